@@ -1,0 +1,55 @@
+"""What every metric offers. A metric gives a number per prompt; the stage takes the means."""
+
+from collections.abc import Iterator, Mapping
+from typing import Any, NamedTuple
+
+from dualicl.blocks import Prompts
+from dualicl.predictors._predictor import Predict, Predictor
+from dualicl.records import Array, Floats, Prediction
+from dualicl.spec import Spec
+
+Samples = Iterator[tuple[str, Floats]]
+
+
+class Scene(NamedTuple):
+    """One predictor's answers to one block of prompts at one k, with the truth."""
+
+    prompts: Prompts
+    position: int  # of this k in prompts.ks
+    prediction: Prediction
+    clean: Array
+    references: Mapping[str, Prediction]
+    #: The predictor itself, for metrics that probe it with prompts of their own.
+    predict: Predict
+    seed: int
+
+    @property
+    def k(self) -> int:
+        return self.prompts.ks[self.position]
+
+
+class Metric(Spec):
+    kind: str
+
+    def applies_to(self, predictor: Predictor) -> bool:
+        return True
+
+    @property
+    def needs_sequences(self) -> bool:
+        return False
+
+    def names(self, world: Any) -> tuple[str, ...]:
+        """The values of the `metric` column that `measure` fills."""
+        return (self.kind,)
+
+    def measure(self, scene: Scene) -> Samples:
+        raise NotImplementedError
+
+
+def numbered(stem: str, count: int) -> tuple[str, ...]:
+    return tuple(f"{stem}_{number}" for number in range(1, count + 1))
+
+
+def each_row(stem: str, rows: Floats) -> Samples:
+    """Name the rows of a (count, prompts) array ``stem_1``, ``stem_2``, ..."""
+    return zip(numbered(stem, len(rows)), rows, strict=True)

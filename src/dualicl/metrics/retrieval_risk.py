@@ -1,0 +1,26 @@
+"""Squared error against the function of the target group's centre."""
+
+from typing import Any, Literal
+
+from dualicl.context import Context
+from dualicl.metrics._metric import Metric, Samples, Scene
+from dualicl.spec import Count
+from dualicl.worlds._world import AnyWorld
+
+
+class RetrievalRisk(Metric):
+    kind: Literal["retrieval_risk"] = "retrieval_risk"
+    world: AnyWorld
+    group: Count
+
+    @classmethod
+    def expand(cls, values: dict[str, Any], short: None, context: Context | None) -> dict[str, Any]:
+        if context is None:
+            return values
+        if not context.prompts.target_group or context.world.signature.label_classes:
+            raise ValueError("retrieval_risk needs real labels and prompts.target_group")
+        return {**values, "world": context.world, "group": context.prompts.target_group}
+
+    def measure(self, scene: Scene) -> Samples:
+        target = self.world.group_labels(self.group, scene.prompts.query(scene.position))
+        yield self.kind, (scene.prediction.value - target) ** 2

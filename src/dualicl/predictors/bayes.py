@@ -1,0 +1,37 @@
+"""The Bayes-optimal predictor of a world, from the file of the same name in `inference`."""
+
+import importlib
+from typing import Literal, Self
+
+from pydantic import model_validator
+
+from dualicl.loader import kinds
+from dualicl.predictors._assuming import AssumesWorld
+from dualicl.predictors._predictor import Predict, Setup
+
+
+def has_posterior(world_kind: str) -> bool:
+    return world_kind in kinds("inference")
+
+
+class Bayes(AssumesWorld):
+    kind: Literal["bayes"] = "bayes"
+
+    reads_statistics = True
+
+    @model_validator(mode="after")
+    def _check_tractable(self) -> Self:
+        if not has_posterior(self.world.kind):
+            raise ValueError(f"no posterior is known for a world of kind '{self.world.kind}'")
+        importlib.import_module(*self.modules()).check(self.world)
+        return self
+
+    @property
+    def detail(self) -> str:
+        return self.world.kind
+
+    def modules(self) -> tuple[str, ...]:
+        return (f"dualicl.inference.{self.world.kind}",)
+
+    def build(self, setup: Setup) -> Predict:
+        return importlib.import_module(*self.modules()).predictor(self.world, setup.seed)

@@ -1,0 +1,52 @@
+"""Ridge regression on the examples in the prompt, with no intercept."""
+
+from collections.abc import Iterator
+from typing import Any, Literal, Self
+
+import numpy as np
+from pydantic import Field, model_validator
+
+from dualicl.blocks import Prompts
+from dualicl.inference._solve import solve_shifted
+from dualicl.predictors._predictor import Predict, Predictor, Setup
+from dualicl.records import Prediction
+from dualicl.spec import BadKeyError, Positive, Spec
+
+
+class Shorthand(Spec):
+    #: scikit-learn's name for the penalty.
+    alpha: Positive | None = None
+
+
+class Ridge(Predictor):
+    """Minimises |Xw - y|² + penalty·|w|². The default is the penalty of the paper's Figure 9."""
+
+    kind: Literal["ridge"] = "ridge"
+    penalty: Positive = Field(1e-6, ge=1e-12)
+
+    shorthand = Shorthand
+    reads_statistics = True
+
+    @classmethod
+    def expand(cls, values: dict[str, Any], short: Shorthand, context: Any) -> dict[str, Any]:
+        if short.alpha is None:
+            return values
+        if "penalty" in values:
+            raise BadKeyError("alpha", "is another name for 'penalty'; give one or the other")
+        return {**values, "penalty": short.alpha}
+
+    @model_validator(mode="after")
+    def _check_real(self, info: Any) -> Self:
+        signature = info.context and info.context.world.signature
+        if signature and (signature.input_classes or signature.label_classes):
+            raise ValueError(f"ridge needs real numbers, but the world has {signature}")
+        return self
+
+    def build(self, setup: Setup) -> Predict:
+        def predict(prompts: Prompts) -> Iterator[Prediction]:
+            for statistics in prompts.statistics():
+                right = statistics.xy[:, None] / self.penalty
+                w = solve_shifted(statistics.gram, 1 / self.penalty, right)[:, 0]
+                yield Prediction(np.einsum("ip,ip->p", statistics.query, w))
+
+        return predict

@@ -1,0 +1,100 @@
+"""Prompts from one linear task: x ~ N(mu, tau_x²) and y ~ N(w·x, tau_y²)."""
+
+from collections.abc import Mapping
+from typing import Annotated, Any, Literal, Self
+
+import numpy as np
+from pydantic import BeforeValidator, model_validator
+
+from dualicl.blocks import Block
+from dualicl.context import Context
+from dualicl.draws import Draws
+from dualicl.prompts._rotation import sample_statistics
+from dualicl.prompts._source import PromptSource
+from dualicl.records import Floats, Sample, Signature
+from dualicl.spec import BadKeyError, Count, NonEmpty, NonNegative, Number, Spec, Vector
+
+
+class Shorthand(Spec):
+    #: Group -> coefficient. mu and w are these blends of the world's centres, at unit norm.
+    blend: dict[Count, Number] | None = None
+    #: Take mu, or w, from the centre of one group.
+    mu_group: Count | None = None
+    w_group: Count | None = None
+
+
+def _per_coordinate(given: object) -> object:
+    return given if isinstance(given, list | tuple | np.ndarray) else [given]
+
+
+def _blend(centres: Floats, shares: Mapping[int, float], key: str) -> Floats:
+    if max(shares, default=0) > len(centres):
+        raise BadKeyError(key, f"names group {max(shares)}, but the world has {len(centres)}")
+    point = sum((shares[g] * centres[g - 1] for g in sorted(shares)), np.zeros(centres.shape[1]))
+    if key != "blend":
+        return point
+    if not np.abs(point).max() > 1e-12:
+        raise BadKeyError(key, "gives the zero vector, which has no direction")
+    return point / np.sqrt((point**2).sum())
+
+
+class FixedTask(PromptSource):
+    kind: Literal["fixed_task"] = "fixed_task"
+    mu: Vector
+    w: Vector
+    #: One for all coordinates, or one each: zeros confine the inputs to a subspace.
+    tau_x: Annotated[tuple[NonNegative, ...], NonEmpty, BeforeValidator(_per_coordinate)] = (1.0,)
+    tau_y: NonNegative = 0.0
+
+    shorthand = Shorthand
+
+    @classmethod
+    def expand(
+        cls, values: dict[str, Any], short: Shorthand, context: Context | None
+    ) -> dict[str, Any]:
+        for name, group in (("mu", short.mu_group), ("w", short.w_group)):
+            key, shares = (f"{name}_group", {group: 1.0}) if group else ("blend", short.blend)
+            if shares is None:
+                continue
+            if name in values or (group and short.blend is not None):
+                raise BadKeyError(key, f"{name} is given twice; keep one of the two ways")
+            if context is None or context.world.kind != "linear_mixture":
+                raise BadKeyError(key, "needs a linear_mixture world to take centres from")
+            values[name] = _blend(np.array(getattr(context.world, name)), shares, key)
+        return super().expand(values, short, context)
+
+    @model_validator(mode="after")
+    def _check_dimensions(self, info: Any) -> Self:
+        world = info.context and info.context.world
+        d, owner = (world.signature.d, "the world") if world else (len(self.mu), "mu")
+        for key in ("mu", "w", "tau_x"):
+            size = len(getattr(self, key))
+            if size != d and (key, size) != ("tau_x", 1):
+                raise BadKeyError(key, f"has dimension {size}, but {owner} has {d}")
+        return self
+
+    @property
+    def signature(self) -> Signature:
+        return Signature(len(self.mu))
+
+    @property
+    def has_statistics(self) -> bool:
+        return True
+
+    @property
+    def input_sd(self) -> Floats:
+        """`tau_x` for each coordinate."""
+        return np.broadcast_to(self.tau_x, len(self.mu))
+
+    def sample(self, draws: Draws, count: int, length: int) -> Sample:
+        # Drawn with the prompt axis last, which is how exact inference reads it.
+        x = draws.normal(length, len(self.mu), count)
+        x *= self.input_sd[:, None]
+        x += np.array(self.mu)[:, None]
+        clean = np.array(self.w) @ x
+        y = clean + self.tau_y * draws.normal(length, count) if self.tau_y else clean
+        return Sample(x.transpose(2, 0, 1), y.T, clean.T)
+
+    def sample_statistics(self, draws: Draws, count: int, first: int) -> Block:
+        mu, w = (np.repeat(np.array(v)[:, None], count, axis=1) for v in (self.mu, self.w))
+        return sample_statistics(draws.generator, self.k, mu, w, self.input_sd, self.tau_y, first)

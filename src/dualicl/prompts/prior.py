@@ -1,0 +1,45 @@
+"""Prompts whose tasks are drawn from a world, with its noises."""
+
+from typing import Any, Literal
+
+import numpy as np
+
+from dualicl.blocks import Block
+from dualicl.context import Context
+from dualicl.draws import Draws
+from dualicl.prompts._rotation import sample_statistics
+from dualicl.prompts._source import PromptSource
+from dualicl.records import Sample, Signature
+from dualicl.worlds._world import AnyWorld
+
+
+class Prior(PromptSource):
+    kind: Literal["prior"] = "prior"
+    #: The experiment's own, unless the test distribution is to differ from pretraining.
+    world: AnyWorld
+    label_noise: bool = True
+
+    @classmethod
+    def expand(cls, values: dict[str, Any], short: None, context: Context | None) -> dict[str, Any]:
+        if context:
+            values.setdefault("world", context.world)
+        return super().expand(values, short, context)
+
+    @property
+    def signature(self) -> Signature:
+        return self.world.signature
+
+    @property
+    def has_statistics(self) -> bool:
+        return self.world.kind == "linear_mixture"
+
+    def sample(self, draws: Draws, count: int, length: int) -> Sample:
+        sample = self.world.sample(draws, count, length)
+        return sample if self.label_noise else sample._replace(y=sample.clean)
+
+    def sample_statistics(self, draws: Draws, count: int, first: int) -> Block:
+        world: Any = self.world
+        mu, w = (np.ascontiguousarray(part.T) for part in world.sample_tasks(draws, count))
+        sd_x = np.full(world.d, world.sigma_x)
+        sd_y = world.sigma_y if self.label_noise else 0.0
+        return sample_statistics(draws.generator, self.k, mu, w, sd_x, sd_y, first)

@@ -1,0 +1,43 @@
+"""Scores a predictor on a stream of prompts: every metric's mean at every k."""
+
+import math
+from collections import defaultdict
+from collections.abc import Iterable, Mapping, Sequence
+
+from dualicl.blocks import Block
+from dualicl.errors import JobError
+from dualicl.metrics._gap import squared_gap
+from dualicl.metrics._metric import Metric, Scene
+from dualicl.moments import Estimate, Moments
+from dualicl.predictors._predictor import Predict
+
+
+def score(
+    blocks: Iterable[Block],
+    predict: Predict,
+    metrics: Sequence[Metric],
+    references: Mapping[str, Predict],
+    seed: int = 0,
+) -> dict[tuple[str, int], Estimate]:
+    """(metric, k) -> estimate. Each reference adds ``gap_to_<name>``, paired prompt by prompt."""
+    totals: dict[tuple[str, int], Moments] = defaultdict(Moments)
+    for prompts, clean in blocks:
+        others = {
+            name: other(prompts) for name, other in references.items() if other is not predict
+        }
+        for position, (k, prediction) in enumerate(zip(prompts.ks, predict(prompts), strict=True)):
+            answers = {
+                name: next(others[name]) if name in others else prediction for name in references
+            }
+            scene = Scene(prompts, position, prediction, clean[position], answers, predict, seed)
+            for metric in metrics:
+                for name, samples in metric.measure(scene):
+                    totals[name, k].add(samples)
+            for name, answer in answers.items():
+                totals[f"gap_to_{name}", k].add(squared_gap(prediction.value, answer.value))
+
+    estimates = {key: total.estimate() for key, total in sorted(totals.items())}
+    for (name, k), estimate in estimates.items():
+        if not (math.isfinite(estimate.value) and math.isfinite(estimate.stderr)):
+            raise JobError(f"{name} at k = {k} is not finite: the predictor gave NaN or overflowed")
+    return estimates

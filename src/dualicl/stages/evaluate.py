@@ -1,0 +1,37 @@
+"""Runs one predictor, or one model at some of its training steps, on the stored prompts."""
+
+from typing import Any
+
+from dualicl import prompt_store, tables
+from dualicl.predictors._predictor import Predict, Setup
+from dualicl.scoring import score
+from dualicl.stages._task import Task, restore
+from dualicl.training.layout import weights_path
+
+
+def run(task: Task) -> dict[str, Any]:
+    params = task.params
+    metrics = [restore("metrics", metric) for metric in params["metrics"]]
+
+    def build(stored: object, model: str, step: int | None = None) -> Predict:
+        weights = weights_path(task.inputs[model], step) if model in task.inputs else None
+        setup = Setup(weights, params["seed"], task.options["device"], task.options["batch_size"])
+        return restore("predictors", stored).build(setup)
+
+    rows = []
+    for step in params["steps"] or [None]:
+        predict = build(params["predictor"], "model", step)
+        references = {
+            name: predict
+            if stored == params["predictor"] and "model" not in task.inputs
+            else build(stored, f"model of {name}")
+            for name, stored in params["references"].items()
+        }
+        blocks = prompt_store.read_blocks(task.inputs["data"])
+        estimates = score(blocks, predict, metrics, references, params["seed"])
+        rows += [
+            {"step": step, "metric": metric, "k": k, **estimate._asdict()}
+            for (metric, k), estimate in estimates.items()
+        ]
+    tables.write(task.folder, "scores", rows)
+    return {"device": getattr(predict, "device_name", "cpu")}

@@ -1,0 +1,34 @@
+"""Gathers an experiment's scores into its result tables, labelled by series and sweep."""
+
+from collections import defaultdict
+
+from dualicl import tables
+from dualicl.pooling import pool_seeds
+from dualicl.stages._task import Task
+from dualicl.tables import Row
+
+
+def run(task: Task) -> None:
+    swept = task.params["swept"]
+    rows: dict[str, list[Row]] = defaultdict(list)
+    for part in task.params["parts"]:
+        labels = {"series": part["series"], **part["point"]}
+        folder = task.inputs[part["input"]]
+        rows["facts"] += [row | labels for row in tables.read(folder, "facts")]
+        if part["seed"] is None:
+            rows["curves"] += [row | labels for row in tables.read(folder, "scores")]
+            continue
+        labels["seed"] = part["seed"]
+        rows["loss"] += [row | labels for row in tables.read(folder, "loss")]
+        for row in tables.read(folder, "scores"):
+            final = row["step"] is None
+            step = part["steps"] if final else row["step"]
+            rows["seeds"].append(row | labels | {"step": step, "final": final})
+
+    rows["snapshots"] = pool_seeds(rows["seeds"], [*swept, "series", "step", "metric", "k"])
+    rows["curves"] += [row for row in rows["snapshots"] if row["final"]]
+    rows["curves"].sort(key=lambda row: row["series"])
+    rows["geometry"] = task.params["geometry"]
+    for name, content in rows.items():
+        if content or name == "curves":
+            tables.write(task.folder, name, content, swept, {"series": task.params["series"]})

@@ -1,0 +1,79 @@
+"""The schemas of the result tables (docs/results.md), and their Parquet files."""
+
+import json
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+from dualicl.atomic import replacing
+from dualicl.formats import check_format
+
+Row = dict[str, Any]
+_TEXT, _INTEGER, _REAL = pa.string(), pa.int64(), pa.float64()
+_ESTIMATE = {
+    "metric": _TEXT,
+    "k": _INTEGER,
+    "value": _REAL,
+    "stderr": _REAL,
+    "n": _INTEGER,
+    "sd": _REAL,
+}
+_RUN = {"series": _TEXT, "seed": _INTEGER, "step": _INTEGER}
+COLUMNS: dict[str, dict[str, Any]] = {
+    "scores": {"step": _INTEGER, **_ESTIMATE},
+    "curves": {"series": _TEXT, **_ESTIMATE, "seed_min": _REAL, "seed_max": _REAL},
+    "snapshots": {
+        "series": _TEXT,
+        "step": _INTEGER,
+        **_ESTIMATE,
+        "seed_min": _REAL,
+        "seed_max": _REAL,
+    },
+    "seeds": {**_RUN, **_ESTIMATE},
+    "loss": {**_RUN, "loss": _REAL, "seconds": _REAL},
+    "facts": {"series": _TEXT, "name": _TEXT, "value": _REAL, "text": _TEXT},
+    "geometry": {"point": _TEXT, "part": _TEXT, "coordinates": pa.list_(_REAL)},
+    "claims": dict.fromkeys(("claim", "source", "verdict", "evidence", "experiment"), _TEXT),
+}
+VERSION = 1
+
+
+def write(
+    folder: Path,
+    name: str,
+    rows: Sequence[Row],
+    swept: Sequence[str] = (),
+    about: Mapping[str, Any] | None = None,
+) -> None:
+    """Write ``<name>.parquet``. `swept` names further columns; `about` becomes metadata."""
+    columns = {
+        key: pa.array([row.get(key) for row in rows], kind) for key, kind in COLUMNS[name].items()
+    }
+    columns |= {key: pa.array([row[key] for row in rows]) for key in swept}
+    metadata = {
+        "dualicl.format": f"{name}/{VERSION}",
+        "dualicl.about": json.dumps({"swept": list(swept), **(about or {})}, sort_keys=True),
+    }
+    with replacing(folder / f"{name}.parquet") as scratch:
+        pq.write_table(pa.table(columns, metadata=metadata), scratch)
+
+
+def read_table(folder: Path, name: str) -> pa.Table:
+    path = folder / f"{name}.parquet"
+    with pq.ParquetFile(path) as file:
+        found = (file.schema_arrow.metadata or {}).get(b"dualicl.format", b"").decode()
+        check_format(found, f"{name}/{VERSION}", path)
+        return file.read(use_threads=False)
+
+
+def read(folder: Path, name: str) -> list[Row]:
+    """The rows of a table; none if the experiment has no such table."""
+    return read_table(folder, name).to_pylist() if (folder / f"{name}.parquet").exists() else []
+
+
+def about(folder: Path) -> dict[str, Any]:
+    """What an experiment's tables say of themselves: the swept keys, and each series' role."""
+    return json.loads(pq.read_schema(folder / "curves.parquet").metadata[b"dualicl.about"])

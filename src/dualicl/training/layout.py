@@ -1,0 +1,10 @@
+"""The names of the files that a training leaves in its folder."""
+
+from pathlib import Path
+
+RESUME_STATE = ".resume.safetensors"
+
+
+def weights_path(folder: Path, step: int | None = None) -> Path:
+    """The final weights, or the snapshot after `step` steps."""
+    return folder / ("model.safetensors" if step is None else f"step-{step}.safetensors")

@@ -1,0 +1,129 @@
+"""Lin & Lee's world: noisy linear regression, with tasks (mu, w) from a Gaussian mixture."""
+
+from typing import Any, Literal, Self
+
+import numpy as np
+from pydantic import Field, model_validator
+
+from dualicl.draws import Draws
+from dualicl.records import Array, Sample, Signature
+from dualicl.spec import BadKeyError, Count, Matrix, NonNegative, Positive, Spec
+from dualicl.worlds._arrangements import centres
+from dualicl.worlds._world import Weights, World, check_one_per_group, with_equal_weights
+
+MAX_DIMENSION = 256
+MAX_GROUPS = 65_536
+SIZED_ARRANGEMENTS = ("basis", "early_ascent")
+Arrangement = Literal[
+    "tetrahedron", "octahedron", "cube", "icosahedron", "dodecahedron", "basis", "early_ascent"
+]
+
+
+class Shorthand(Spec):
+    arrangement: Arrangement | None = None
+    d: Count | None = Field(None, le=MAX_DIMENSION)
+    delta: NonNegative | None = None
+
+
+class SampleNoises(Spec):
+    sigma_x: Positive = 1.0
+    sigma_y: Positive = 1.0
+
+
+class LinearMixture(World):
+    """Group m has weight ``weights[m]`` and tasks mu ~ N(mu[m], sigma_mu²), w ~ N(w[m], sigma_w²).
+
+    A task's examples are x ~ N(mu, sigma_x²) and y ~ N(w·x, sigma_y²). `arrangement` (with `d`)
+    stands for mu and w; `delta` for sigma_mu = √delta sigma_x and sigma_w = √delta sigma_y.
+
+    >>> LinearMixture(arrangement="tetrahedron", delta=1 / 16).sigma_w
+    0.25
+    """
+
+    kind: Literal["linear_mixture"] = "linear_mixture"
+    mu: Matrix
+    w: Matrix
+    weights: Weights = ()
+    sigma_mu: NonNegative
+    sigma_w: NonNegative
+    sigma_x: Positive = 1.0
+    sigma_y: Positive = 1.0
+
+    shorthand = Shorthand
+
+    @classmethod
+    def expand(cls, values: dict[str, Any], short: Shorthand, context: Any) -> dict[str, Any]:
+        implied: dict[str, tuple[str, Any]] = {}
+        if short.arrangement in SIZED_ARRANGEMENTS and short.d is None:
+            raise BadKeyError("d", f"missing; the {short.arrangement} arrangement needs it")
+        if short.arrangement not in SIZED_ARRANGEMENTS and short.d is not None:
+            raise BadKeyError("d", "goes only with the arrangements basis and early_ascent")
+        if short.arrangement:
+            mu, w = centres(short.arrangement, short.d or 3)
+            implied |= {"mu": ("arrangement", mu), "w": ("arrangement", w)}
+        if short.delta is not None:
+            noises = SampleNoises(
+                **{k: values[k] for k in SampleNoises.model_fields if k in values}
+            )
+            implied["sigma_mu"] = ("delta", short.delta**0.5 * noises.sigma_x)
+            implied["sigma_w"] = ("delta", short.delta**0.5 * noises.sigma_y)
+        for key, (source, value) in implied.items():
+            if key in values:
+                raise BadKeyError(key, f"'{source}' already sets it; give one or the other")
+            values[key] = value
+        return with_equal_weights(values, "mu")
+
+    @model_validator(mode="after")
+    def _check_shapes(self) -> Self:
+        check_one_per_group(self.groups, w=self.w, weights=self.weights)
+        if len(self.w[0]) != self.d:
+            raise BadKeyError("w", f"has dimension {len(self.w[0])}, but mu has {self.d}")
+        if self.d > MAX_DIMENSION or self.groups > MAX_GROUPS:
+            raise BadKeyError(
+                "mu", f"is past the limit of {MAX_GROUPS} groups in {MAX_DIMENSION} dimensions"
+            )
+        return self
+
+    @property
+    def d(self) -> int:
+        return len(self.mu[0])
+
+    @property
+    def groups(self) -> int:
+        return len(self.mu)
+
+    @property
+    def signature(self) -> Signature:
+        return Signature(self.d)
+
+    @property
+    def delta_mu(self) -> float:
+        return (self.sigma_mu / self.sigma_x) ** 2
+
+    @property
+    def delta_w(self) -> float:
+        return (self.sigma_w / self.sigma_y) ** 2
+
+    def changed(self, changes: dict[str, Any]) -> dict[str, Any]:
+        superseded = {
+            "arrangement": ("mu", "w", "weights"),
+            "delta": ("sigma_mu", "sigma_w"),
+        }
+        dropped = {key for source in changes for key in superseded.get(source, ())}
+        return {k: v for k, v in super().changed({}).items() if k not in dropped} | changes
+
+    def sample_tasks(self, draws: Draws, count: int) -> tuple[Array, Array]:
+        """mu and w of `count` tasks, each (count, d)."""
+        group = draws.categorical(self.weights, count)
+        mu = draws.constant(self.mu)[group] + self.sigma_mu * draws.normal(count, self.d)
+        w = draws.constant(self.w)[group] + self.sigma_w * draws.normal(count, self.d)
+        return mu, w
+
+    def sample(self, draws: Draws, count: int, length: int) -> Sample:
+        mu, w = self.sample_tasks(draws, count)
+        x = mu[:, None] + self.sigma_x * draws.normal(count, length, self.d)
+        clean = (x @ w[:, :, None])[..., 0]
+        return Sample(x, clean + self.sigma_y * draws.normal(count, length), clean)
+
+    def group_labels(self, group: int, x: Array) -> Array:
+        return np.array(self.w[group - 1]) @ x
