@@ -1,14 +1,19 @@
 """What every theorem offers: a curve over k, named numbers, or both."""
 
 from dataclasses import dataclass
-from typing import Any, ClassVar
+from functools import cached_property
+from typing import Any, ClassVar, Literal
 
+from dualicl.bounds._geometry import Geometry
 from dualicl.prompts.fixed_task import FixedTask
 from dualicl.records import Floats
 from dualicl.spec import Spec
 from dualicl.worlds.linear_mixture import LinearMixture
 
 Facts = dict[str, float | str]
+#: Proved at each k; checked numerically only; true only as k grows; a rule of thumb.
+Standing = Literal["proved", "checked", "asymptotic", "estimate"]
+MAX_LISTED_GROUPS = 64
 
 
 class ConditionError(Exception):
@@ -20,11 +25,35 @@ def require(holds: object, condition: str) -> None:
         raise ConditionError(condition)
 
 
+def per_group(stem: str, values: Floats) -> Facts:
+    """``stem_1``, ``stem_2``, ...; nothing if there are too many to read."""
+    if len(values) > MAX_LISTED_GROUPS:
+        return {}
+    return {f"{stem}_{number}": float(value) for number, value in enumerate(values, start=1)}
+
+
 @dataclass(frozen=True)
 class Setting:
     world: LinearMixture
     task: FixedTask
     target_group: int | None = None  # counted from 1
+
+    @cached_property
+    def geometry(self) -> Geometry:
+        return Geometry(self.world, self.task)
+
+    @property
+    def target(self) -> int:
+        """The target group α, counted from 0."""
+        if self.target_group is None or not 1 <= self.target_group <= self.world.groups:
+            raise ConditionError("prompts.target_group names a group of the world")
+        return self.target_group - 1
+
+    @property
+    def tau(self) -> float:
+        """The inputs' standard deviation, for theorems that need a single one."""
+        require(len(set(self.task.tau_x)) == 1, "tau_x is the same in every coordinate")
+        return self.task.tau_x[0]
 
 
 class Bound(Spec):
@@ -35,6 +64,7 @@ class Bound(Spec):
     sampled: ClassVar[bool] = False
     #: How a legend names it.
     title: ClassVar[str]
+    standing: ClassVar[Standing] = "proved"
 
     def check(self, setting: Setting) -> None:
         """Raise ConditionError for a condition that fails whatever k is."""

@@ -1,15 +1,21 @@
 """Evaluates a theorem over a grid of k, and keeps the reason wherever it gives no value."""
 
+import math
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from typing import Any, NamedTuple
+
+import numpy as np
 
 from dualicl.blocks import Block
 from dualicl.bounds._bound import Bound, ConditionError, Facts, Setting, require
-from dualicl.inference.linear_mixture import Engine
+from dualicl.inference.linear_mixture import MAX_SIGNAL_TO_NOISE, Engine
 from dualicl.moments import Estimate, Moments
 from dualicl.prompts.fixed_task import FixedTask
 from dualicl.worlds.linear_mixture import LinearMixture
+
+IN_RANGE = "the result is within the range of floating point"
 
 
 class Curve(NamedTuple):
@@ -22,27 +28,55 @@ class Curve(NamedTuple):
 def curve(
     bound: Bound, world: Any, prompts: Any, target_group: int | None, blocks: Iterable[Block]
 ) -> Curve:
-    """`blocks` is read only by a bound that is `sampled`."""
+    """`blocks` is read only by a bound that is `sampled`. Every number returned is finite."""
     try:
         require(isinstance(world, LinearMixture), "the world is a linear_mixture")
         require(isinstance(prompts, FixedTask), "the prompts come from a fixed_task")
         setting = Setting(world, prompts, target_group)
-        bound.check(setting)
+        with _range_as_condition():
+            bound.check(setting)
+            means = _means(bound, setting, blocks) if bound.sampled else {}
+            facts = {name: _finite(fact) for name, fact in bound.facts(setting).items()}
     except ConditionError as condition:
         return Curve({}, {}, {str(condition): list(prompts.k)})
 
     values: dict[int, Estimate] = {}
     unmet = defaultdict(list)
-    if bound.sampled:
-        engine, moments = Engine(world), {k: Moments() for k in prompts.k}
-        for block in blocks:
-            for k, statistics in zip(prompts.k, block.prompts.statistics(), strict=True):
-                moments[k].add(bound.samples(setting, engine.posterior(statistics)))
-        values = {k: total.estimate() for k, total in moments.items()}
-    elif bound.metric:
-        for k in prompts.k:
-            try:
-                values[k] = Estimate(float(bound.value(setting, k)))
-            except ConditionError as condition:
-                unmet[str(condition)].append(k)
-    return Curve(values, bound.facts(setting), dict(unmet))
+    for k in prompts.k if bound.metric else ():
+        try:
+            with _range_as_condition():
+                estimate = means[k] if bound.sampled else Estimate(float(bound.value(setting, k)))
+            require(all(map(math.isfinite, estimate)), IN_RANGE)
+            values[k] = estimate
+        except ConditionError as condition:
+            unmet[str(condition)].append(k)
+    return Curve(values, facts, dict(unmet))
+
+
+def _means(bound: Bound, setting: Setting, blocks: Iterable[Block]) -> dict[int, Estimate]:
+    world, ks = setting.world, setting.task.k
+    require(
+        world.sigma_w <= MAX_SIGNAL_TO_NOISE * world.sigma_y,
+        f"sigma_w / sigma_y is at most {MAX_SIGNAL_TO_NOISE:g}, so that the posterior is accurate",
+    )
+    engine, moments = Engine(world), {k: Moments() for k in ks}
+    for block in blocks:
+        for k, statistics in zip(ks, block.prompts.statistics(), strict=True):
+            moments[k].add(bound.samples(setting, engine.posterior(statistics)))
+    return {k: total.estimate() for k, total in moments.items()}
+
+
+@contextmanager
+def _range_as_condition() -> Iterator[None]:
+    """Python's floats raise where NumPy's give inf or NaN, which the caller looks for."""
+    try:
+        with np.errstate(all="ignore"):
+            yield
+    except (OverflowError, ZeroDivisionError):
+        raise ConditionError(IN_RANGE) from None
+
+
+def _finite(fact: float | str) -> float | str:
+    if isinstance(fact, str):
+        return fact
+    return float(fact) if math.isfinite(fact) else "past the range of floating point"

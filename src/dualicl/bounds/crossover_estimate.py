@@ -1,0 +1,60 @@
+"""Estimates the k at which shifting starts to move the prediction more than re-weighting.
+
+With A = (I + kδ_w S)⁻¹ and α the retrieved group, it solves
+|A(w_α - Σ π_m w_m)|_S = |(I - A)(w* - w_α)|_S. The left side falls with k and the right rises.
+"""
+
+from typing import Literal
+
+import numpy as np
+
+from dualicl.bounds._bound import Bound, Facts, Setting, require
+from dualicl.bounds._conditions import require_clean_labels, require_w_spread
+from dualicl.bounds._retrieval import retrieved_group
+
+LOG_RANGE = 300.0
+BISECTIONS = 60
+
+
+class CrossoverEstimate(Bound):
+    kind: Literal["crossover_estimate"] = "crossover_estimate"
+
+    metric = None
+    title = "Crossover estimate"
+    standing = "estimate"
+
+    def check(self, setting: Setting) -> None:
+        require_clean_labels(setting)
+        require_w_spread(setting)
+        geometry = setting.geometry
+        to_learn = geometry.mean_square(geometry.offsets[retrieved_group(setting)])
+        require(
+            to_learn > 1e-24 * geometry.mean_square(geometry.task_w),
+            "the task's labels differ from those of the retrieved group",
+        )
+
+    def facts(self, setting: Setting) -> Facts:
+        group = retrieved_group(setting)
+        scaled = _scaled_crossover(setting, group)
+        return {
+            "group": float(group + 1),
+            "crossover": scaled / setting.world.delta_w,
+            "crossover_times_delta": scaled,
+        }
+
+
+def _scaled_crossover(setting: Setting, group: int) -> float:
+    """The root in kδ_w, by bisection on its logarithm."""
+    geometry = setting.geometry
+    eigenvalues, directions = geometry.spectrum
+    retrieved = eigenvalues * ((geometry.w[group] - geometry.prior @ geometry.w) @ directions) ** 2
+    learned = eigenvalues * (geometry.offsets[group] @ directions) ** 2
+    if not retrieved.any():
+        return 0.0
+    low, high = -LOG_RANGE, LOG_RANGE
+    for _ in range(BISECTIONS):
+        middle = (low + high) / 2
+        pull = np.exp(middle) * eigenvalues
+        retrieving = retrieved @ (1 + pull) ** -2.0 > learned @ (pull / (1 + pull)) ** 2
+        low, high = (middle, high) if retrieving else (low, middle)
+    return float(np.exp(high))

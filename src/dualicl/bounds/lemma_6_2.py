@@ -1,0 +1,66 @@
+"""Lemma 6.2: two opposite groups and labels that are all zero, as Appendix N derives it."""
+
+import math
+from typing import Literal
+
+import numpy as np
+
+from dualicl.bounds._bound import Bound, Facts, Setting, require
+from dualicl.bounds._conditions import TOLERANCE
+from dualicl.bounds._interval import Interval, eigenvalue, input_margin, last_k
+from dualicl.bounds._margins import Margins, log_c0, margins, require_input_margin
+
+
+class Lemma62(Bound):
+    kind: Literal["lemma_6_2"] = "lemma_6_2"
+
+    metric = "retrieval_risk"
+    title = "Lemma 6.2"
+    standing = "checked"
+
+    def check(self, setting: Setting) -> None:
+        geometry = setting.geometry
+        require(setting.world.groups == 2, "the world has exactly two groups")
+        require(
+            np.abs([geometry.mu.sum(axis=0), geometry.w.sum(axis=0)]).max() <= TOLERANCE,
+            "the two groups have opposite mu and opposite w",
+        )
+        require(not geometry.task_w.any(), "the prompts' labels are all zero (w = 0)")
+        require_input_margin(setting)
+
+    def value(self, setting: Setting, k: int) -> float:
+        return zero_label_bound(setting, k)
+
+    def facts(self, setting: Setting) -> Facts:
+        """C0 and C4 drift with k; these are their values at k = 0."""
+        margin = margins(setting)
+        return {
+            "d_mu_squared": margin.d_mu_squared,
+            "r": np.exp(margin.log_r),
+            "C0": np.exp(log_c0(setting, 0)),
+            "C4": np.exp(_log_c4(setting, margin, 0)),
+            **_interval(setting, margin).facts(),
+        }
+
+
+def zero_label_bound(setting: Setting, k: int, factor: float = 4) -> float:
+    """The proof gives a `factor` of 4, where the lemma's statement has 1."""
+    world, margin, energy = setting.world, margins(setting), setting.geometry.input_energy
+    _interval(setting, margin).require_within(k)
+    rate = margin.d_mu_squared / (8 * world.sigma_x**2)
+    wrong_group = math.exp(_log_c4(setting, margin, k) - k * rate)
+    atypical_inputs = 12 * energy * math.exp(-(k**0.5) / 8)
+    shift = min(1, factor**0.5 * k * world.delta_w * (1 + setting.tau**2))
+    return wrong_group + atypical_inputs + energy * shift**2
+
+
+def _log_c4(setting: Setting, margin: Margins, k: int) -> float:
+    return math.log(9) + margin.log_r + log_c0(setting, k)
+
+
+def _interval(setting: Setting, margin: Margins) -> Interval:
+    return Interval(
+        last_k(setting.world.delta_mu) - 1,
+        "the prompt has at most 1/δ_μ - 1 examples",
+        [input_margin(setting, margin), eigenvalue(setting)],
+    )

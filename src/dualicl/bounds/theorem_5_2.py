@@ -1,0 +1,66 @@
+"""Theorem 5.2: if the group that is retrieved has more than the zero-shot risk, the risk rises.
+
+The printed score has dτ²|Δ_m|² where E(Δ_m·x)² gives τ²|Δ_m|². Both rules are reported.
+"""
+
+from typing import Literal
+
+import numpy as np
+
+from dualicl.bounds._bound import Bound, Facts, Setting, per_group
+from dualicl.bounds._geometry import squared_norms
+from dualicl.bounds._retrieval import retrieved_group, scores, winners
+from dualicl.draws import Draws, Stream
+from dualicl.moments import Estimate, Moments
+
+QUERIES = 400_000
+MAX_VALUES = 200_000_000
+VALUES_AT_ONCE = 200_000
+#: An ascent is predicted only if it is this many standard errors of the zero-shot risk.
+STANDARD_ERRORS = 4
+
+
+class Theorem52(Bound):
+    kind: Literal["theorem_5_2"] = "theorem_5_2"
+
+    metric = None
+    title = "Theorem 5.2"
+    standing = "asymptotic"
+
+    def check(self, setting: Setting) -> None:
+        _ = setting.tau  # the printed rule has no form for unequal ones
+        retrieved_group(setting)
+
+    def facts(self, setting: Setting) -> Facts:
+        geometry = setting.geometry
+        risks, start = geometry.mean_square(geometry.offsets), zero_shot_risk(setting)
+        threshold = start.value * (1 + 1e-9) + STANDARD_ERRORS * start.stderr
+        printed_errors = risks + (setting.world.d - 1) * setting.tau**2 * geometry.w_distances
+        facts: Facts = {"zero_shot_risk": start.value, "zero_shot_stderr": start.stderr}
+        for rule, values in (("", scores(setting)), ("printed_", scores(setting, printed_errors))):
+            tied = winners(setting, values) or [int(values.argmin())]
+            # Of groups that the printed rule cannot tell apart, take the one that promises least.
+            group = min(tied, key=lambda group: risks[group])
+            facts |= {
+                f"{rule}group": float(group + 1),
+                f"{rule}group_risk": float(risks[group]),
+                f"{rule}ascent_predicted": float(risks[group] > threshold),
+                **per_group(f"{rule}score", values),
+            }
+        return facts
+
+
+def zero_shot_risk(setting: Setting) -> Estimate:
+    """R(0), on queries of a fixed seed: it is a constant of the setting, not of a data set."""
+    world, geometry = setting.world, setting.geometry
+    width = world.d + world.groups
+    step = max(2, VALUES_AT_ONCE // width)
+    variance = world.sigma_x**2 + world.sigma_mu**2
+    intercepts = geometry.log_prior - squared_norms(geometry.mu) / (2 * variance)
+    draws, moments = Draws(0, Stream.EVALUATION), Moments()
+    for _ in range(0, min(QUERIES, MAX_VALUES // width), step):
+        x = geometry.task_mu[:, None] + geometry.input_sd[:, None] * draws.normal(world.d, step)
+        logs = geometry.mu @ x / variance + intercepts[:, None]
+        weights = np.exp(logs - logs.max(axis=0))
+        moments.add(((weights * (geometry.offsets @ x)).sum(axis=0) / weights.sum(axis=0)) ** 2)
+    return moments.estimate()
