@@ -1,0 +1,85 @@
+"""The exact posterior of the discrete world, from two tables of counts (docs/side-worlds.md)."""
+
+from collections.abc import Callable, Iterator
+from functools import partial
+from typing import NamedTuple
+
+import numpy as np
+
+from dualicl.blocks import Sequences
+from dualicl.records import Array, Floats, Prediction
+from dualicl.worlds.discrete_mixture import DiscreteMixture
+
+MAX_GROUPS = 1024
+
+
+class Posterior(NamedTuple):
+    weights: Floats  # (groups, prompts)
+
+
+def check(world: DiscreteMixture) -> None:
+    for key in ("sigma_x", "sigma_y"):
+        if min(world.noise(getattr(world, key))) == 0:
+            raise ValueError(
+                f"{key} must be above 0 and below 1/{world.classes - 1}: "
+                "otherwise some prompts are impossible and have no posterior"
+            )
+    if world.groups > MAX_GROUPS:
+        raise ValueError(f"the posterior is limited to worlds of {MAX_GROUPS} groups")
+
+
+def predictor(world: DiscreteMixture, seed: int) -> Callable[[Sequences], Iterator[Prediction]]:
+    check(world)
+    return partial(_predict, world)
+
+
+def _predict(world: DiscreteMixture, prompts: Sequences) -> Iterator[Prediction]:
+    """Log-probabilities of the next label as the prompt would show it, noise included."""
+    classes, x = world.classes, prompts.x[..., 0]
+    tokens = np.arange(classes)[:, None]
+    # label_law[j, m]: the probability that y - x = j in group m
+    label_law = np.array(world.noise(world.sigma_y))[(tokens - world.w) % classes]
+    inputs, offsets = np.zeros((2, classes, len(x)))
+    seen = 0
+    for k in prompts.ks:
+        inputs += _counts(x[:, seen:k], classes)
+        offsets += _counts((prompts.y[:, seen:k] - x[:, seen:k]) % classes, classes)
+        seen = k
+        weights = _weights(world, inputs + (tokens == x[:, k]), offsets)
+        by_offset = np.log(label_law @ weights)
+        by_label = np.take_along_axis(by_offset, (tokens - x[:, k]) % classes, axis=0)
+        yield Prediction(by_label, Posterior(weights))
+
+
+def _counts(tokens: Array, classes: int) -> Array:
+    """(classes, prompts): how often each class occurs in each row of `tokens`."""
+    count = len(tokens)
+    cells = tokens * count + np.arange(count)[:, None]
+    return np.bincount(cells.ravel(), minlength=classes * count).reshape(classes, count)
+
+
+def _weights(world: DiscreteMixture, inputs: Floats, offsets: Floats) -> Floats:
+    with np.errstate(divide="ignore"):
+        log_prior = np.log(world.weights)[:, None]
+        at_centre, off_centre = np.log(world.noise(world.sigma_mu)[:2])
+    given_mu = inputs * _log_odds(world, world.sigma_x)
+    given_another_mu = _log_sum_of_others(given_mu)
+    given_centre = np.logaddexp(at_centre + given_mu, off_centre + given_another_mu)
+    logs = log_prior + given_centre[list(world.mu)]
+    logs += offsets[list(world.w)] * _log_odds(world, world.sigma_y)
+    weights = np.exp(logs - logs.max(axis=0))
+    return weights / weights.sum(axis=0)
+
+
+def _log_odds(world: DiscreteMixture, sigma: float) -> float:
+    """What one hit adds to a centre's log-likelihood."""
+    hit, miss = np.log(world.noise(sigma)[:2])
+    return float(hit - miss)
+
+
+def _log_sum_of_others(logs: Floats) -> Floats:
+    """Row a is log Σ_{b ≠ a} exp(logs[b]). Subtracting from the total would cancel."""
+    before, after = np.full((2, *logs.shape), -np.inf)
+    before[1:] = np.logaddexp.accumulate(logs[:-1])
+    after[:-1] = np.logaddexp.accumulate(logs[:0:-1])[::-1]
+    return np.logaddexp(before, after)

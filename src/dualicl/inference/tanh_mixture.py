@@ -1,0 +1,155 @@
+"""The posterior mean of the tanh world, with W importance-sampled (docs/side-worlds.md).
+
+Given W, the label is linear in v with features tanh(Wx), so v integrates out exactly, as does mu.
+A particle is a group and a draw of W from that group's prior.
+"""
+
+from collections.abc import Callable, Iterator
+from functools import partial
+from typing import NamedTuple
+
+import numpy as np
+
+from dualicl.blocks import Prompts, Sequences
+from dualicl.draws import Draws, Stream
+from dualicl.errors import JobError
+from dualicl.records import Floats, Prediction
+from dualicl.worlds.tanh_mixture import TanhMixture
+
+DRAWS_PER_GROUP = 600
+#: Entries of the Gram matrices of the prompts handled at a time, which then fit the processor's
+#: cache. Each such chunk has draws of its own, so this is part of what a seed means.
+CHUNK_VALUES = 80_000
+MAX_VALUES_PER_PROMPT = 10_000_000
+#: As in the linear world, rounding in the Gram matrix is magnified by the square of this ratio.
+MAX_SIGNAL_TO_NOISE = 1e5
+
+
+class Posterior(NamedTuple):
+    weights: Floats  # (groups, prompts)
+    #: (prompts,): 1 / Σ weight² over the particles of all groups.
+    effective_sample_size: Floats
+
+
+def check(world: TanhMixture) -> None:
+    if world.sigma_v > MAX_SIGNAL_TO_NOISE * world.sigma_y:
+        raise ValueError(
+            f"sigma_v / sigma_y is past the limit of {MAX_SIGNAL_TO_NOISE:g}, "
+            "beyond which the posterior loses its accuracy"
+        )
+    if _values_per_prompt(world, DRAWS_PER_GROUP) > MAX_VALUES_PER_PROMPT:
+        raise ValueError("the world has too many groups and hidden units to importance-sample")
+
+
+def predictor(
+    world: TanhMixture, seed: int, draws_per_group: int = DRAWS_PER_GROUP
+) -> Callable[[Prompts], Iterator[Prediction]]:
+    check(world)
+    return partial(_predict, world, seed, draws_per_group if world.sigma_W else 1)
+
+
+def _values_per_prompt(world: TanhMixture, per_group: int) -> int:
+    return world.groups * per_group * world.hidden**2
+
+
+def _predict(
+    world: TanhMixture, seed: int, per_group: int, prompts: Prompts
+) -> Iterator[Prediction]:
+    if not isinstance(prompts, Sequences):
+        raise JobError("the tanh world's posterior needs whole prompts: set `form: sequences`")
+    count = len(prompts.x)
+    draws = Draws(seed, Stream.EVALUATION, prompts.first)
+    means, sizes = np.empty((2, len(prompts.ks), count))
+    weights = np.empty((len(prompts.ks), world.groups, count))
+    step = max(1, CHUNK_VALUES // _values_per_prompt(world, per_group))
+    for start in range(0, count, step):
+        rows = slice(start, start + step)
+        chunk = Sequences(prompts.ks, prompts.x[rows], prompts.y[rows])
+        particles = _draw_particles(world, draws, per_group)
+        for i, (logs, labels) in enumerate(_given_particles(world, particles, chunk)):
+            shares = np.exp(logs - logs.max(axis=1, keepdims=True))
+            shares /= shares.sum(axis=1, keepdims=True)
+            means[i, rows] = np.vecdot(shares, labels)
+            sizes[i, rows] = 1 / np.vecdot(shares, shares)
+            weights[i, :, rows] = shares.reshape(len(shares), world.groups, -1).sum(axis=2).T
+    for mean, weight, size in zip(means, weights, sizes, strict=True):
+        yield Prediction(mean, Posterior(weight, size))
+
+
+def _draw_particles(world: TanhMixture, draws: Draws, per_group: int) -> Floats:
+    """(hidden, d, particles), group after group. Mirrored pairs cancel the first-order error."""
+    half = draws.normal(world.hidden, world.d, world.groups, (per_group + 1) // 2)
+    noise = np.concatenate([half, -half], axis=3)[..., :per_group]
+    centres = np.array(world.W).transpose(1, 2, 0)[..., None]
+    return (centres + world.sigma_W * noise).reshape(world.hidden, world.d, -1)
+
+
+def _given_particles(
+    world: TanhMixture, particles: Floats, prompts: Sequences
+) -> Iterator[tuple[Floats, Floats]]:
+    """At each k, the log-weights and the mean labels, both (prompts, particles)."""
+    per_group = particles.shape[-1] // world.groups
+    v = np.repeat(np.array(world.v).T, per_group, axis=1)[:, None]
+    shape = (world.hidden, len(prompts.x), particles.shape[-1])
+    gram, xy = np.zeros((world.hidden, *shape)), np.zeros(shape)
+    features, scratch = np.empty((2, *shape))
+    x_sum = np.zeros((len(prompts.x), world.d))
+    wanted = set(prompts.ks)
+    for k in range(prompts.ks[-1] + 1):
+        np.tanh(np.matmul(prompts.x[:, k], particles, out=features), out=features)
+        x_sum += prompts.x[:, k]
+        if k in wanted:
+            logs, labels = _integrate_v(world, v, gram, xy, features)
+            logs += np.repeat(_input_evidence(world, x_sum, k + 1), per_group, axis=1)
+            yield logs, labels
+        if k < prompts.ks[-1]:
+            xy += np.multiply(features, prompts.y[:, k, None], out=scratch)
+            for i in range(world.hidden):  # only the lower triangle is kept
+                gram[i, : i + 1] += np.multiply(
+                    features[: i + 1], features[i], out=scratch[: i + 1]
+                )
+
+
+def _input_evidence(world: TanhMixture, x_sum: Floats, n: int) -> Floats:
+    """(prompts, groups): log prior plus the log-likelihood of n inputs, up to a constant."""
+    mu = np.array(world.mu)
+    evidence = x_sum @ mu.T - n * (mu**2).sum(axis=1) / 2
+    with np.errstate(divide="ignore"):
+        return np.log(world.weights) + evidence / (world.sigma_x**2 + n * world.sigma_mu**2)
+
+
+def _integrate_v(
+    world: TanhMixture, v: Floats, gram: Floats, xy: Floats, query: Floats
+) -> tuple[Floats, Floats]:
+    """The labels' log-likelihood, up to a constant, and the mean label at the query.
+
+    With c = h - Gv and LL' = I + δG, these are (v·(h + c) + δ|L⁻¹c|²)/(2σ_y²) - log det L and
+    φ·v + δ (L⁻¹φ)·(L⁻¹c). One pass over the rows of L gives both.
+    """
+    delta, hidden = (world.sigma_v / world.sigma_y) ** 2, world.hidden
+    fit, log_det, label = np.zeros((3, *query.shape[1:]))
+    factor: list[list[Floats]] = []
+    solved_c: list[Floats] = []
+    solved_query: list[Floats] = []
+    for i in range(hidden):
+        row: list[Floats] = []
+        for j in range(i):
+            row.append(_less(delta * gram[i, j], row, factor[j]) / factor[j][j])
+        pivot = np.sqrt(_less(1 + delta * gram[i, i], row, row))
+        c = _less(xy[i].copy(), [gram[max(i, j), min(i, j)] for j in range(hidden)], list(v))
+        fit += v[i] * (xy[i] + c)
+        solved_c.append(_less(c, row, solved_c) / pivot)
+        solved_query.append(_less(query[i].copy(), row, solved_query) / pivot)
+        factor.append([*row, pivot])
+        pull = delta * solved_c[i]
+        fit += pull * solved_c[i]
+        label += v[i] * query[i] + pull * solved_query[i]
+        log_det += np.log(pivot)
+    return fit / (2 * world.sigma_y**2) - log_det, label
+
+
+def _less(total: Floats, left: list[Floats], right: list[Floats]) -> Floats:
+    """total - Σ_j left[j]·right[j] over the entries of `left`, in place."""
+    for a, b in zip(left, right, strict=False):
+        total -= a * b
+    return total
