@@ -15,9 +15,9 @@ from filelock import FileLock, Timeout
 import dualicl
 from dualicl import store
 from dualicl.atomic import PARTIAL_SUFFIX, write_json
+from dualicl.errors import JobError
 from dualicl.fingerprint import fingerprints
 from dualicl.formats import check_format
-from dualicl.errors import JobError
 from dualicl.stages._task import Task
 
 RECORDED_LIBRARIES = ("numpy", "scipy", "pyarrow", "torch", "matplotlib")

@@ -96,8 +96,8 @@ class PromptSource(Spec):
         return (self.k[-1] + 1) * (d + 2)
 
     def _block_starts(self, form: Form) -> range:
-        size = max(1, min(BLOCK_PROMPTS, BLOCK_VALUES // self.values_per_prompt(form)))
-        return range(0, self.count, size)
+        working_values = max(self.values_per_prompt(form), self.signature.d**2)
+        return range(0, self.count, max(1, min(BLOCK_PROMPTS, BLOCK_VALUES // working_values)))
 
     def samples(self, seed: int) -> Iterator[tuple[int, Sample]]:
         """All `count` sequences, block by block, each with the number of its first prompt."""

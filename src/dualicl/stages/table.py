@@ -21,12 +21,11 @@ def run(task: Task) -> None:
         labels["seed"] = part["seed"]
         rows["loss"] += [row | labels for row in tables.read(folder, "loss")]
         for row in tables.read(folder, "scores"):
-            final = row["step"] is None
-            step = part["steps"] if final else row["step"]
-            rows["seeds"].append(row | labels | {"step": step, "final": final})
+            step = row["step"] or part["steps"]
+            rows["seeds"].append(row | labels | {"step": step, "progress": step / part["steps"]})
 
     rows["snapshots"] = pool_seeds(rows["seeds"], [*swept, "series", "step", "metric", "k"])
-    rows["curves"] += [row for row in rows["snapshots"] if row["final"]]
+    rows["curves"] += [row for row in rows["snapshots"] if row["progress"] == 1]
     rows["curves"].sort(key=lambda row: row["series"])
     rows["geometry"] = task.params["geometry"]
     for name, content in rows.items():

@@ -11,8 +11,8 @@ from dualicl.spec import BadKeyError, Count, Matrix, NonNegative, Positive, Spec
 from dualicl.worlds._arrangements import centres
 from dualicl.worlds._world import Weights, World, check_one_per_group, with_equal_weights
 
-MAX_DIMENSION = 256
-MAX_GROUPS = 65_536
+MAX_DIMENSION = 128
+MAX_GROUPS = 4096
 SIZED_ARRANGEMENTS = ("basis", "early_ascent")
 Arrangement = Literal[
     "tetrahedron", "octahedron", "cube", "icosahedron", "dodecahedron", "basis", "early_ascent"

@@ -1,0 +1,47 @@
+# `make` runs the default study. Pass options on with ARGS, as in
+#   make ARGS="--config scale=smoke"
+
+PYTHON ?= python3
+CORES ?= all
+VENV_PYTHON := .venv/bin/python
+
+.PHONY: all install test lint bench lock
+
+all: install
+	@$(VENV_PYTHON) -m snakemake --quiet rules host reason --cores $(CORES) $(ARGS)
+
+# The stamp holds what was installed, and where: a touched file reinstalls nothing, and a moved
+# folder, which breaks a virtual environment's paths, is mended.
+install:
+	@stamp="$$(pwd -P) $$(cat requirements.lock pyproject.toml | cksum)"; \
+	if [ "$$stamp" != "$$(cat .venv/installed 2>/dev/null)" ]; then \
+	  set -e; \
+	  $(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "dualicl needs Python 3.11 or later: try make PYTHON=python3.11")'; \
+	  echo "Installing the pinned packages into .venv"; \
+	  case "$$(cat .venv/installed 2>/dev/null)" in ""|"$$(pwd -P) "*) clear=;; *) clear=--clear;; esac; \
+	  $(PYTHON) -m venv $$clear .venv; \
+	  $(VENV_PYTHON) -m pip install --quiet --requirement requirements.lock; \
+	  $(VENV_PYTHON) -m pip install --quiet --no-deps --editable .; \
+	  echo "$$stamp" > .venv/installed; \
+	fi
+
+test: install
+	$(VENV_PYTHON) -m pytest --numprocesses 2 --dist loadgroup $(ARGS)
+
+lint: install
+	$(VENV_PYTHON) -m ruff check .
+	$(VENV_PYTHON) -m ruff format --check .
+	$(VENV_PYTHON) -m mypy src
+
+bench: install
+	$(VENV_PYTHON) benchmarks/engine.py
+	$(VENV_PYTHON) benchmarks/training.py $(ARGS)
+
+# Pins the newest versions that pyproject.toml allows, with torch held at the tested one.
+lock:
+	rm -rf build/lock && $(PYTHON) -m venv build/lock
+	build/lock/bin/pip install --quiet torch==2.13.0 ".[dev]"
+	{ echo "# Written by \`make lock\`."; \
+	  build/lock/bin/pip freeze --exclude dualicl | sed 's/+cpu$$//' | grep -viE '^(nvidia|cuda|triton)'; \
+	} > requirements.lock
+	rm -rf build/lock

@@ -1,0 +1,37 @@
+"""What every kind of figure offers. Kinds import matplotlib only to draw, so planning is quick."""
+
+from collections.abc import Callable
+from typing import Annotated, Any, NamedTuple
+
+from dualicl.selection import Catalogue, Row, Where, select
+from dualicl.spec import Spec, Unkeyed
+
+
+class Tables(NamedTuple):
+    """One experiment's results."""
+
+    read: Callable[[str], list[Row]]
+    swept: list[str]
+    #: Series -> its role and its title.
+    series: dict[str, dict[str, str]]
+
+
+class Figure(Spec):
+    kind: str
+    #: Shown in the report.
+    caption: Annotated[str, Unkeyed] = ""
+    #: The swept key that gets a column of panels for each of its values.
+    columns: str | None = None
+    where: Where = {}  # noqa: RUF012 (pydantic copies defaults)
+
+    def check(self, catalogue: Catalogue) -> None:
+        """Raise ValueError if the experiment will not give what this figure asks for."""
+        catalogue.check_swept("columns", self.columns)
+        catalogue.check_where(self.where)
+
+    def rows(self, tables: Tables, name: str) -> list[Row]:
+        return select(tables.read(name), self.where)
+
+    def draw(self, tables: Tables) -> Any:
+        """A matplotlib figure."""
+        raise NotImplementedError

@@ -1,0 +1,107 @@
+"""Draws table rows as lines over k, and decides which difference gets colour and which dashes."""
+
+from collections import defaultdict
+from collections.abc import Callable
+from itertools import cycle
+from typing import Any, NamedTuple
+
+import numpy as np
+from matplotlib.lines import Line2D
+
+from dualicl.figures import _style, _words
+from dualicl.figures._figure import Tables
+from dualicl.selection import Row
+
+#: Bands of standard errors are 95% intervals.
+STANDARD_ERRORS = 1.96
+MAX_LEGEND_COLOURS = 12
+
+
+class Factor(NamedTuple):
+    """Something that tells lines apart."""
+
+    of: Callable[[Row], Any]
+    label: Callable[[Any], str]
+
+
+class Encoding:
+    """A colour for each value of one factor, and a dash pattern for each mix of the others."""
+
+    def __init__(
+        self, rows: list[Row], tables: Tables, free_keys: list[str], colour: str | None
+    ) -> None:
+        factors = {
+            "step": Factor(
+                lambda r: r.get("shown_step"), lambda s: f"Step {s:,}" if s else "Exact"
+            ),
+            "sweep": Factor(
+                lambda row: tuple(row[key] for key in free_keys),
+                lambda values: _words.point_label(dict(zip(free_keys, values, strict=True))),
+            ),
+            "series": Factor(
+                lambda r: r["series"], lambda s: _words.literal(tables.series[s]["title"])
+            ),
+            "metric": Factor(lambda row: row["metric"], _words.legend_label),
+        }
+        values = {name: list(dict.fromkeys(map(f.of, rows))) for name, f in factors.items()}
+        varying = [name for name in factors if len(values[name]) > 1]
+        colour = colour or next(iter(varying), "series")
+        self.colour = factors[colour]
+        self.dashed = [factors[name] for name in varying if name != colour]
+        shades = [value for value in values[colour] if value is not None]
+        self.colours = dict(zip(shades, _style.palette(len(shades), colour == "step"), strict=True))
+        self.dashes = dict(zip(dict.fromkeys(map(self.mix, rows)), cycle(_style.DASHES)))
+        self.bounds = {name for name, about in tables.series.items() if about["role"] == "bound"}
+        self.looks = {self.colour.of(row): self.look(row) for row in rows}
+        # A lone series needs no legend, unless its title says which recipe it is.
+        lone = values["series"][0] if rows and "series" not in varying else None
+        noted = lone and tables.series[lone]["title"].endswith(")")
+        self.title = factors["series"].label(lone) if noted and colour != "series" else None
+        self.named = colour in varying or (colour == "series" and (noted or not self.dashed))
+
+    def mix(self, row: Row) -> tuple[Any, ...]:
+        return tuple(factor.of(row) for factor in self.dashed)
+
+    def look(self, row: Row) -> dict[str, Any]:
+        dashes = self.dashes[self.mix(row)]
+        if not self.dashed and row["series"] in self.bounds:
+            dashes = _style.DASHES[1]
+        return {"color": self.colours.get(self.colour.of(row), "black"), "linestyle": dashes}
+
+    def handles(self) -> list[Line2D]:
+        shown = list(self.looks) if self.named else []
+        shown = shown[:: -(-len(shown) // MAX_LEGEND_COLOURS) or 1]
+        handles = [
+            Line2D([], [], label=self.colour.label(value), **self.looks[value]) for value in shown
+        ]
+        if not self.dashed:
+            return handles
+        for handle in handles:
+            handle.set_linestyle("-")
+        for mix, dashes in self.dashes.items():
+            label = ", ".join(f.label(value) for f, value in zip(self.dashed, mix, strict=True))
+            shade = _style.GREY if self.named else _style.COLOURS[0]
+            handles.append(Line2D([], [], label=label, color=shade, linestyle=dashes))
+        return handles
+
+
+def draw_lines(axes: Any, rows: list[Row], encoding: Encoding, band: str) -> None:
+    lines = defaultdict(list)
+    for row in rows:
+        lines[encoding.colour.of(row), encoding.mix(row)].append(row)
+    for line in lines.values():
+        look = encoding.look(line[0])
+        k, value, stderr, sd, low, high = (
+            np.array([row[name] for row in line], dtype=float)
+            for name in ("k", "value", "stderr", "sd", "seed_min", "seed_max")
+        )
+        spread = sd if band == "sd" else STANDARD_ERRORS * stderr
+        if band == "sd" or np.isnan(low).all():
+            low, high = value - spread, value + spread
+        axes.plot(k, value, marker="o" if len(k) == 1 else "", markersize=3, **look)
+        # The means set the limits: on a logarithmic axis a band can reach down without end.
+        limits = axes.dataLim.frozen()
+        axes.fill_between(k, low, high, color=look["color"], alpha=0.2, linewidth=0)
+        if axes.get_yscale() == "log":
+            axes.dataLim.set(limits)
+            axes.dataLim._minpos[:] = limits.minpos

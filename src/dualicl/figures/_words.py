@@ -1,0 +1,76 @@
+"""How metrics and swept keys are written on a figure."""
+
+import re
+from collections.abc import Mapping
+from typing import Any
+
+from dualicl.selection import show
+
+K_LABEL = "Examples $k$"
+#: Stem -> what its axis says, and how a legend names the metric with its number.
+METRICS = {
+    "risk": ("Risk", ""),
+    "retrieval_risk": ("Retrieval risk", ""),
+    "error_rate": ("Error rate", ""),
+    "weight": ("Weight $p_m$", "Group {}"),
+    "w_distance": (r"$\|\hat w - w^*\|$", "Group {}"),
+    "w_mean": ("Posterior mean of $w$", "$w_{{{}}}$"),
+    "mu_distance": (r"$\|\hat\mu_m - \mu^*\|$", "Group {}"),
+    "input_log_odds": (r"$\Psi_\mu(\alpha, m)$", "Group {}"),
+    "label_log_odds": (r"$\Psi_w(\alpha, m)$", "Group {}"),
+    "gram_eigenvalue": (r"$\lambda_j(\delta_w G / k)$", "$j$ = {}"),
+    "precision_eigenvalue": (r"$\lambda_j(I + \delta_w G)$", "$j$ = {}"),
+    "implied_w": ("Implied $w$", "$w_{{{}}}$"),
+    "reweighting_effect": ("Effect of re-weighting", ""),
+    "shifting_effect": ("Effect of shifting", ""),
+}
+SYMBOLS = {
+    "delta": r"$\delta$",
+    "d": "$d$",
+    "sigma_mu": r"$\sigma_\mu$",
+    "sigma_w": r"$\sigma_w$",
+    "sigma_x": r"$\sigma_x$",
+    "sigma_y": r"$\sigma_y$",
+    "tau_x": r"$\tau_x$",
+    "tau_y": r"$\tau_y$",
+}
+
+
+def literal(text: str) -> str:
+    """A user's name, safe from matplotlib's reading of dollar signs as mathematics."""
+    return text.replace("$", r"\$")
+
+
+def _split(metric: str) -> tuple[str, str]:
+    numbered = re.fullmatch(r"(.+)_(\d+|\*)", metric)
+    return (numbered[1], numbered[2]) if numbered and numbered[1] in METRICS else (metric, "")
+
+
+def axis_label(metric: str) -> str:
+    stem, number = _split(metric)
+    if stem == "w_distance" and number:
+        return r"$\|\hat w_m - w^*\|$"
+    if stem in METRICS:
+        return METRICS[stem][0]
+    return literal(stem.replace("_", " ").capitalize().replace("bayes", "Bayes"))
+
+
+def legend_label(metric: str) -> str:
+    stem, number = _split(metric)
+    return METRICS[stem][1].format(number) if number else axis_label(metric)
+
+
+def key_label(key: str) -> str:
+    root, _, name = key.partition(".")
+    if name.startswith("blend."):
+        return f"$c_{{{name.partition('.')[2]}}}$"
+    return SYMBOLS.get(name if root != "predictors" else "", literal(name))
+
+
+def point_label(point: Mapping[str, Any]) -> str:
+    return ", ".join(
+        literal(value.replace("_", " ").capitalize())
+        if isinstance(value, str) and value.isidentifier() and len(point) == 1
+        else f"{key_label(key)} = {literal(show(value))}"
+        for key, value in point.items()
+    )

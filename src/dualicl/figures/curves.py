@@ -1,0 +1,156 @@
+"""Metrics against k: a row of panels per entry of `panels`, a column per swept value."""
+
+from fnmatch import fnmatchcase
+from typing import Annotated, Any, Literal
+
+from pydantic import Field
+
+from dualicl.figures._figure import Figure, Tables
+from dualicl.selection import Catalogue, Names, Row, distinct, select
+from dualicl.spec import BadKeyError, Number, Positive, Spec, suggest
+
+MAX_COLUMNS = 8
+DEFAULT_METRICS = ("risk", "error_rate", "retrieval_risk", "gap_to_bayes")
+#: The ratio of largest to smallest value from which an axis is logarithmic by default.
+WIDE_RANGE = 30
+Scale = Literal["linear", "log"]
+
+
+class Panel(Spec):
+    #: Names, or patterns such as ``weight_*``.
+    metric: Names
+    #: By default, every series that has the metric.
+    series: Names = ()
+    label: str | None = None
+    y: Scale | None = None
+    limits: tuple[Number, Number] | None = None
+    band: Literal["stderr", "sd"] = "stderr"
+    colour: Literal["series", "metric", "sweep", "step"] | None = None
+    #: Show models at the snapshot nearest to this share of their training, or at every one.
+    progress: Annotated[Positive, Field(le=1)] | Literal["all"] | None = None
+
+
+class Curves(Figure):
+    kind: Literal["curves"] = "curves"
+    panels: Annotated[tuple[Panel, ...], Field(max_length=12)] = ()
+    x: Scale | None = None
+    share_y: bool = True
+
+    def check(self, catalogue: Catalogue) -> None:
+        super().check(catalogue)
+        shown = self.where.get(self.columns or "") or catalogue.swept.get(self.columns or "", ())
+        if len(shown) > MAX_COLUMNS:
+            raise BadKeyError("columns", f"{len(shown)} are past the limit of {MAX_COLUMNS}")
+        for number, panel in enumerate(self.panels, start=1):
+            catalogue.check_series(f"panels[{number}].series", panel.series)
+            names = {m for s in panel.series or catalogue.series for m in catalogue.series[s]}
+            for pattern in panel.metric:
+                if not any(fnmatchcase(name, pattern) for name in names):
+                    raise BadKeyError(
+                        f"panels[{number}].metric",
+                        f"'{pattern}' is not measured here; {suggest(pattern, names)}",
+                    )
+            if (
+                panel.limits
+                and not (0 if panel.y == "log" else -1e300) < panel.limits[0] < panel.limits[1]
+            ):
+                raise BadKeyError(f"panels[{number}].limits", "must rise, from above 0 if y is log")
+
+    def draw(self, tables: Tables) -> Any:
+        from dualicl.figures import _style, _words
+        from dualicl.figures._lines import Encoding, draw_lines
+
+        curves = self.rows(tables, "curves")
+        panels = self.panels or _default_panels(curves)
+        column_key = self.columns or (None if self.panels else _default_columns(curves, tables))
+        columns = distinct(curves, column_key) if column_key else [None]
+        free_keys = [k for k in tables.swept if k != column_key and len(distinct(curves, k)) > 1]
+        ks = distinct(curves, "k")
+        log_x = self.x == "log" if self.x else max(ks) >= 64 and len(ks) < max(ks) / 2
+
+        figure, grid = self._grid(len(panels), len(columns))
+        for panel, row_of_axes in zip(panels, grid, strict=True):
+            rows = _panel_rows(
+                panel, curves, self.rows(tables, "snapshots") if panel.progress else []
+            )
+            wildcard = any("*" in pattern for pattern in panel.metric)
+            encoding = Encoding(
+                rows, tables, free_keys, panel.colour or ("metric" if wildcard else None)
+            )
+            for axes, column in zip(row_of_axes, columns, strict=True):
+                _y_axis(axes, panel, rows)
+                here = select(rows, {column_key: [column]}) if column_key else rows
+                draw_lines(axes, here, encoding, panel.band)
+                _style.k_axis(axes, ks, log_x)
+                if column_key and row_of_axes is grid[0]:
+                    axes.set_title(_words.point_label({column_key: column}))
+                if row_of_axes is grid[-1] or len(columns) == 1:
+                    axes.set_xlabel(_words.K_LABEL)
+            if panel.limits:
+                for axes in row_of_axes:
+                    axes.set_ylim(*panel.limits)
+            row_of_axes[0].set_ylabel(panel.label or _words.axis_label(panel.metric[0]))
+            if handles := encoding.handles():
+                below = len(columns) == 1 and len(panels) > 1
+                place = ("upper center", (0.5, -0.24)) if below else ("center left", (1.02, 0.5))
+                row_of_axes[-1].legend(
+                    handles=handles, title=encoding.title, loc=place[0], bbox_to_anchor=place[1]
+                )
+        return figure
+
+    def _grid(self, panels: int, columns: int) -> tuple[Any, list[list[Any]]]:
+        """A list of axes for each panel. With one column, the panels go side by side."""
+        from dualicl.figures._style import PANEL_INCHES, new_figure
+
+        width, height = PANEL_INCHES
+        if columns == 1 and panels > 1:
+            figure = new_figure(1.3 * width * panels, 2 * height)
+            return figure, [[axes] for axes in figure.subplots(1, panels)]
+        stretch = 1.6 if columns == 1 else 1.0
+        figure = new_figure(stretch * width * columns + 2.1, stretch * height * panels + 0.45)
+        share: Any = "row" if self.share_y else False
+        grid = figure.subplots(panels, columns, sharex=True, sharey=share, squeeze=False)
+        return figure, [list(row) for row in grid]
+
+
+def _default_panels(curves: list[Row]) -> tuple[Panel, ...]:
+    measured = {row["metric"] for row in curves if row["value"] > 0} or {curves[0]["metric"]}
+    return tuple(Panel(metric=(name,)) for name in DEFAULT_METRICS if name in measured)
+
+
+def _default_columns(curves: list[Row], tables: Tables) -> str | None:
+    """One series shows its sweep in colour; several need the colours for themselves."""
+    if len(tables.series) == 1 and len(tables.swept) < 2:
+        return None
+    return next((k for k in tables.swept if 1 < len(distinct(curves, k)) <= MAX_COLUMNS), None)
+
+
+def _panel_rows(panel: Panel, curves: list[Row], snapshots: list[Row]) -> list[Row]:
+    trained = distinct(snapshots, "series")
+    rows = [row for row in curves if row["series"] not in trained]
+    for name in trained:
+        own = [row for row in snapshots if row["series"] == name]
+        if panel.progress == "all":
+            rows += [row | {"shown_step": row["step"]} for row in own]
+        else:
+            share = float(panel.progress or 1)
+            nearest = min(distinct(own, "progress"), key=lambda p: abs(p - share))
+            rows += [row for row in own if abs(row["progress"] - nearest) < 1e-9]
+
+    names = distinct(rows, "metric")
+    # Shorter names first, so that weight_2 comes before weight_10.
+    names.sort(key=lambda name: (len(name), name))
+    metrics = [name for pattern in panel.metric for name in names if fnmatchcase(name, pattern)]
+    rows = [row for row in rows if row["metric"] in metrics]
+    # A predictor's gap to itself is zero by construction, and says nothing.
+    informative = {row["series"] for row in rows if row["value"] or "gap_to" not in row["metric"]}
+    series = list(panel.series) or sorted(informative, key=lambda name: (name != "bayes", name))
+    rows = [row for row in rows if row["series"] in series]
+    return sorted(rows, key=lambda r: (series.index(r["series"]), metrics.index(r["metric"])))
+
+
+def _y_axis(axes: Any, panel: Panel, rows: list[Row]) -> None:
+    values = [row["value"] for row in rows]
+    wide = bool(values) and min(values) > 0 and max(values) > WIDE_RANGE * min(values)
+    if panel.y == "log" or (panel.y is None and wide and panel.band == "stderr"):
+        axes.set_yscale("log")

@@ -1,0 +1,92 @@
+"""The causal transformer behind both recipes.
+
+As `paper` it is GPT-2. As `fast` it drops biases, normalises by the root mean square, and gates
+both the MLP and the attention values, so that a single layer can multiply two of its inputs.
+"""
+
+import torch
+import torch.nn.functional as F
+from torch import Tensor, nn
+
+from dualicl.nn.architecture import Architecture
+
+GPT2_INITIAL_SD = 0.02
+
+
+def linear(shape: Architecture, inputs: int, outputs: int, *, residual: bool = False) -> nn.Linear:
+    """A layer, initialised for its style. `residual` ones write to the residual stream."""
+    layer = nn.Linear(inputs, outputs, bias=shape.style == "paper")
+    if shape.style == "paper":
+        sd = GPT2_INITIAL_SD / (2 * shape.layers) ** 0.5 if residual else GPT2_INITIAL_SD
+        nn.init.zeros_(layer.bias)
+    else:
+        sd = 0.0 if residual else inputs**-0.5
+    nn.init.normal_(layer.weight, std=sd)
+    return layer
+
+
+def norm(shape: Architecture) -> nn.Module:
+    if shape.style == "paper":
+        return nn.LayerNorm(shape.width, eps=1e-5)
+    return nn.RMSNorm(shape.width, eps=1e-6, elementwise_affine=False)
+
+
+class Attention(nn.Module):
+    def __init__(self, shape: Architecture) -> None:
+        super().__init__()
+        self.heads, width = shape.heads, shape.width
+        self.query, self.key, self.value = (linear(shape, width, width) for _ in range(3))
+        self.gate = linear(shape, width, width) if shape.style == "fast" else None
+        self.output = linear(shape, width, width, residual=True)
+
+    def forward(self, states: Tensor) -> Tensor:
+        values = self.value(states)
+        if self.gate is not None:
+            values = values * self.gate(states)
+        query, key, value = (
+            part.unflatten(-1, (self.heads, -1)).transpose(1, 2)
+            for part in (self.query(states), self.key(states), values)
+        )
+        mixed = F.scaled_dot_product_attention(query, key, value, is_causal=True)
+        return self.output(mixed.transpose(1, 2).flatten(2))
+
+
+class Mlp(nn.Module):
+    def __init__(self, shape: Architecture) -> None:
+        super().__init__()
+        self.up = linear(shape, shape.width, shape.hidden_width)
+        self.gate = (
+            linear(shape, shape.width, shape.hidden_width) if shape.style == "fast" else None
+        )
+        self.down = linear(shape, shape.hidden_width, shape.width, residual=True)
+
+    def forward(self, states: Tensor) -> Tensor:
+        if self.gate is None:
+            return self.down(F.gelu(self.up(states), approximate="tanh"))
+        return self.down(self.up(states) * F.silu(self.gate(states)))
+
+
+class Block(nn.Module):
+    def __init__(self, shape: Architecture) -> None:
+        super().__init__()
+        self.attention_norm, self.attention = norm(shape), Attention(shape)
+        self.mlp_norm, self.mlp = norm(shape), Mlp(shape)
+
+    def forward(self, states: Tensor) -> Tensor:
+        states = states + self.attention(self.attention_norm(states))
+        return states + self.mlp(self.mlp_norm(states))
+
+
+class Backbone(nn.Module):
+    """Maps (sequences, tokens, width) embeddings to states of the same shape."""
+
+    def __init__(self, shape: Architecture) -> None:
+        super().__init__()
+        sd = GPT2_INITIAL_SD if shape.style == "paper" else 0.1
+        self.positions = nn.Parameter(sd * torch.randn(shape.tokens, shape.width))
+        self.blocks = nn.Sequential(*(Block(shape) for _ in range(shape.layers)))
+        self.final_norm = norm(shape)
+
+    def forward(self, embeddings: Tensor) -> Tensor:
+        # The residual stream stays in float32 under autocast, as the positions are.
+        return self.final_norm(self.blocks(embeddings + self.positions[: embeddings.shape[1]]))

@@ -1,0 +1,94 @@
+"""Examples in, predictions out: each recipe's tokens and head around the shared backbone.
+
+``network(x, y)[:, k]`` predicts ``y[:, k]`` from ``x[:, :k + 1]`` and ``y[:, :k]``. It is a mean
+for real labels, and a row of logits for classes.
+"""
+
+import torch
+import torch.nn.functional as F
+from torch import Tensor, nn
+
+from dualicl.nn.architecture import Architecture
+from dualicl.nn.backbone import Backbone, linear
+
+
+def _one_hot(values: Tensor, classes: int) -> Tensor:
+    # F.one_hot checks its input's range, which makes a GPU wait for the host.
+    return (values[..., None] == torch.arange(classes, device=values.device)).float()
+
+
+class Network(nn.Module):
+    input_scale: Tensor
+    label_scale: Tensor
+
+    def __init__(self, shape: Architecture) -> None:
+        super().__init__()
+        self.shape = shape
+        d, input_classes, label_classes = shape.signature
+        self.input_size, self.label_size = d * (input_classes or 1), label_classes or 1
+        self.backbone = Backbone(shape)
+        self.register_buffer("input_scale", torch.ones(()))
+        self.register_buffer("label_scale", torch.ones(()))
+
+    def calibrate(self, x: Tensor, y: Tensor) -> None:
+        """Take the units of inputs and labels from a sample of training data."""
+
+    def features(self, x: Tensor, y: Tensor) -> tuple[Tensor, Tensor]:
+        _, input_classes, label_classes = self.shape.signature
+        x = _one_hot(x, input_classes).flatten(-2) if input_classes else x / self.input_scale
+        return x, _one_hot(y, label_classes) if label_classes else y[..., None] / self.label_scale
+
+    def answers(self, outputs: Tensor) -> Tensor:
+        return outputs if self.shape.signature.label_classes else outputs[..., 0] * self.label_scale
+
+
+def _in_float32(states: Tensor) -> torch.autocast:
+    """bfloat16 keeps three digits, too few for a head that is to match Bayes."""
+    return torch.autocast("cpu" if states.is_meta else states.device.type, enabled=False)
+
+
+class PaperNetwork(Network):
+    """The paper's layout: x and y take turns, and y is padded with zeros to the size of x."""
+
+    def __init__(self, shape: Architecture) -> None:
+        super().__init__(shape)
+        self.read_in = nn.Linear(max(self.input_size, self.label_size), shape.width)
+        self.read_out = nn.Linear(shape.width, self.label_size)
+
+    def forward(self, x: Tensor, y: Tensor) -> Tensor:
+        size = self.read_in.in_features
+        padded = [F.pad(part, (0, size - part.shape[-1])) for part in self.features(x, y)]
+        states = self.backbone(self.read_in(torch.stack(padded, dim=2).flatten(1, 2)))
+        with _in_float32(states):
+            return self.answers(self.read_out(states[:, ::2].float()))
+
+
+class FastNetwork(Network):
+    """One token per example, holding its input and the previous example; and a gated head."""
+
+    def __init__(self, shape: Architecture) -> None:
+        super().__init__(shape)
+        size = 2 * self.input_size + self.label_size
+        self.read_in = linear(shape, size, shape.width)
+        # A large offset keeps the first normalisation close to linear in the inputs.
+        self.offset = nn.Parameter(0.8 * torch.randn(shape.width))
+        self.head_gate = linear(shape, size, shape.width)
+        self.read_out = linear(shape, shape.width, self.label_size, residual=True)
+
+    def calibrate(self, x: Tensor, y: Tensor) -> None:
+        for scale, values in ((self.input_scale, x), (self.label_scale, y)):
+            if values.is_floating_point():
+                size = values.square().mean().sqrt()
+                scale.copy_(torch.where(size > 0, size, 1.0))
+
+    def forward(self, x: Tensor, y: Tensor) -> Tensor:
+        x, y = self.features(x, y)
+        previous = F.pad(torch.cat([x, y], dim=-1)[:, :-1], (0, 0, 1, 0))
+        tokens = torch.cat([x, previous], dim=-1)
+        states = self.backbone(self.read_in(tokens) + self.offset)
+        with _in_float32(states):
+            return self.answers(self.read_out(states.float() * self.head_gate(tokens)))
+
+
+def build_network(shape: Architecture) -> Network:
+    return PaperNetwork(shape) if shape.style == "paper" else FastNetwork(shape)

@@ -1,0 +1,216 @@
+"""Validates one experiment at every point of its sweep."""
+
+from dataclasses import dataclass, replace
+from typing import Any
+
+from dualicl.bounds._bound import Bound
+from dualicl.context import Context
+from dualicl.loader import load
+from dualicl.metrics._metric import Metric
+from dualicl.plan.messages import within
+from dualicl.plan.names import check_file_names
+from dualicl.plan.variation import sweep_points
+from dualicl.predictors._predictor import Predictor
+from dualicl.predictors.bayes import has_posterior
+from dualicl.prompts._source import Form, PromptSource
+from dualicl.selection import Catalogue, Label, Names, describe, distinct, one_or_many
+from dualicl.spec import BadKeyError, Spec, suggest
+from dualicl.worlds._world import World
+
+#: Below this k, whole sequences are cheap, and a model added later gets the very same prompts.
+STATISTICS_FROM_K = 64
+MAX_PROMPT_VALUES = 20_000_000
+MAX_DATA_BYTES = 20 * 10**9
+
+
+class ExperimentFile(Spec):
+    """An experiment as it is written."""
+
+    description: str = ""
+    world: Any
+    prompts: Any
+    predictors: dict[str, Any] = {"bayes": "bayes"}  # noqa: RUF012 (pydantic copies defaults)
+    #: Predictors against which every other is scored, as ``gap_to_<name>``.
+    compare_with: Names = ()
+    metrics: Any = ()
+    bounds: Any = ()
+    sweep: dict[str, Any] = {}  # noqa: RUF012
+    figures: dict[str, Any] | None = None
+    claims: dict[str, Any] | None = None
+
+    @classmethod
+    def expand(cls, values: dict[str, Any], short: None, context: Any) -> dict[str, Any]:
+        return {key: value for key, value in values.items() if value is not None}
+
+
+@dataclass(frozen=True)
+class Point:
+    """An experiment at one combination of its swept values."""
+
+    labels: dict[str, Label]
+    world: World
+    prompts: PromptSource
+    form: Form
+    predictors: dict[str, Predictor]
+    #: For each predictor, its metrics and the predictors that it is compared with.
+    metrics: dict[str, list[Metric]]
+    references: dict[str, dict[str, Predictor]]
+    bounds: dict[str, Bound]
+
+
+@dataclass(frozen=True)
+class Experiment:
+    name: str
+    description: str
+    points: list[Point]
+    figures: dict[str, Any]
+    claims: dict[str, Any]
+
+    @property
+    def swept(self) -> list[str]:
+        return list(self.points[0].labels)
+
+
+def read_experiment(name: str, given: object, context: Context) -> Experiment:
+    written = ExperimentFile.model_validate(given)
+    points = []
+    for labels, varied in sweep_points(dict(written), written.sweep):
+        try:
+            points.append(_read_point(labels, ExperimentFile(**varied), context))
+        except BadKeyError as error:
+            if error.key in labels:
+                raise BadKeyError(f"sweep.{error.key}", error.cause) from None
+            note = f" (with {describe(labels)})" if labels and points else ""
+            raise BadKeyError(error.key, error.cause + note) from None
+
+    catalogue = _catalogue(points)
+    figures = {"curves": "curves"} if written.figures is None else written.figures
+    with within("figures"):
+        check_file_names(figures)
+    figures = _read_entries("figures", figures, catalogue)
+    claims = _read_entries("claims", written.claims or {}, catalogue)
+    return Experiment(name, written.description.strip(), points, figures, claims)
+
+
+def _read_entries(family: str, entries: dict[str, Any], catalogue: Catalogue) -> dict[str, Any]:
+    checked = {}
+    for name, given in entries.items():
+        with within(family, name):
+            checked[name] = load(family, given)
+            checked[name].check(catalogue)
+    return checked
+
+
+def _read_point(labels: dict[str, Label], written: ExperimentFile, context: Context) -> Point:
+    with within("world"):
+        world = load("worlds", written.world, context)
+    context = replace(context, world=world)
+    with within("prompts"):
+        prompts = load("prompts", written.prompts, context)
+        if prompts.signature != world.signature:
+            raise ValueError(f"these are {prompts.signature}, but the world has {world.signature}")
+    context = replace(context, prompts=prompts)
+
+    if not written.predictors:
+        raise BadKeyError("predictors", "is empty; name at least one, or leave the key out")
+    predictors = {}
+    for name in sorted(written.predictors):
+        with within("predictors", name):
+            predictors[name] = load("predictors", written.predictors[name], context)
+    bounds = {bound.kind: bound for bound in _read_list("bounds", written.bounds, context)}
+    for name in bounds.keys() & predictors.keys():
+        raise BadKeyError(f"predictors.{name}", "a bound has the same name; choose another")
+
+    metrics = _assign_metrics(written.metrics, predictors, context)
+    references = _assign_references(written.compare_with, predictors, context)
+    with within("prompts"):
+        form = _choose_form(prompts, predictors, metrics)
+    return Point(labels, world, prompts, form, predictors, metrics, references, bounds)
+
+
+def _read_list(family: str, given: Any, context: Context) -> list[Any]:
+    specs: dict[str, Any] = {}
+    for position, entry in enumerate(one_or_many(given), start=1):
+        with within(family, f"[{position}]"):
+            spec = load(family, entry, context)
+            if specs.setdefault(spec.kind, spec) != spec:
+                raise ValueError(f"{spec.kind} is listed twice, with different parameters")
+    return [specs[kind] for kind in sorted(specs)]
+
+
+def _assign_metrics(
+    given: Any, predictors: dict[str, Predictor], context: Context
+) -> dict[str, list[Metric]]:
+    always = ["error_rate"] if context.world.signature.label_classes else ["risk"]
+    if context.prompts.target_group:
+        always.append("retrieval_risk")
+    metrics = _read_list("metrics", [*one_or_many(given), *always], context)
+    for metric in metrics:
+        if not any(metric.applies_to(predictor) for predictor in predictors.values()):
+            raise BadKeyError("metrics", f"{metric.kind} applies to none of the predictors")
+    return {
+        name: [metric for metric in metrics if metric.applies_to(predictor)]
+        for name, predictor in predictors.items()
+    }
+
+
+def _assign_references(
+    names: tuple[str, ...], predictors: dict[str, Predictor], context: Context
+) -> dict[str, dict[str, Predictor]]:
+    exact = {}
+    if has_posterior(context.world.kind):
+        with within("world"):
+            exact["bayes"] = load("predictors", "bayes", context)
+    for name in names:
+        if name not in predictors:
+            raise BadKeyError("compare_with", f"no predictor '{name}'; {suggest(name, predictors)}")
+        if exact.get(name, predictors[name]) != predictors[name]:
+            raise BadKeyError(
+                "compare_with", "gap_to_bayes is the gap to the true posterior: rename 'bayes'"
+            )
+    return {
+        name: {other: predictors[other] for other in names if other != name} | exact
+        for name in predictors
+    }
+
+
+def _choose_form(
+    prompts: PromptSource, predictors: dict[str, Predictor], metrics: dict[str, list[Metric]]
+) -> Form:
+    obstacles = [f"'{name}'" for name, p in predictors.items() if not p.reads_statistics]
+    obstacles += [m.kind for chosen in metrics.values() for m in chosen if m.needs_sequences]
+    obstacles += [] if prompts.has_statistics else ["this kind of prompt"]
+    if prompts.form == "statistics" and obstacles:
+        raise BadKeyError("form", f"{obstacles[0]} needs whole sequences")
+    smaller = prompts.values_per_prompt("statistics") < prompts.values_per_prompt("sequences")
+    form = prompts.form
+    if form == "auto":
+        worthwhile = smaller and prompts.k[-1] >= STATISTICS_FROM_K
+        form = "statistics" if worthwhile and not obstacles else "sequences"
+
+    values = prompts.values_per_prompt(form)
+    why = f"; {obstacles[0]} needs whole sequences" if obstacles and smaller else ""
+    if values > MAX_PROMPT_VALUES:
+        raise BadKeyError(
+            "k", f"a prompt of {values:,} numbers is past the limit of {MAX_PROMPT_VALUES:,}{why}"
+        )
+    if 8 * values * prompts.count > MAX_DATA_BYTES:
+        raise BadKeyError(
+            "count",
+            f"{8 * values * prompts.count / 1e9:,.0f} GB of prompts are past the limit of "
+            f"{MAX_DATA_BYTES / 1e9:.0f} GB{why}",
+        )
+    return form
+
+
+def _catalogue(points: list[Point]) -> Catalogue:
+    series: dict[str, frozenset[str]] = {}
+    for point in points:
+        found = {name: {bound.metric or ""} - {""} for name, bound in point.bounds.items()}
+        for name, metrics in point.metrics.items():
+            found[name] = {column for metric in metrics for column in metric.names(point.world)}
+            found[name] |= {f"gap_to_{other}" for other in point.references[name]}
+        series |= {name: series.get(name, frozenset()) | names for name, names in found.items()}
+    labels = [point.labels for point in points]
+    dimensions = {p.world.signature.d for p in points if p.world.kind == "linear_mixture"}
+    return Catalogue({k: distinct(labels, k) for k in labels[0]}, series, frozenset(dimensions))

@@ -1,0 +1,67 @@
+"""A planned job, and the key that names its folder in the store."""
+
+from dataclasses import dataclass, field
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+from dualicl import store
+from dualicl.fingerprint import PACKAGE, digest, fingerprints
+from dualicl.spec import plain, specs_within
+
+KEY_LENGTH = 20
+
+
+@dataclass(frozen=True, eq=False)
+class Job:
+    """The key covers the parameters, the inputs' keys and the code; not the label or options."""
+
+    stage: str
+    label: str
+    params: dict[str, Any]
+    inputs: dict[str, "Job"] = field(default_factory=dict)
+    options: dict[str, Any] = field(default_factory=dict)
+
+    @cached_property
+    def code(self) -> dict[str, str]:
+        modules = {f"{PACKAGE}.stages.{self.stage}"}
+        for spec in specs_within(self.params):
+            modules |= {type(spec).__module__, *spec.modules()}
+        return fingerprints(name for name in modules if name.startswith(f"{PACKAGE}."))
+
+    @cached_property
+    def key(self) -> str:
+        inputs = {name: job.key for name, job in self.inputs.items()}
+        identity = [self.stage, plain(self.params, keyed_only=True), inputs, self.code]
+        return digest(identity)[:KEY_LENGTH]
+
+    @property
+    def folder(self) -> Path:
+        return store.STORE / self.stage / self.key
+
+    def description(self) -> dict[str, Any]:
+        """All that `dualicl.job` needs to run it."""
+        return {
+            "format": "job/1",
+            "stage": self.stage,
+            "label": self.label,
+            "params": plain(self.params),
+            "inputs": {name: f"{job.stage}/{job.key}" for name, job in self.inputs.items()},
+            "options": self.options,
+            "code": self.code,
+        }
+
+
+def with_inputs(jobs: list[Job]) -> dict[str, Job]:
+    """Key -> job, for `jobs` and all that they need; inputs come first, and equal jobs once."""
+    found: dict[str, Job] = {}
+
+    def visit(job: Job) -> None:
+        if job.key not in found:
+            for needed in job.inputs.values():
+                visit(needed)
+            found[job.key] = job
+
+    for job in jobs:
+        visit(job)
+    return found

@@ -1,0 +1,126 @@
+"""Turns one experiment into jobs."""
+
+from collections.abc import Iterator
+from typing import Any, NamedTuple
+
+from dualicl.plan.experiment import Experiment, Point
+from dualicl.plan.job import Job
+from dualicl.plan.study import Settings
+from dualicl.predictors._predictor import Predictor
+from dualicl.selection import describe
+
+
+class Part(NamedTuple):
+    """A job whose rows go into the experiment's tables, and how they are labelled there."""
+
+    job: Job
+    series: str
+    seed: int | None = None
+    steps: int | None = None
+
+
+def table_job(experiment: Experiment, settings: Settings) -> Job:
+    parts, inputs, geometry = [], {}, []
+    for point in experiment.points:
+        for part in _PointJobs(experiment.name, point, settings).parts():
+            inputs[part.job.key] = part.job
+            labels = {"series": part.series, "seed": part.seed, "steps": part.steps}
+            parts.append({"input": part.job.key, "point": point.labels, **labels})
+        geometry += [row | point.labels for row in _geometry(point)]
+    params = {
+        "swept": experiment.swept,
+        "series": _series(experiment),
+        "parts": parts,
+        "geometry": geometry,
+    }
+    return Job("table", experiment.name, params, inputs)
+
+
+def figure_jobs(experiment: Experiment, table: Job) -> dict[str, Job]:
+    return {
+        name: Job("figure", f"{experiment.name}: {name}", {"figure": figure}, {"table": table})
+        for name, figure in experiment.figures.items()
+    }
+
+
+class _PointJobs:
+    def __init__(self, experiment: str, point: Point, settings: Settings) -> None:
+        self.point, self.settings = point, settings
+        self.place = f"{experiment} ({describe(point.labels)})" if point.labels else experiment
+        params = {"prompts": point.prompts, "form": point.form, "seed": settings.seed}
+        self.data = Job("data", self.place, params)
+
+    def parts(self) -> Iterator[Part]:
+        for name, predictor in self.point.predictors.items():
+            trainings = self.trainings(name, predictor)
+            if not trainings:
+                yield Part(self.evaluate(name), name)
+            for seed, model in trainings.items():
+                steps = model.params["recipe"].steps
+                yield Part(model, name, seed, steps)
+                if snapshots := predictor.snapshot_steps():
+                    yield Part(self.evaluate(name, model, snapshots), name, seed, steps)
+                yield Part(self.evaluate(name, model), name, seed, steps)
+        for name, bound in self.point.bounds.items():
+            params = {
+                "bound": bound,
+                "world": self.point.world,
+                "prompts": self.point.prompts,
+                "target_group": self.point.prompts.target_group if bound.metric != "risk" else None,
+            }
+            inputs = {"data": self.data} if bound.sampled else {}
+            yield Part(Job("bounds", f"{self.place}: {name}", params, inputs), name)
+
+    def trainings(self, name: str, predictor: Predictor) -> dict[int, Job]:
+        shared = {"world": self.point.world, "seed": self.settings.seed}
+        return {
+            seed: Job(
+                "train",
+                f"{self.place}: {name}, seed {seed}",
+                {**shared, "recipe": recipe, "model_seed": seed},
+                options={"device": self.settings.device},
+            )
+            for seed, recipe in predictor.trainings().items()
+        }
+
+    def evaluate(self, name: str, model: Job | None = None, steps: tuple[int, ...] = ()) -> Job:
+        references = self.point.references[name]
+        inputs = {"data": self.data, **({"model": model} if model else {})}
+        for other, reference in references.items():
+            # A trained reference stands in with its first seed.
+            for first in list(self.trainings(other, reference).values())[:1]:
+                inputs[f"model of {other}"] = first
+        params = {
+            "predictor": self.point.predictors[name],
+            "references": references,
+            "metrics": self.point.metrics[name],
+            "steps": steps,
+            "seed": self.settings.seed,
+        }
+        options = {"device": self.settings.device, "batch_size": self.settings.evaluation_batch}
+        label = (model.label if model else f"{self.place}: {name}") + (", snapshots" * bool(steps))
+        return Job("evaluate", label, params, inputs, options)
+
+
+def _series(experiment: Experiment) -> dict[str, dict[str, str]]:
+    """Each series' role, and the name that a legend gives it."""
+    series = {}
+    for name in {name for point in experiment.points for name in point.predictors}:
+        found = [point.predictors[name] for point in experiment.points if name in point.predictors]
+        notes = "; ".join(sorted({predictor.note for predictor in found} - {""}))
+        title = name.replace("_", " ")
+        title = title[:1].upper() + title[1:]
+        series[name] = {"role": found[0].kind, "title": f"{title} ({notes})" if notes else title}
+    for name, bound in experiment.points[0].bounds.items():
+        series[name] = {"role": "bound", "title": bound.title}
+    return series
+
+
+def _geometry(point: Point) -> Iterator[dict[str, Any]]:
+    if point.world.kind != "linear_mixture":
+        return
+    for part in ("mu", "w"):
+        for group, centre in enumerate(getattr(point.world, part), start=1):
+            yield {"point": str(group), "part": part, "coordinates": centre}
+        if point.prompts.kind == "fixed_task":
+            yield {"point": "task", "part": part, "coordinates": getattr(point.prompts, part)}

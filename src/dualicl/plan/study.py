@@ -1,0 +1,81 @@
+"""Reads and validates a whole study, so that bad input fails before any job starts."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Annotated, Any, Literal
+
+from pydantic import Field
+
+from dualicl.context import Context, Scale
+from dualicl.errors import StudyError
+from dualicl.plan.experiment import Experiment, read_experiment
+from dualicl.plan.messages import located, within
+from dualicl.plan.names import check_file_names
+from dualicl.plan.variation import at_scale, with_value
+from dualicl.plan.yaml_file import parse_yaml, read_yaml
+from dualicl.spec import BadKeyError, Count, Natural, Spec
+
+FORMAT = 1
+MAX_EXPERIMENTS = 200
+
+
+class Settings(Spec):
+    """The top-level keys that the command line can set too."""
+
+    seed: Natural = 0
+    scale: Scale = "laptop"
+    device: Literal["auto", "cpu", "cuda", "mps"] = "auto"
+    #: How many prompts a model is given at a time during evaluation.
+    evaluation_batch: Count | None = None
+
+
+class StudyFile(Settings):
+    format: Annotated[Count, Field(le=FORMAT)] = FORMAT
+    title: str = "dualicl study"
+    #: Ignored: a place for YAML anchors.
+    define: Any = None
+    experiments: dict[str, Any]
+
+
+@dataclass(frozen=True)
+class Study:
+    title: str
+    settings: Settings
+    experiments: dict[str, Experiment]
+
+
+def read_study(
+    path: Path, settings: Mapping[str, Any] | None = None, overrides: Sequence[str] = ()
+) -> Study:
+    """`settings` replace top-level keys; each of `overrides` is ``dotted.path=value``."""
+    data, lines = read_yaml(path)
+    if not isinstance(data, dict):
+        raise StudyError(f"{path} is not a study: it needs the key 'experiments'")
+    with located("the command line", {}):
+        Settings.model_validate(settings or {})
+        data = data | dict(settings or {})
+        for override in overrides:
+            key, equals, text = override.partition("=")
+            if not equals:
+                raise ValueError(f"write {override!r} as key=value")
+            with within(key):
+                value = parse_yaml(text, f"the value of {key}").data
+                data = with_value(data, key.strip().split("."), value)
+    with located(str(path), lines):
+        return _validate(data, path.parent.absolute())
+
+
+def _validate(data: dict[str, Any], folder: Path) -> Study:
+    written = StudyFile.model_validate(data)
+    if not 1 <= len(written.experiments) <= MAX_EXPERIMENTS:
+        raise BadKeyError("experiments", f"needs at least 1, and the limit is {MAX_EXPERIMENTS}")
+    context = Context(written.scale, folder)
+    experiments = {}
+    with within("experiments"):
+        check_file_names(written.experiments)
+        for name, given in written.experiments.items():
+            with within(name):
+                experiments[name] = read_experiment(name, at_scale(given, written.scale), context)
+    settings = Settings(**{key: getattr(written, key) for key in Settings.model_fields})
+    return Study(written.title, settings, experiments)

@@ -1,0 +1,73 @@
+"""A causal transformer, pretrained on fresh samples from the experiment's world."""
+
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import AfterValidator, BeforeValidator, Field, model_validator
+
+from dualicl.predictors._predictor import Predict, Predictor, Setup
+from dualicl.predictors.bayes import has_posterior
+from dualicl.spec import BadKeyError, Natural, NonEmpty, Spec, Unkeyed, parse_integer
+from dualicl.training.recipe import Recipe, Training
+
+MAX_SEEDS = 100
+
+
+def _counted(given: object) -> object:
+    """``seeds: 3`` means the seeds 0, 1 and 2."""
+    return given if isinstance(given, list | tuple) else range(min(parse_integer(given), 1000))
+
+
+Seeds = Annotated[
+    tuple[Natural, ...],
+    Field(max_length=MAX_SEEDS),
+    NonEmpty,
+    BeforeValidator(_counted),
+    AfterValidator(lambda seeds: tuple(sorted(set(seeds)))),
+]
+
+
+class Transformer(Predictor, Recipe):
+    kind: Literal["transformer"] = "transformer"
+    # Each seed and each set of snapshots is a job of its own, so adding one reruns no other.
+    seeds: Annotated[Seeds, Unkeyed] = (0,)
+    snapshots: Annotated[Literal["none", "epochs", "all"], Unkeyed] = "none"
+    #: Filled in by planning: the kind of world, which decides whose posterior can teach.
+    _world_kind: str = ""
+
+    @model_validator(mode="after")
+    def _check_against_experiment(self, info: Any) -> Self:
+        if info.context is None:
+            return self
+        world, longest = info.context.world, info.context.prompts.k[-1]
+        self._world_kind = world.kind
+        if longest >= self.context:
+            raise BadKeyError(
+                "context",
+                f"prompts.k goes up to {longest}, but a context of {self.context} examples "
+                f"allows k ≤ {self.context - 1}; lower k or raise context",
+            )
+        if self.target != "noisy" and world.signature.label_classes:
+            raise BadKeyError("target", "a world with class labels trains on noisy ones only")
+        if self.target == "posterior" and not has_posterior(world.kind):
+            raise BadKeyError("target", f"no posterior is known for a {world.kind} world")
+        return self
+
+    @property
+    def note(self) -> str:
+        target = "" if self.target == "noisy" else f", {self.target} targets"
+        return f"{self.recipe} recipe{target}"
+
+    def trainings(self) -> dict[int, Spec]:
+        teacher = f"dualicl.inference.{self._world_kind}" if self.target == "posterior" else None
+        values = {name: getattr(self, name) for name in Recipe.model_fields}
+        return dict.fromkeys(self.seeds, Training(**values, teacher=teacher))
+
+    def snapshot_steps(self) -> tuple[int, ...]:
+        return {"none": (), "epochs": self.epoch_steps(), "all": self.saved_steps()}[self.snapshots]
+
+    def build(self, setup: Setup) -> Predict:
+        from dualicl.nn.predicting import NetworkPredictor
+
+        if setup.weights is None:
+            raise ValueError("a transformer has to be trained first: run it in a study")
+        return NetworkPredictor(setup.weights, self.device or setup.device, setup.batch_size)

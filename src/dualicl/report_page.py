@@ -1,0 +1,90 @@
+"""The report as one HTML page, with no script and nothing fetched from elsewhere."""
+
+from collections import Counter
+from typing import Any
+
+from jinja2 import Environment, StrictUndefined
+
+VERDICTS = ("holds", "fails", "inconclusive", "not_applicable")
+TEMPLATE = """<!doctype html>
+<html lang="en">
+<head>
+<meta charset="utf-8">
+<meta name="viewport" content="width=device-width, initial-scale=1">
+<title>{{ title }}</title>
+<style>
+body { font: 15px/1.5 system-ui, sans-serif; max-width: 72rem; margin: 2rem auto; padding: 0 1rem;
+       color: #1c1c1c; }
+h2 { border-top: 1px solid #ccc; margin-top: 2.5rem; padding-top: 1rem; }
+img { max-width: 100%; zoom: 0.6; }
+figure { margin: 1.5rem 0; }
+figcaption, p { max-width: 52rem; }
+table { border-collapse: collapse; margin: 1rem 0; font-size: 14px; }
+th, td { border-bottom: 1px solid #e2e2e2; padding: .3rem .7rem; text-align: left;
+         vertical-align: top; }
+nav a { margin-right: .8rem; white-space: nowrap; }
+small { color: #555; }
+.holds { color: #00694d; font-weight: 600; }
+.fails { color: #b34700; font-weight: 600; }
+.inconclusive, .not_applicable { color: #555; font-weight: 600; }
+</style>
+</head>
+<body>
+<h1>{{ title }}</h1>
+<p>Scale <b>{{ scale }}</b>, seed {{ seed }}.
+{% if scale == "smoke" %}This scale only tests the pipeline: its numbers mean little.{% endif %}
+Bands are 95% intervals of the mean, or the range over seeds, unless a caption says otherwise.</p>
+{% if counts %}
+<p>Claims:
+{% for verdict in verdicts if counts[verdict] %}
+<span class="{{ verdict }}">{{ counts[verdict] }} {{ verdict | replace("_", " ") }}</span>
+{{- "." if loop.last else "," }}
+{% endfor %}
+They are all in <a href="claims.parquet">claims.parquet</a>.</p>
+{% endif %}
+<nav>{% for s in sections %}<a href="#{{ s.name }}">{{ s.name }}</a> {% endfor %}</nav>
+{% for s in sections %}
+<h2 id="{{ s.name }}">{{ s.name }}</h2>
+{% if s.description %}<p>{{ s.description }}</p>{% endif %}
+{% for stem, caption in s.figures %}
+{% set file = (s.name ~ "/" ~ stem) | urlencode %}
+<figure>
+<img src="{{ file }}.png" alt="{{ caption or stem }}" loading="lazy">
+<figcaption><b>{{ stem }}</b> {{ caption }} <a href="{{ file }}.pdf">PDF</a></figcaption>
+</figure>
+{% endfor %}
+{% if s.claims %}
+<table>
+<tr><th>Claim</th><th>Verdict</th><th>Evidence</th></tr>
+{% for c in s.claims %}
+<tr><td>{{ c.claim }}<br><small>{{ c.source }}</small></td>
+<td class="{{ c.verdict }}">{{ c.verdict | replace("_", " ") }}</td><td>{{ c.evidence }}</td></tr>
+{% endfor %}
+</table>
+{% endif %}
+{% for heading, table in s.facts.items() %}
+<details {{ "open" if table.open }}><summary>{{ heading }}</summary>
+<table>
+{% if table.columns != [""] %}
+<tr><th></th>{% for column in table.columns %}<th>{{ column }}</th>{% endfor %}</tr>
+{% endif %}
+{% for name, cells in table.rows.items() %}
+<tr><th>{{ name }}</th>{% for c in table.columns %}<td>{{ cells.get(c, "") }}</td>{% endfor %}</tr>
+{% endfor %}
+</table>
+</details>
+{% endfor %}
+<p><small>Files: <a href="{{ s.name | urlencode }}/curves.parquet">curves.parquet</a>,
+<a href="{{ s.name | urlencode }}/provenance.json">provenance.json</a></small></p>
+{% endfor %}
+</body>
+</html>
+"""
+
+
+def render(title: str, scale: str, seed: int, sections: list[dict[str, Any]]) -> str:
+    counts = Counter(claim["verdict"] for section in sections for claim in section["claims"])
+    page = Environment(autoescape=True, undefined=StrictUndefined, trim_blocks=True)
+    return page.from_string(TEMPLATE).render(
+        title=title, scale=scale, seed=seed, sections=sections, counts=counts, verdicts=VERDICTS
+    )

@@ -1,0 +1,75 @@
+"""What the Snakefile needs: one object that plans a study and answers its rules' questions."""
+
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+from dualicl import publish, store
+from dualicl.atomic import write_json
+from dualicl.errors import StudyError
+from dualicl.fingerprint import digest
+from dualicl.plan.job import KEY_LENGTH, Job
+from dualicl.plan.pipeline import Pipeline, plan
+from dualicl.plan.study import read_study
+from dualicl.selection import one_or_many
+
+
+class Run:
+    def __init__(self, pipeline: Pipeline) -> None:
+        self.pipeline = pipeline
+        name = digest(pipeline.manifest)[:KEY_LENGTH]
+        self.manifest_path = store.STORE / "plans" / f"{name}.json"
+
+    @classmethod
+    def from_command_line(cls, files: Sequence[Path], config: Mapping[str, Any]) -> "Run":
+        """`config` holds the ``--config`` values; `study` and `set` serve ``dualicl run``."""
+        settings = dict(config)
+        overrides = [str(entry) for entry in one_or_many(settings.pop("set", []))]
+        if "study" in settings:
+            files = [Path(str(settings.pop("study")))]
+        if len(files) != 1:
+            raise StudyError("give one study file: studies are not merged")
+        return cls(plan(read_study(files[0], settings, overrides)))
+
+    def job(self, key: str) -> Job:
+        if key not in self.pipeline.jobs:
+            raise StudyError(
+                f"the study has no job {key}. If it was queued, the study file or the code "
+                "changed meanwhile: run the study again"
+            )
+        return self.pipeline.jobs[key]
+
+    def targets(self) -> list[str]:
+        return _markers(self.pipeline.targets)
+
+    def inputs(self, key: str) -> list[str]:
+        return _markers(list(self.job(key).inputs.values()))
+
+    def pending(self) -> list[Job]:
+        """The jobs that a run would compute, inputs first."""
+        needed = {job.key for job in self.pipeline.targets}
+        pending = []
+        for job in reversed(self.pipeline.jobs.values()):
+            if job.key in needed and not store.is_complete(job.folder):
+                pending.append(job)
+                needed |= {other.key for other in job.inputs.values()}
+        return pending[::-1]
+
+    def unmark_damaged(self) -> None:
+        """Show Snakemake a job as not done if one of its files was deleted or cut short."""
+        for job in self.pipeline.jobs.values():
+            if (job.folder / store.MARKER).exists() and not store.is_complete(job.folder):
+                (job.folder / store.MARKER).unlink(missing_ok=True)
+
+    def start(self) -> None:
+        """Write down every job that may run, and take outdated results out of sight."""
+        for job in self.pipeline.jobs.values():
+            finished = (job.folder / store.MARKER, job.folder / store.DESCRIPTION)
+            if not all(path.exists() for path in finished):
+                write_json(job.folder / store.DESCRIPTION, job.description())
+        write_json(self.manifest_path, self.pipeline.manifest)
+        publish.withdraw_stale(self.pipeline.manifest)
+
+
+def _markers(jobs: list[Job]) -> list[str]:
+    return list(dict.fromkeys((job.folder / store.MARKER).as_posix() for job in jobs))

@@ -1,0 +1,88 @@
+"""Picks rows of the result tables by their swept values; figures and claims both do."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from fractions import Fraction
+from typing import Annotated, Any, NamedTuple
+
+from pydantic import BeforeValidator
+
+from dualicl.spec import BadKeyError, parse_number, suggest
+
+Label = bool | int | float | str
+Row = dict[str, Any]
+
+
+def canonical(value: Any) -> Any:
+    """One spelling for each number, at any depth; other text stays as it is."""
+    if isinstance(value, list):
+        return [canonical(item) for item in value]
+    if isinstance(value, dict):
+        return {key: canonical(item) for key, item in value.items()}
+    try:
+        number = parse_number(value)
+    except ValueError:
+        return value
+    return int(number) if number.is_integer() else number
+
+
+def one_or_many(given: Any) -> Any:
+    return given if isinstance(given, list | tuple) else [given]
+
+
+Names = Annotated[tuple[str, ...], BeforeValidator(one_or_many)]
+#: Swept key -> the value, or values, to keep.
+Where = dict[str, Annotated[tuple[Any, ...], BeforeValidator(lambda v: canonical(one_or_many(v)))]]
+
+
+class Catalogue(NamedTuple):
+    """What an experiment's tables will hold, known before anything is computed."""
+
+    swept: Mapping[str, Sequence[Label]]
+    #: Series -> its metrics.
+    series: Mapping[str, frozenset[str]]
+    #: The dimensions of its worlds, for those that have centres to draw.
+    dimensions: frozenset[int] = frozenset()
+
+    @property
+    def metrics(self) -> frozenset[str]:
+        return frozenset().union(*self.series.values())
+
+    def check_swept(self, key: str, name: str | None) -> None:
+        if name is not None and name not in self.swept:
+            hint = suggest(name, self.swept) if self.swept else "the experiment has no sweep"
+            raise BadKeyError(key, f"'{name}' is not a swept key; {hint}")
+
+    def check_where(self, where: Where) -> None:
+        for name, values in where.items():
+            self.check_swept("where", name)
+            for value in values:
+                if value not in self.swept[name]:
+                    raise BadKeyError(f"where.{name}", f"the sweep has no value {value!r}")
+
+    def check_series(self, key: str, names: Iterable[str]) -> None:
+        for name in names:
+            if name not in self.series:
+                raise BadKeyError(key, f"there is no series '{name}'; {suggest(name, self.series)}")
+
+
+def select(rows: Iterable[Row], where: Mapping[str, Sequence[Any]]) -> list[Row]:
+    return [row for row in rows if all(row[key] in values for key, values in where.items())]
+
+
+def distinct(rows: Iterable[Row], key: str) -> list[Any]:
+    """The values of a column, in the order in which they first appear."""
+    return list(dict.fromkeys(row[key] for row in rows))
+
+
+def show(value: object) -> str:
+    """A swept value as a person would write it: 1/81 rather than 0.012345679."""
+    if not isinstance(value, float):
+        return str(value)
+    fraction = Fraction(value).limit_denominator(4096)
+    short = f"{value:.4g}"
+    clearer = float(short) != value or (fraction.numerator == 1 and len(short) > 3)
+    return str(fraction) if clearer and float(fraction) == value else short
+
+
+def describe(point: Mapping[str, Any]) -> str:
+    return ", ".join(f"{key} = {show(value)}" for key, value in point.items())

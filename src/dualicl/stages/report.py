@@ -1,0 +1,50 @@
+"""Writes the page, and the table of claims, that cover the whole study."""
+
+import re
+from pathlib import Path
+from typing import Any
+
+from dualicl import tables
+from dualicl.atomic import write_text
+from dualicl.report_page import render
+from dualicl.selection import describe
+from dualicl.stages._task import Task
+
+
+def run(task: Task) -> None:
+    sections = []
+    for name in sorted(task.params["sections"], key=_natural):
+        section, claims_folder = task.params["sections"][name], task.inputs.get(f"{name} claims")
+        claims = tables.read(claims_folder, "claims") if claims_folder else []
+        sections.append(
+            {
+                "name": name,
+                "description": section["description"],
+                "figures": sorted(section["figures"].items(), key=lambda item: _natural(item[0])),
+                "claims": [claim | {"experiment": name} for claim in claims],
+                "facts": _fact_tables(task.inputs[f"{name} table"]),
+            }
+        )
+    tables.write(task.folder, "claims", [claim for s in sections for claim in s["claims"]])
+    page = render(task.params["title"], task.params["scale"], task.params["seed"], sections)
+    write_text(task.folder / "report.html", page)
+
+
+def _natural(name: str) -> list[Any]:
+    """Sorts figure_4 before figure_10."""
+    return [int(part) if part.isdecimal() else part for part in re.split(r"(\d+)", name)]
+
+
+def _fact_tables(folder: Path) -> dict[str, Any]:
+    """For each series, a table with a row per fact and a column per point of the sweep."""
+    about, found = tables.about(folder), dict[str, Any]()
+    for row in tables.read(folder, "facts"):
+        heading = about["series"].get(row["series"], {"title": row["series"].capitalize()})["title"]
+        table = found.setdefault(heading, {"columns": [], "rows": {}, "open": False})
+        column = describe({key: row[key] for key in about["swept"]})
+        table["columns"] = list(dict.fromkeys([*table["columns"], column]))
+        table["open"] |= row["name"] == "failed condition" or row["series"] == "diagnosis"
+        cells = table["rows"].setdefault(row["name"], {})
+        text = row["text"] if row["text"] is not None else f"{row['value']:.6g}"
+        cells[column] = f"{cells[column]}. {text}" if column in cells else text
+    return found

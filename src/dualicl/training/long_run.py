@@ -1,0 +1,140 @@
+"""Carries a trainer to its last step through kills: checkpoints, snapshots and the loss log."""
+
+import signal
+import threading
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from safetensors import SafetensorError, safe_open
+from safetensors.torch import load_file
+from tqdm import tqdm
+
+from dualicl import tables
+from dualicl.errors import JobError
+from dualicl.formats import check_format
+from dualicl.nn.weights import save_network, save_tensors
+from dualicl.nn.weights_header import read_header
+from dualicl.training.layout import RESUME_STATE, weights_path
+from dualicl.training.trainer import Trainer
+
+RESUME_FORMAT = "resume/1"
+#: Checkpoints come every few seconds, but never take more than 1% of the time.
+MIN_CHECKPOINT_SECONDS = 5.0
+SAVES_PER_INTERVAL = 100
+PROGRESS_SECONDS = 20.0
+LOSS_LOG_ROWS = 1000
+
+
+def train(trainer: Trainer, folder: Path, about: dict[str, Any], label: str) -> int:
+    """Train to the end, from the last checkpoint if there is one, and return that step."""
+    recipe, snapshots = trainer.recipe, trainer.recipe.saved_steps()
+    resumed_from = _resume(trainer, folder, label)
+    started = time.monotonic()
+    next_checkpoint = started + (recipe.checkpoint_seconds or MIN_CHECKPOINT_SECONDS)
+    next_report = started + PROGRESS_SECONDS
+    with _catching_signals() as signals:
+        while trainer.step < recipe.steps:
+            trainer.advance()
+            now, last = time.monotonic(), trainer.step == recipe.steps
+            due = bool(signals) or last or now >= next_checkpoint
+            if due or trainer.step in snapshots or now >= next_report:
+                _check_finite(trainer, folder)
+            if trainer.step in snapshots:
+                path = weights_path(folder, trainer.step)
+                save_network(path, trainer.network, about | {"step": trainer.step})
+            if due:
+                seconds = _checkpoint(trainer, folder)
+                wait = max(MIN_CHECKPOINT_SECONDS, SAVES_PER_INTERVAL * seconds)
+                next_checkpoint = time.monotonic() + (recipe.checkpoint_seconds or wait)
+                if signals and not last:
+                    raise JobError(
+                        f"{signals[0]} at step {trainer.step}; saved, so the same command resumes"
+                    )
+            if now >= next_report:
+                _report(trainer, label, now - started, resumed_from)
+                next_report = now + max(PROGRESS_SECONDS, (now - started) / 10)
+        save_network(weights_path(folder), trainer.network, about | {"step": trainer.step})
+        _write_loss_log(trainer, folder)
+    return resumed_from
+
+
+def _resume(trainer: Trainer, folder: Path, label: str) -> int:
+    path = folder / RESUME_STATE
+    if not path.exists():
+        return 0
+    try:
+        with safe_open(path, framework="numpy") as file:
+            check_format((file.metadata() or {}).get("format"), RESUME_FORMAT, path)
+        state = load_file(path)
+        for step in trainer.recipe.saved_steps():
+            if step <= len(state["losses"]):
+                read_header(weights_path(folder, step))
+    except (SafetensorError, ValueError) as error:
+        print(f"train    {label}: starting again, as a saved file is damaged: {error}", flush=True)
+        return 0
+    trainer.restore(state)
+    print(f"train    {label}: resuming from step {trainer.step}", flush=True)
+    return trainer.step
+
+
+def _checkpoint(trainer: Trainer, folder: Path) -> float:
+    """Save all that resuming needs, and return the seconds that it took."""
+    started = time.monotonic()
+    save_tensors(folder / RESUME_STATE, trainer.state(), {"format": RESUME_FORMAT})
+    _write_loss_log(trainer, folder)
+    return time.monotonic() - started
+
+
+def _check_finite(trainer: Trainer, folder: Path) -> None:
+    step = trainer.first_bad_step()
+    if step is not None:
+        kept = f"The last good checkpoint is kept in {folder}." * (folder / RESUME_STATE).exists()
+        raise JobError(
+            f"the loss became NaN or infinite at step {step}; try a smaller lr than "
+            f"{trainer.recipe.lr:g}. {kept}".strip()
+        )
+
+
+def _write_loss_log(trainer: Trainer, folder: Path) -> None:
+    """Each row is the mean loss over the steps since the row before."""
+    losses = trainer.losses[: trainer.step].cpu().numpy().astype(np.float64)
+    span = -(-trainer.recipe.steps // LOSS_LOG_ROWS)
+    starts = np.arange(0, len(losses), span)
+    ends = np.minimum(starts + span, len(losses))
+    means = np.add.reduceat(losses, starts) / (ends - starts)
+    rows = [{"step": s, "loss": m} for s, m in zip(ends.tolist(), means.tolist(), strict=True)]
+    tables.write(folder, "loss", rows)
+
+
+def _report(trainer: Trainer, label: str, seconds: float, resumed_from: int) -> None:
+    """A whole line at a time, since several jobs share the terminal."""
+    meter = tqdm.format_meter(
+        trainer.step,
+        trainer.recipe.steps,
+        seconds,
+        initial=resumed_from,
+        bar_format="{percentage:6.0f} %  {desc}, {remaining} left",
+        prefix=label,
+    )
+    print(f"train    {meter}", flush=True)
+
+
+@contextmanager
+def _catching_signals() -> Iterator[list[str]]:
+    """Collect the names of stop signals, so that the loop can save before it ends."""
+    caught: list[str] = []
+    in_main_thread = threading.current_thread() is threading.main_thread()
+    previous = {
+        number: signal.signal(number, lambda n, _: caught.append(signal.Signals(n).name))
+        for number in (signal.SIGTERM, signal.SIGINT)
+        if in_main_thread
+    }
+    try:
+        yield caught
+    finally:
+        for number, handler in previous.items():
+            signal.signal(number, handler)

@@ -1,0 +1,106 @@
+"""How to pretrain one transformer, with each recipe's defaults at each scale."""
+
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import Field, model_validator
+
+from dualicl.context import Context
+from dualicl.nn.architecture import Architecture, Style
+from dualicl.records import Signature
+from dualicl.spec import BadKeyError, Count, NonNegative, Positive, Spec, Unkeyed
+
+MAX_PARAMETERS = 2 * 10**9
+EPOCHS = 3
+
+_FAST = {"layers": 2, "width": 24, "heads": 1, "batch_size": 128, "lr": 0.02, "weight_decay": 0}
+_PAPER = {"layers": 10, "width": 1024, "heads": 8, "batch_size": 256, "lr": 1e-5}
+_PAPER |= {"weight_decay": 1e-5, "steps": 30_000}
+DEFAULTS: dict[str, dict[str, dict[str, Any]]] = {
+    "fast": {
+        "smoke": _FAST | {"steps": 30, "batch_size": 32},
+        "laptop": _FAST | {"steps": 3000},
+        "paper": _FAST | {"steps": 30_000, "layers": 4, "width": 64, "batch_size": 256},
+    },
+    "paper": {
+        "smoke": _PAPER | {"steps": 30, "layers": 2, "width": 32, "batch_size": 16},
+        "laptop": _PAPER,
+        "paper": _PAPER,
+    },
+}
+
+
+class Recipe(Spec):
+    recipe: Style
+    steps: Count = Field(le=10**7)
+    #: Sequences per step. `fast` starts at a quarter of it and grows.
+    batch_size: Count = Field(le=65_536)
+    lr: Positive
+    weight_decay: NonNegative
+    layers: Count = Field(le=128)
+    width: Count = Field(le=16_384)
+    heads: Count
+    #: Examples per sequence, the query included.
+    context: Count = Field(32, le=4096)
+    target: Literal["noisy", "clean", "posterior"] = "noisy"
+    optimizer: Literal["muon", "adamw", "adam"]
+
+    #: Overrides the study's.
+    device: Annotated[Literal["auto", "cpu", "cuda", "mps"] | None, Unkeyed] = None
+    #: Sequences per backward pass; gradients accumulate. By default, as many as fit.
+    micro_batch: Annotated[Count | None, Unkeyed] = None
+    compile: Annotated[bool | None, Unkeyed] = None
+    checkpoint_seconds: Annotated[Positive | None, Unkeyed] = None
+
+    @classmethod
+    def expand(cls, values: dict[str, Any], short: None, context: Context | None) -> dict[str, Any]:
+        scale = context.scale if context else "laptop"
+        name = values.setdefault("recipe", "paper" if scale == "paper" else "fast")
+        defaults = DEFAULTS["paper" if name == "paper" else "fast"][scale]
+        return {"optimizer": "adamw" if name == "paper" else "muon", **defaults, **values}
+
+    @model_validator(mode="after")
+    def _check_size(self) -> Self:
+        if self.width % self.heads:
+            raise BadKeyError("heads", f"{self.heads} does not divide the width, {self.width}")
+        parameters = self.architecture(Signature(1)).block_parameters
+        if parameters > MAX_PARAMETERS:
+            raise BadKeyError(
+                "width", f"{parameters:,} parameters are past the limit of {MAX_PARAMETERS:,}"
+            )
+        return self
+
+    def architecture(self, signature: Signature) -> Architecture:
+        return Architecture(
+            self.recipe, self.layers, self.width, self.heads, self.context, signature
+        )
+
+    def epoch_steps(self) -> tuple[int, ...]:
+        """The ends of the paper's three epochs but the last: thirds of the run."""
+        return tuple(sorted({self.steps * epoch // EPOCHS for epoch in range(1, EPOCHS)} - {0}))
+
+    def saved_steps(self) -> tuple[int, ...]:
+        """Where snapshots are kept: the epochs, and 10, 30, 100, 300, ... steps."""
+        spaced = {digit * 10**power for power in range(1, 8) for digit in (1, 3)}
+        return tuple(sorted({*self.epoch_steps(), *(s for s in spaced if s < self.steps)}))
+
+    def batch_at(self, step: int) -> int:
+        """Small batches are the cheaper way down at first; large ones at the end."""
+        if self.recipe == "paper":
+            return self.batch_size
+        return max(1, self.batch_size * (2 + 7 * step // self.steps) // 8)
+
+    def rate_at(self, step: int) -> float:
+        """The learning rate as a share of `lr`."""
+        if self.recipe == "paper":
+            return 1.0
+        return min((step + 1) / (0.02 * self.steps), 1 - step / self.steps)
+
+
+class Training(Recipe):
+    """A recipe as a training job gets it."""
+
+    #: The module of the posterior that stands in for the labels, if `target` says so.
+    teacher: str | None = None
+
+    def modules(self) -> tuple[str, ...]:
+        return (self.teacher,) if self.teacher else ()

@@ -1,0 +1,124 @@
+"""One pretraining run's state, and its step. It touches no file and never waits for a GPU."""
+
+from typing import Any
+
+import torch
+import torch.nn.functional as F
+from torch import Tensor
+from torch.optim import Adam, AdamW, Optimizer
+
+from dualicl.draws import Stream
+from dualicl.nn.network import Network, build_network
+from dualicl.training.batches import Batches, integer_seed
+from dualicl.training.muon import Muon
+from dualicl.training.recipe import Training
+from dualicl.worlds._world import World
+
+CALIBRATION_SEQUENCES = 1024
+#: Activations kept for one backward pass: about 2 GB on a processor, 8 GB on a GPU.
+MAX_ACTIVATIONS = {"cpu": 5 * 10**8, "accelerator": 4 * 10**9}
+#: Compiling takes about a minute, which only a long run on a GPU earns back.
+COMPILE_FROM_FLOPS = 1e16
+
+
+def make_optimizers(network: Network, recipe: Training, device: torch.device) -> list[Optimizer]:
+    shared: dict[str, Any] = {"lr": recipe.lr, "weight_decay": recipe.weight_decay}
+    fused = device.type in ("cpu", "cuda")
+    if recipe.optimizer != "muon":
+        kind = AdamW if recipe.optimizer == "adamw" else Adam
+        return [kind(network.parameters(), fused=fused, **shared)]
+    matrices = [p for p in network.backbone.blocks.parameters() if p.ndim == 2]
+    others = [p for p in network.parameters() if not any(p is matrix for matrix in matrices)]
+    return [Muon(matrices, **shared), AdamW(others, betas=(0.9, 0.99), fused=fused, **shared)]
+
+
+def loss_of(outputs: Tensor, target: Tensor) -> Tensor:
+    if outputs.ndim == 3:
+        return F.cross_entropy(outputs.flatten(0, 1), target.flatten())
+    return F.mse_loss(outputs, target)
+
+
+class Trainer:
+    def __init__(
+        self,
+        world: World,
+        recipe: Training,
+        seeds: tuple[int, int],
+        device: torch.device,
+        bfloat16: bool | None = None,
+    ) -> None:
+        self.recipe, self.device, self.step = recipe, device, 0
+        self.batches = Batches(world, recipe, seeds, device)
+        shape = recipe.architecture(world.signature)
+        with torch.random.fork_rng(devices=[]):
+            torch.default_generator.manual_seed(
+                integer_seed(seeds[0], Stream.INITIALISATION, seeds[1])
+            )
+            self.network = build_network(shape).to(device)
+        # The step after the last is never trained on, so its data are free for this.
+        self.network.calibrate(*self.batches.draw(recipe.steps, CALIBRATION_SEQUENCES)[:2])
+        self.optimizers = make_optimizers(self.network, recipe, device)
+        self.losses = torch.zeros(recipe.steps, device=device)
+
+        on_gpu = device.type == "cuda"
+        supported = on_gpu and torch.cuda.is_bf16_supported(including_emulation=False)
+        self.bfloat16 = supported if bfloat16 is None else bfloat16
+        room = MAX_ACTIVATIONS["accelerator" if on_gpu else "cpu"]
+        self.micro_batch = recipe.micro_batch or max(1, room // shape.activations_per_sequence)
+        flops = 3 * shape.flops_per_sequence * recipe.batch_size * recipe.steps
+        compiled = (
+            on_gpu and flops > COMPILE_FROM_FLOPS if recipe.compile is None else recipe.compile
+        )
+        self.forward = torch.compile(self.network, dynamic=False) if compiled else self.network
+
+    def advance(self) -> None:
+        """Take one optimiser step."""
+        batch = self.batches.draw(self.step, self.recipe.batch_at(self.step))
+        for x, y, target in zip(*(part.split(self.micro_batch) for part in batch), strict=True):
+            with torch.autocast(self._autocast_type, torch.bfloat16, enabled=self.bfloat16):
+                outputs = self.forward(x, y)
+            loss = loss_of(outputs, target) * (len(x) / len(batch[0]))
+            # In the labels' own units the gradients could fall below Adam's epsilon.
+            (loss / self.network.label_scale.square()).backward()
+            self.losses[self.step].add_(loss.detach())
+        rate = self.recipe.lr * self.recipe.rate_at(self.step)
+        for optimizer in self.optimizers:
+            for group in optimizer.param_groups:
+                group["lr"] = rate
+            optimizer.step()
+            optimizer.zero_grad()
+        self.step += 1
+
+    @property
+    def _autocast_type(self) -> str:
+        return "cuda" if self.device.type == "cuda" else "cpu"
+
+    def first_bad_step(self) -> int | None:
+        """The step, from 1, at which training stopped being finite. This waits for the device."""
+        bad = (~self.losses[: self.step].isfinite()).nonzero()
+        if len(bad):
+            return int(bad[0]) + 1
+        finite = torch.stack([p.isfinite().all() for p in self.network.parameters()]).all()
+        return None if finite else self.step
+
+    def state(self) -> dict[str, Tensor]:
+        """All that `restore` needs. The data and the schedules follow from the step."""
+        tensors = {f"network/{name}": value for name, value in self.network.state_dict().items()}
+        for number, optimizer in enumerate(self.optimizers):
+            for index, entries in optimizer.state_dict()["state"].items():
+                tensors |= {f"optimizer{number}/{index}/{k}": v for k, v in entries.items()}
+        return tensors | {"losses": self.losses[: self.step]}
+
+    def restore(self, tensors: dict[str, Tensor]) -> None:
+        def under(prefix: str) -> dict[str, Tensor]:
+            return {k.removeprefix(prefix): v for k, v in tensors.items() if k.startswith(prefix)}
+
+        self.network.load_state_dict(under("network/"))
+        for number, optimizer in enumerate(self.optimizers):
+            state: dict[int, dict[str, Tensor]] = {}
+            for name, value in under(f"optimizer{number}/").items():
+                index, key = name.split("/")
+                state.setdefault(int(index), {})[key] = value.clone()
+            optimizer.load_state_dict(optimizer.state_dict() | {"state": state})
+        self.step = len(tensors["losses"])
+        self.losses[: self.step] = tensors["losses"]

@@ -1,0 +1,55 @@
+import os
+import sys
+from pathlib import Path
+
+from snakemake.logging import logger
+from snakemake.settings.types import Quietness
+
+# In a checkout, run the code beside this file, wherever the package was installed from.
+SOURCE = Path(workflow.basedir, "src")
+if (SOURCE / "dualicl").is_dir():
+    sys.path.insert(0, str(SOURCE))
+    os.environ["PYTHONPATH"] = os.pathsep.join(filter(None, [str(SOURCE), os.getenv("PYTHONPATH")]))
+
+from dualicl.errors import StudyError
+from dualicl.plan.costs import announce, cost
+from dualicl.run import Run
+
+
+def or_exit(action, *arguments):
+    """Bad input ends the run with its one message; Snakemake would add a traceback."""
+    try:
+        return action(*arguments)
+    except StudyError as error:
+        print(f"dualicl: {error}", file=sys.stderr, flush=True)
+        os._exit(2)
+
+
+# The study is parsed here, not by `configfile:`, which would merge it with the default one.
+RUN = or_exit(
+    Run.from_command_line,
+    workflow.overwrite_configfiles or [Path(workflow.basedir, "config.yaml")],
+    workflow.config_settings.config or {},
+)
+if workflow.is_main_process:
+    RUN.unmark_damaged()
+    if workflow.dryrun:
+        logger.info(announce(RUN.pending(), len(RUN.pipeline.jobs)))
+    if Quietness.RULES in (workflow.output_settings.quiet or ()):
+        # Jobs report themselves by name, which leaves nothing for these lines to add.
+        CHATTER = ("Select jobs to", "Execute ", "Finished jobid")
+        logger.addFilter(lambda record: not str(record.msg).startswith(CHATTER))
+
+
+def needs(wildcards):
+    # Without ancient(), a touched input would rerun everything after it.
+    return ancient(or_exit(RUN.inputs, wildcards.key))
+
+
+def request(name):
+    return lambda wildcards: getattr(cost(or_exit(RUN.job, wildcards.key)), name)
+
+
+def command(stage):
+    python = "'" + sys.executable.replace("'", "'\\''").replace("{", "{{").replace("}", "}}") + "'"
+    return f"{python} -m dualicl.job store/{stage}/{{wildcards.key}} --threads {{threads}}"

@@ -1,0 +1,97 @@
+wildcard_constraints:
+    key="[0-9a-f]+",
+
+
+rule data:
+    """Draws the evaluation prompts that all predictors share."""
+    output:
+        "store/data/{key}/done",
+    localrule: True
+    shell:
+        command("data")
+
+
+rule train:
+    """Pretrains a transformer on fresh samples from the world."""
+    input:
+        needs,
+    output:
+        "store/train/{key}/done",
+    # The longest jobs go first, so that no core idles at the end.
+    priority: 1
+    threads: request("threads")
+    resources:
+        mem_mb=request("memory_mb"),
+        runtime=request("minutes"),
+        gpu=request("gpus"),
+    shell:
+        command("train")
+
+
+rule evaluate:
+    """Runs the exact posterior, or a model, on the stored prompts."""
+    input:
+        needs,
+    output:
+        "store/evaluate/{key}/done",
+    threads: request("threads")
+    resources:
+        mem_mb=request("memory_mb"),
+        runtime=request("minutes"),
+    shell:
+        command("evaluate")
+
+
+rule bounds:
+    """Computes a theorem."""
+    input:
+        needs,
+    output:
+        "store/bounds/{key}/done",
+    localrule: True
+    shell:
+        command("bounds")
+
+
+rule table:
+    """Gathers an experiment's scores into its result tables."""
+    input:
+        needs,
+    output:
+        "store/table/{key}/done",
+    localrule: True
+    shell:
+        command("table")
+
+
+rule figure:
+    """Reads tables and draws."""
+    input:
+        needs,
+    output:
+        "store/figure/{key}/done",
+    localrule: True
+    shell:
+        command("figure")
+
+
+rule claims:
+    """Gives each of an experiment's claims its verdict."""
+    input:
+        needs,
+    output:
+        "store/claims/{key}/done",
+    localrule: True
+    shell:
+        command("claims")
+
+
+rule report:
+    """Writes the page, and the table of claims, that cover the whole study."""
+    input:
+        needs,
+    output:
+        "store/report/{key}/done",
+    localrule: True
+    shell:
+        command("report")
