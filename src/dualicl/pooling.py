@@ -1,4 +1,4 @@
-"""Combines the scores of models that differ only in their seed."""
+"""Rows that combine other rows: means over seeds, and ratios of means."""
 
 import math
 from collections import defaultdict
@@ -33,3 +33,22 @@ def _pool(group: list[Row]) -> Row:
         "seed_min": min(values),
         "seed_max": max(values),
     }
+
+
+def retrieval_shares(rows: Iterable[Row], keys: Sequence[str]) -> list[Row]:
+    """Re-weighting's share of the two mechanisms' effects, for each value of `keys`.
+
+    The standard error is the delta method's at the least favourable correlation.
+    """
+    effects: dict[tuple[Any, ...], dict[str, Row]] = defaultdict(dict)
+    for row in rows:
+        if row["metric"] in ("reweighting_effect", "shifting_effect"):
+            effects[tuple(row[key] for key in keys)][row["metric"]] = row
+    shares = []
+    for pair in effects.values():
+        a, b = pair["reweighting_effect"], pair["shifting_effect"]
+        if (total := a["value"] + b["value"]) > 1e-20:  # below that, both are rounding
+            error = (a["stderr"] * b["value"] + b["stderr"] * a["value"]) / total**2
+            share = {"value": a["value"] / total, "stderr": error, "sd": None}
+            shares.append(a | share | {"metric": "retrieval_share"})
+    return shares

@@ -62,6 +62,14 @@ They are all in <a href="claims.parquet">claims.parquet</a>.</p>
 {% endfor %}
 </table>
 {% endif %}
+{% if s.summaries %}
+<h3>Diagnosis</h3>
+<ul>
+{% for place, summary in s.summaries %}
+<li>{% if place %}<b>{{ place }}.</b> {% endif %}{{ summary }}</li>
+{% endfor %}
+</ul>
+{% endif %}
 {% for heading, table in s.facts.items() %}
 <details {{ "open" if table.open }}><summary>{{ heading }}</summary>
 <table>

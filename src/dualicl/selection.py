@@ -42,6 +42,8 @@ class Catalogue(NamedTuple):
     series: Mapping[str, frozenset[str]]
     #: The dimensions of its worlds, for those that have centres to draw.
     dimensions: frozenset[int] = frozenset()
+    #: The series that also give facts: numbers that do not depend on k.
+    with_facts: frozenset[str] = frozenset()
 
     @property
     def metrics(self) -> frozenset[str]:

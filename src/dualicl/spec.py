@@ -70,6 +70,12 @@ def _listed(value: object) -> object:
     return value
 
 
+def _not_tiny(number: float) -> float:
+    if number < 1 / MAX_MAGNITUDE:
+        raise ValueError(f"{number:g} is below the limit of {1 / MAX_MAGNITUDE:g}")
+    return number
+
+
 def _rectangular(rows: tuple[tuple[float, ...], ...]) -> tuple[tuple[float, ...], ...]:
     for number, row in enumerate(rows, start=1):
         if len(row) != len(rows[0]):
@@ -81,7 +87,7 @@ def _rectangular(rows: tuple[tuple[float, ...], ...]) -> tuple[tuple[float, ...]
 
 Number = Annotated[float, BeforeValidator(parse_number)]
 NonNegative = Annotated[float, Field(ge=0), BeforeValidator(parse_number)]
-Positive = Annotated[float, Field(gt=0), BeforeValidator(parse_number)]
+Positive = Annotated[float, Field(gt=0), BeforeValidator(parse_number), AfterValidator(_not_tiny)]
 Natural = Annotated[int, Field(ge=0), BeforeValidator(parse_integer)]
 Count = Annotated[int, Field(ge=1), BeforeValidator(parse_integer)]
 NonEmpty = BeforeValidator(_listed)

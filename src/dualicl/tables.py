@@ -35,9 +35,11 @@ COLUMNS: dict[str, dict[str, Any]] = {
     },
     "seeds": {**_RUN, **_ESTIMATE},
     "loss": {**_RUN, "loss": _REAL},
-    "facts": {"series": _TEXT, "name": _TEXT, "value": _REAL, "text": _TEXT},
+    "facts": {"series": _TEXT, "name": _TEXT, "value": _REAL, "stderr": _REAL, "text": _TEXT},
     "geometry": {"point": _TEXT, "part": _TEXT, "coordinates": pa.list_(_REAL)},
-    "claims": dict.fromkeys(("claim", "source", "verdict", "evidence", "experiment"), _TEXT),
+    "claims": dict.fromkeys(
+        ("claim", "source", "verdict", "evidence", "experiment", "name"), _TEXT
+    ),
 }
 VERSION = 1
 
@@ -60,6 +62,20 @@ def write(
     }
     with replacing(folder / f"{name}.parquet") as scratch:
         pq.write_table(pa.table(columns, metadata=metadata), scratch)
+
+
+def fact_rows(facts: Mapping[str, Any]) -> list[Row]:
+    """A fact is text, an exact number, or an estimate with its standard error."""
+    return [
+        {"name": name, "text": fact}
+        if isinstance(fact, str)
+        else {
+            "name": name,
+            "value": getattr(fact, "value", fact),
+            "stderr": getattr(fact, "stderr", 0),
+        }
+        for name, fact in facts.items()
+    ]
 
 
 def read_table(folder: Path, name: str) -> pa.Table:

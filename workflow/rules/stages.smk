@@ -53,6 +53,15 @@ rule bounds:
         command("bounds")
 
 
+rule diagnose:
+    """Finds the retrieved group, the ascent, the best k and the crossover."""
+    output:
+        "store/diagnose/{key}/done",
+    localrule: True
+    shell:
+        command("diagnose")
+
+
 rule table:
     """Gathers an experiment's scores into its result tables."""
     input:

@@ -5,12 +5,13 @@ from functools import cached_property
 from typing import Any, ClassVar, Literal
 
 from dualicl.bounds._geometry import Geometry
+from dualicl.moments import Estimate
 from dualicl.prompts.fixed_task import FixedTask
 from dualicl.records import Floats
 from dualicl.spec import Spec
 from dualicl.worlds.linear_mixture import LinearMixture
 
-Facts = dict[str, float | str]
+Facts = dict[str, float | str | Estimate]
 #: Proved at each k; checked numerically only; true only as k grows; a rule of thumb.
 Standing = Literal["proved", "checked", "asymptotic", "estimate"]
 MAX_LISTED_GROUPS = 64

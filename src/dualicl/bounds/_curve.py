@@ -76,7 +76,7 @@ def _range_as_condition() -> Iterator[None]:
         raise ConditionError(IN_RANGE) from None
 
 
-def _finite(fact: float | str) -> float | str:
-    if isinstance(fact, str):
+def _finite(fact: float | str | Estimate) -> float | str | Estimate:
+    if isinstance(fact, str | Estimate):
         return fact
     return float(fact) if math.isfinite(fact) else "past the range of floating point"

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from typing import Annotated, Any, NamedTuple
 
 from dualicl.selection import Catalogue, Row, Where, select
-from dualicl.spec import Spec, Unkeyed
+from dualicl.spec import BadKeyError, Spec, Unkeyed
 
 
 class Tables(NamedTuple):
@@ -28,6 +28,12 @@ class Figure(Spec):
         """Raise ValueError if the experiment will not give what this figure asks for."""
         catalogue.check_swept("columns", self.columns)
         catalogue.check_where(self.where)
+
+    def check_one_value_each(self, catalogue: Catalogue, but: str | None) -> None:
+        """For kinds that have no way to tell the points of a sweep apart within a panel."""
+        for key, values in catalogue.swept.items():
+            if key != but and len(self.where.get(key, values)) > 1:
+                raise BadKeyError("where", f"choose one value of {key}")
 
     def rows(self, tables: Tables, name: str) -> list[Row]:
         return select(tables.read(name), self.where)

@@ -21,6 +21,8 @@ METRICS = {
     "gram_eigenvalue": (r"$\lambda_j(\delta_w G / k)$", "$j$ = {}"),
     "precision_eigenvalue": (r"$\lambda_j(I + \delta_w G)$", "$j$ = {}"),
     "implied_w": ("Implied $w$", "$w_{{{}}}$"),
+    "implied_w_distance": (r"$\|$implied $w - w^*\|$", ""),
+    "retrieval_share": ("Share of re-weighting", ""),
     "reweighting_effect": ("Effect of re-weighting", ""),
     "shifting_effect": ("Effect of shifting", ""),
 }
@@ -42,7 +44,7 @@ def literal(text: str) -> str:
 
 
 def _split(metric: str) -> tuple[str, str]:
-    numbered = re.fullmatch(r"(.+)_(\d+|\*)", metric)
+    numbered = re.fullmatch(r"(.+)_(\d+|\*|\[.+\])", metric)
     return (numbered[1], numbered[2]) if numbered and numbered[1] in METRICS else (metric, "")
 
 

@@ -7,7 +7,7 @@ from pydantic import Field
 
 from dualicl.figures._figure import Figure, Tables
 from dualicl.selection import Catalogue, Names, Row, distinct, select
-from dualicl.spec import BadKeyError, Number, Positive, Spec, suggest
+from dualicl.spec import BadKeyError, Natural, Number, Positive, Spec, suggest
 
 MAX_COLUMNS = 8
 DEFAULT_METRICS = ("risk", "error_rate", "retrieval_risk", "gap_to_bayes")
@@ -34,6 +34,8 @@ class Curves(Figure):
     kind: Literal["curves"] = "curves"
     panels: Annotated[tuple[Panel, ...], Field(max_length=12)] = ()
     x: Scale | None = None
+    #: The last k to show.
+    k_to: Natural | None = None
     share_y: bool = True
 
     def check(self, catalogue: Catalogue) -> None:
@@ -56,6 +58,10 @@ class Curves(Figure):
             ):
                 raise BadKeyError(f"panels[{number}].limits", "must rise, from above 0 if y is log")
 
+    def rows(self, tables: Tables, name: str) -> list[Row]:
+        rows = super().rows(tables, name)
+        return [row for row in rows if self.k_to is None or row["k"] <= self.k_to] or rows
+
     def draw(self, tables: Tables) -> Any:
         from dualicl.figures import _style, _words
         from dualicl.figures._lines import Encoding, draw_lines
@@ -73,7 +79,7 @@ class Curves(Figure):
             rows = _panel_rows(
                 panel, curves, self.rows(tables, "snapshots") if panel.progress else []
             )
-            wildcard = any("*" in pattern for pattern in panel.metric)
+            wildcard = any(sign in pattern for pattern in panel.metric for sign in "*[")
             encoding = Encoding(
                 rows, tables, free_keys, panel.colour or ("metric" if wildcard else None)
             )

@@ -18,9 +18,7 @@ class Path(Spatial):
         catalogue.check_series("series", [self.series])
         if f"{self.metric}_1" not in catalogue.series[self.series]:
             raise BadKeyError("metric", f"add {self.metric} to the experiment's metrics")
-        for key, values in catalogue.swept.items():
-            if key != self.columns and len(self.where.get(key, values)) > 1:
-                raise BadKeyError("where", f"a panel shows one path: choose a value of {key}")
+        self.check_one_value_each(catalogue, but=self.columns)
 
     def draw(self, tables: Tables) -> Any:
         import numpy as np

@@ -9,6 +9,7 @@ from dualicl.loader import load
 from dualicl.metrics._metric import Metric
 from dualicl.plan.messages import within
 from dualicl.plan.names import check_file_names
+from dualicl.plan.standard_claims import standard_claims
 from dualicl.plan.variation import sweep_points
 from dualicl.predictors._predictor import Predictor
 from dualicl.predictors.bayes import has_posterior
@@ -19,6 +20,7 @@ from dualicl.worlds._world import World
 
 #: Below this k, whole sequences are cheap, and a model added later gets the very same prompts.
 STATISTICS_FROM_K = 64
+DIAGNOSIS = "diagnosis"
 MAX_PROMPT_VALUES = 20_000_000
 MAX_DATA_BYTES = 20 * 10**9
 
@@ -34,6 +36,7 @@ class ExperimentFile(Spec):
     compare_with: Names = ()
     metrics: Any = ()
     bounds: Any = ()
+    diagnosis: bool = True
     sweep: dict[str, Any] = {}  # noqa: RUF012
     figures: dict[str, Any] | None = None
     claims: dict[str, Any] | None = None
@@ -56,6 +59,7 @@ class Point:
     metrics: dict[str, list[Metric]]
     references: dict[str, dict[str, Predictor]]
     bounds: dict[str, Bound]
+    diagnosed: bool
 
 
 @dataclass(frozen=True)
@@ -88,8 +92,22 @@ def read_experiment(name: str, given: object, context: Context) -> Experiment:
     with within("figures"):
         check_file_names(figures)
     figures = _read_entries("figures", figures, catalogue)
-    claims = _read_entries("claims", written.claims or {}, catalogue)
+    claims = written.claims
+    if claims is None:
+        first = points[0]
+        claims = standard_claims(_exact_name(points), first.predictors, first.bounds, catalogue)
+    claims = _read_entries("claims", claims, catalogue)
     return Experiment(name, written.description.strip(), points, figures, claims)
+
+
+def _exact_name(points: list[Point]) -> str | None:
+    """A predictor that is the true posterior throughout the sweep."""
+    for name in points[0].predictors:
+        if all(
+            p.predictors.get(name, "") == p.references.get(name, {}).get("bayes") for p in points
+        ):
+            return name
+    return None
 
 
 def _read_entries(family: str, entries: dict[str, Any], catalogue: Catalogue) -> dict[str, Any]:
@@ -118,14 +136,15 @@ def _read_point(labels: dict[str, Label], written: ExperimentFile, context: Cont
         with within("predictors", name):
             predictors[name] = load("predictors", written.predictors[name], context)
     bounds = {bound.kind: bound for bound in _read_list("bounds", written.bounds, context)}
-    for name in bounds.keys() & predictors.keys():
-        raise BadKeyError(f"predictors.{name}", "a bound has the same name; choose another")
+    for name in {*bounds, DIAGNOSIS} & predictors.keys():
+        raise BadKeyError(f"predictors.{name}", "a bound or the diagnosis has the same name")
 
     metrics = _assign_metrics(written.metrics, predictors, context)
     references = _assign_references(written.compare_with, predictors, context)
     with within("prompts"):
         form = _choose_form(prompts, predictors, metrics)
-    return Point(labels, world, prompts, form, predictors, metrics, references, bounds)
+    diagnosed = written.diagnosis and world.kind == "linear_mixture" and prompts.has_statistics
+    return Point(labels, world, prompts, form, predictors, metrics, references, bounds, diagnosed)
 
 
 def _read_list(family: str, given: Any, context: Context) -> list[Any]:
@@ -205,12 +224,16 @@ def _choose_form(
 
 def _catalogue(points: list[Point]) -> Catalogue:
     series: dict[str, frozenset[str]] = {}
+    with_facts: set[str] = set()
     for point in points:
         found = {name: {bound.metric or ""} - {""} for name, bound in point.bounds.items()}
+        found |= {DIAGNOSIS: set()} if point.diagnosed else {}
+        with_facts |= found.keys()
         for name, metrics in point.metrics.items():
             found[name] = {column for metric in metrics for column in metric.names(point.world)}
             found[name] |= {f"gap_to_{other}" for other in point.references[name]}
         series |= {name: series.get(name, frozenset()) | names for name, names in found.items()}
     labels = [point.labels for point in points]
     dimensions = {p.world.signature.d for p in points if p.world.kind == "linear_mixture"}
-    return Catalogue({k: distinct(labels, k) for k in labels[0]}, series, frozenset(dimensions))
+    swept = {key: distinct(labels, key) for key in labels[0]}
+    return Catalogue(swept, series, frozenset(dimensions), frozenset(with_facts))

@@ -3,11 +3,13 @@
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
-from dualicl.plan.experiment import Experiment, Point
+from dualicl.plan.experiment import DIAGNOSIS, Experiment, Point
 from dualicl.plan.job import Job
 from dualicl.plan.study import Settings
 from dualicl.predictors._predictor import Predictor
 from dualicl.selection import describe
+
+DIAGNOSIS_PROMPTS = {"smoke": 500, "laptop": 40_000, "paper": 40_000}
 
 
 class Part(NamedTuple):
@@ -70,6 +72,19 @@ class _PointJobs:
             }
             inputs = {"data": self.data} if bound.sampled else {}
             yield Part(Job("bounds", f"{self.place}: {name}", params, inputs), name)
+        if self.point.diagnosed:
+            yield Part(self.diagnose(), DIAGNOSIS)
+
+    def diagnose(self) -> Job:
+        # It has its own k and count, so experiments that differ only in those share it.
+        own = {"k": (0,), "count": DIAGNOSIS_PROMPTS[self.settings.scale]}
+        params = {
+            "world": self.point.world,
+            "prompts": self.point.prompts.model_copy(update=own),
+            "target_group": self.point.prompts.target_group,
+            "seed": self.settings.seed,
+        }
+        return Job("diagnose", self.place, params)
 
     def trainings(self, name: str, predictor: Predictor) -> dict[int, Job]:
         shared = {"world": self.point.world, "seed": self.settings.seed}

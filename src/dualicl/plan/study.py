@@ -3,9 +3,7 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Annotated, Any, Literal
-
-from pydantic import Field
+from typing import Any, Literal
 
 from dualicl.context import Context, Scale
 from dualicl.errors import StudyError
@@ -31,7 +29,7 @@ class Settings(Spec):
 
 
 class StudyFile(Settings):
-    format: Annotated[Count, Field(le=FORMAT)] = FORMAT
+    format: Count = FORMAT
     title: str = "dualicl study"
     #: Ignored: a place for YAML anchors.
     define: Any = None
@@ -67,6 +65,9 @@ def read_study(
 
 
 def _validate(data: dict[str, Any], folder: Path) -> Study:
+    # Before the keys are checked, since a later format may have keys that this one lacks.
+    if isinstance(data.get("format"), int) and data["format"] > FORMAT:
+        raise BadKeyError("format", f"this release reads up to format {FORMAT}: upgrade dualicl")
     written = StudyFile.model_validate(data)
     if not 1 <= len(written.experiments) <= MAX_EXPERIMENTS:
         raise BadKeyError("experiments", f"needs at least 1, and the limit is {MAX_EXPERIMENTS}")

@@ -56,7 +56,7 @@ class PromptSource(Spec):
 
     kind: str
     k: Ks = tuple(range(32))
-    count: Count = Field(DEFAULT_COUNT["laptop"], ge=2, le=MAX_COUNT)
+    count: Annotated[int, Field(ge=2, le=MAX_COUNT), BeforeValidator(parse_integer)] = 20_000
     # Neither changes what is drawn: the group reaches scoring, and the form the data job.
     target_group: Annotated[Count | None, Unkeyed] = None
     form: Annotated[Form | Literal["auto"], Unkeyed] = "auto"

@@ -16,10 +16,7 @@ def run(task: Task) -> None:
     )
 
     scores = [{"metric": bound.metric, "k": k, **e._asdict()} for k, e in result.values.items()]
-    facts = [
-        {"name": name, "text" if isinstance(value, str) else "value": value}
-        for name, value in result.facts.items()
-    ]
+    facts = tables.fact_rows(result.facts)
     facts += [
         {"name": "failed condition", "text": f"{condition}; fails at {_describe(ks, prompts.k)}"}
         for condition, ks in result.unmet.items()

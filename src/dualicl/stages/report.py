@@ -7,7 +7,7 @@ from typing import Any
 from dualicl import tables
 from dualicl.atomic import write_text
 from dualicl.report_page import render
-from dualicl.selection import describe
+from dualicl.selection import describe, select
 from dualicl.stages._task import Task
 
 
@@ -22,6 +22,7 @@ def run(task: Task) -> None:
                 "description": section["description"],
                 "figures": sorted(section["figures"].items(), key=lambda item: _natural(item[0])),
                 "claims": [claim | {"experiment": name} for claim in claims],
+                "summaries": _summaries(task.inputs[f"{name} table"]),
                 "facts": _fact_tables(task.inputs[f"{name} table"]),
             }
         )
@@ -35,16 +36,25 @@ def _natural(name: str) -> list[Any]:
     return [int(part) if part.isdecimal() else part for part in re.split(r"(\d+)", name)]
 
 
+def _summaries(folder: Path) -> list[tuple[str, str]]:
+    swept = tables.about(folder)["swept"]
+    rows = select(tables.read(folder, "facts"), {"name": ["summary"]})
+    return [(describe({key: row[key] for key in swept}), row["text"]) for row in rows]
+
+
 def _fact_tables(folder: Path) -> dict[str, Any]:
     """For each series, a table with a row per fact and a column per point of the sweep."""
     about, found = tables.about(folder), dict[str, Any]()
     for row in tables.read(folder, "facts"):
+        if row["name"] == "summary":
+            continue
         heading = about["series"].get(row["series"], {"title": row["series"].capitalize()})["title"]
         table = found.setdefault(heading, {"columns": [], "rows": {}, "open": False})
         column = describe({key: row[key] for key in about["swept"]})
         table["columns"] = list(dict.fromkeys([*table["columns"], column]))
-        table["open"] |= row["name"] == "failed condition" or row["series"] == "diagnosis"
+        table["open"] |= row["name"] == "failed condition"
         cells = table["rows"].setdefault(row["name"], {})
         text = row["text"] if row["text"] is not None else f"{row['value']:.6g}"
+        text += f" ± {row['stderr']:.2g}" if row["stderr"] else ""
         cells[column] = f"{cells[column]}. {text}" if column in cells else text
     return found

@@ -3,7 +3,7 @@
 from collections import defaultdict
 
 from dualicl import tables
-from dualicl.pooling import pool_seeds
+from dualicl.pooling import pool_seeds, retrieval_shares
 from dualicl.stages._task import Task
 from dualicl.tables import Row
 
@@ -26,6 +26,7 @@ def run(task: Task) -> None:
 
     rows["snapshots"] = pool_seeds(rows["seeds"], [*swept, "series", "step", "metric", "k"])
     rows["curves"] += [row for row in rows["snapshots"] if row["progress"] == 1]
+    rows["curves"] += retrieval_shares(rows["curves"], [*swept, "series", "k"])
     rows["curves"].sort(key=lambda row: row["series"])
     rows["geometry"] = task.params["geometry"]
     for name, content in rows.items():

@@ -12,14 +12,14 @@ from dualicl.spec import BadKeyError, Count, NonNegative, Positive, Spec, Unkeye
 MAX_PARAMETERS = 2 * 10**9
 EPOCHS = 3
 
-_FAST = {"layers": 2, "width": 24, "heads": 1, "batch_size": 128, "lr": 0.02, "weight_decay": 0}
+_FAST = {"layers": 2, "width": 32, "heads": 1, "batch_size": 128, "lr": 0.02, "weight_decay": 0}
 _PAPER = {"layers": 10, "width": 1024, "heads": 8, "batch_size": 256, "lr": 1e-5}
 _PAPER |= {"weight_decay": 1e-5, "steps": 30_000}
 DEFAULTS: dict[str, dict[str, dict[str, Any]]] = {
     "fast": {
         "smoke": _FAST | {"steps": 30, "batch_size": 32},
-        "laptop": _FAST | {"steps": 3000},
-        "paper": _FAST | {"steps": 30_000, "layers": 4, "width": 64, "batch_size": 256},
+        "laptop": _FAST | {"steps": 2500},
+        "paper": _FAST | {"steps": 30_000, "width": 64, "batch_size": 256, "lr": 0.01},
     },
     "paper": {
         "smoke": _PAPER | {"steps": 30, "layers": 2, "width": 32, "batch_size": 16},

@@ -1,0 +1,25 @@
+"""Printed formulas beside their true values, each at a setting that tells them apart."""
+
+from typing import Literal
+
+from dualicl.bounds._bound import Bound, Facts, Setting
+from dualicl.bounds._printed import STATEMENTS
+from dualicl.moments import Estimate
+
+
+class PrintedStatements(Bound):
+    """Each statement brings its own setting, so the experiment's world plays no part."""
+
+    kind: Literal["printed_statements"] = "printed_statements"
+
+    metric = None
+    title = "Printed statements"
+
+    def facts(self, setting: Setting) -> Facts:
+        facts: Facts = {}
+        for name, compute in STATEMENTS.items():
+            comparison = compute()
+            facts[f"{name}_setting"] = f"{comparison.statement}; with {comparison.setting}"
+            facts[f"{name}_stated"] = comparison.printed
+            facts[f"{name}_true"] = Estimate(comparison.true, comparison.error)
+        return facts

@@ -1,0 +1,64 @@
+"""What every kind of claim offers: a rule over the result tables, fixed before they exist."""
+
+from typing import NamedTuple
+
+from dualicl.claims._logic import Finding
+from dualicl.claims._quantity import Ks, Measured, Quantity, Results, mean_over_k
+from dualicl.selection import Catalogue, Row, Where, select
+from dualicl.spec import Spec
+
+
+class Outcome(NamedTuple):
+    finding: Finding
+    comparisons: int
+
+
+class Claim(Spec):
+    kind: str
+    #: The claim in words. By default, its name.
+    says: str = ""
+    source: str = ""
+    #: The part of the sweep and the k that it is about; by default, all.
+    where: Where = {}  # noqa: RUF012 (pydantic copies defaults)
+    k: Ks | None = None
+    #: Average each quantity over k first.
+    mean_over_k: bool = False
+    #: It must hold for the model of every seed, not just for their mean.
+    each_seed: bool = False
+
+    def quantities(self) -> dict[str, Quantity]:
+        fields = ((name, getattr(self, name)) for name in type(self).model_fields)
+        return {name: value for name, value in fields if isinstance(value, Quantity)}
+
+    def check(self, catalogue: Catalogue) -> None:
+        catalogue.check_where(self.where)
+        for key, quantity in self.quantities().items():
+            quantity.check(key, catalogue)
+
+    def values(self, quantity: Quantity, results: Results, by: str | None = None) -> list[Measured]:
+        found = quantity.look_up(results, self.where, self.k, "seed" if self.each_seed else by)
+        return mean_over_k(found) if self.mean_over_k else found
+
+    def test(self, results: Results) -> Outcome | None:
+        """None if the tables hold nothing that the claim is about."""
+        raise NotImplementedError
+
+    def judge(self, name: str, results: Results) -> Row:
+        """The claim's row of ``claims.parquet``."""
+        row = {"name": name, "claim": self.says.strip() or name, "source": self.source}
+        outcome = self.test(results)
+        if outcome is None:
+            return row | {"verdict": "not_applicable", "evidence": self._why_not(results)}
+        evidence = outcome.finding.evidence
+        evidence = evidence[0].upper() + evidence[1:] if evidence.startswith("at ") else evidence
+        if outcome.comparisons > 1:
+            evidence += f" (the deciding case of {outcome.comparisons} comparisons)"
+        return row | {"verdict": outcome.finding.verdict.name.lower(), "evidence": evidence}
+
+    def _why_not(self, results: Results) -> str:
+        named = [q.of for q in self.quantities().values() if q.of]
+        wanted = {"series": [of.rpartition(".")[0] for of in named], **self.where}
+        failed = select(results.read("facts"), wanted | {"name": ["failed condition"]})
+        if failed:
+            return "It needs that " + "; and that ".join(dict.fromkeys(r["text"] for r in failed))
+        return f"The tables have too few values of {' and '.join(named)} to test it"

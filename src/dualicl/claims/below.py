@@ -1,0 +1,24 @@
+"""One quantity lies below another, wherever both have a value."""
+
+from typing import Literal
+
+from dualicl.claims._logic import Finding, Verdict, less
+from dualicl.claims._pairwise import Pairwise
+from dualicl.claims._quantity import Measured
+from dualicl.spec import NonNegative
+
+
+class Below(Pairwise):
+    kind: Literal["below"] = "below"
+    #: For a bound that may be tight, which no sample can show to be strictly above. Any
+    #: significant excess still fails; it holds once an excess of this share is ruled out.
+    resolution: NonNegative = 0.0
+    #: Whether exact equality fails.
+    strict: bool = False
+
+    def compare(self, a: Measured, b: Measured, z: float, evidence: str) -> Finding:
+        finding = less(a, b, z, evidence, strict=self.strict)
+        if finding.verdict == Verdict.INCONCLUSIVE:
+            widened = b._replace(value=b.value + self.resolution * abs(b.value))
+            return finding._replace(verdict=less(a, widened, z, "").verdict)
+        return finding

@@ -1,0 +1,36 @@
+"""A quantity rises, or falls, at every step along k, a swept key or training."""
+
+from itertools import pairwise
+from typing import Literal
+
+from dualicl.claims._claim import Claim, Outcome
+from dualicl.claims._logic import Finding, at, less, threshold
+from dualicl.claims._quantity import AnyQuantity, Measured, Results, grouped
+from dualicl.selection import Catalogue, show
+from dualicl.spec import BadKeyError
+
+
+class Monotonic(Claim):
+    kind: Literal["monotonic"] = "monotonic"
+    of: AnyQuantity
+    direction: Literal["rises", "falls"]
+    #: ``k``, ``progress`` (of training), or a swept key in the order of its sweep.
+    along: str = "k"
+
+    def check(self, catalogue: Catalogue) -> None:
+        super().check(catalogue)
+        if self.along not in ("k", "progress"):
+            catalogue.check_swept("along", self.along)
+        if self.along == "k" and self.mean_over_k:
+            raise BadKeyError("along", "after mean_over_k there is no k left to go along")
+
+    def test(self, results: Results) -> Outcome | None:
+        values = self.values(self.of, results, "progress" if self.along == "progress" else None)
+        steps = [step for run in grouped(values, self.along) for step in pairwise(run)]
+        z = threshold(len(steps))
+        return Outcome(min(self._step(a, b, z) for a, b in steps), len(steps)) if steps else None
+
+    def _step(self, a: Measured, b: Measured, z: float) -> Finding:
+        start, end = (f"{v.text()} at {self.along} = {show(v.at[self.along])}" for v in (a, b))
+        evidence = f"{at(a, without=self.along)}{self.of} is {start}, then {end}"
+        return less(a, b, z, evidence) if self.direction == "rises" else less(b, a, z, evidence)

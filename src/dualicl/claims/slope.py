@@ -1,0 +1,34 @@
+"""A curve follows a power of k: its slope on logarithmic axes, from its first k to its last."""
+
+import math
+from typing import Literal
+
+from dualicl.claims._claim import Claim, Outcome
+from dualicl.claims._logic import Finding, at, decide, threshold
+from dualicl.claims._quantity import AnyQuantity, Measured, Results, grouped
+from dualicl.spec import Number, Positive
+
+
+class Slope(Claim):
+    kind: Literal["slope"] = "slope"
+    of: AnyQuantity
+    power: Number
+    within: Positive
+
+    def test(self, results: Results) -> Outcome | None:
+        usable = [v for v in self.values(self.of, results) if v.at.get("k") and v.value > 0]
+        curves = [curve for curve in grouped(usable, "k") if len(curve) > 1]
+        z = threshold(len(curves))
+        findings = [self._slope(curve[0], curve[-1], z) for curve in curves]
+        return Outcome(min(findings), len(curves)) if curves else None
+
+    def _slope(self, a: Measured, b: Measured, z: float) -> Finding:
+        span = math.log(b.at["k"] / a.at["k"])
+        slope = math.log(b.value / a.value) / span
+        error = (a.stderr / a.value + b.stderr / b.value) / span
+        margin = self.within - abs(slope - self.power)
+        evidence = (
+            f"{at(a, without='k')}{self.of} has slope {slope:.3f} ± {error:.2g} from k = "
+            f"{a.at['k']} to {b.at['k']}, against {self.power:g} within {self.within:g}"
+        )
+        return Finding(decide(margin, error, z, strict=False), margin, evidence)

@@ -1,0 +1,50 @@
+"""A curve leaves its first value and later turns back: early ascent, or bounded efficacy."""
+
+from typing import Literal
+
+from dualicl.claims._claim import Claim, Outcome
+from dualicl.claims._logic import Finding, at, both, less, threshold
+from dualicl.claims._quantity import AnyQuantity, Measured, Results, grouped
+from dualicl.spec import NonNegative
+
+
+class Turns(Claim):
+    kind: Literal["turns"] = "turns"
+    of: AnyQuantity
+    shape: Literal["peak", "dip"]
+    #: By what share of its first value it must rise, or fall.
+    by: NonNegative = 0.0
+    #: How far it must come back: from its turning point, past its first value, or not at all.
+    back: Literal["partly", "past_start", "no"] = "partly"
+
+    def test(self, results: Results) -> Outcome | None:
+        curves = grouped(self.values(self.of, results), "k")
+        curves = [curve for curve in curves if len(curve) >= (2 if self.back == "no" else 3)]
+        if not curves:
+            return None
+        # The turning point is picked from the data, so every pair of k counts as compared.
+        comparisons = sum(len(curve) * (len(curve) - 1) // 2 for curve in curves)
+        z = threshold(comparisons)
+        return Outcome(min(self._turns(curve, z) for curve in curves), comparisons)
+
+    def _turns(self, curve: list[Measured], z: float) -> Finding:
+        first, sign = curve[0], 1 if self.shape == "peak" else -1
+        mark = first._replace(value=first.value + sign * self.by * abs(first.value))
+        mark = mark._replace(stderr=(1 + self.by) * first.stderr)
+
+        def beyond(inner: Measured, outer: Measured, shown: Measured) -> Finding:
+            evidence = f"{shown.text()} at k = {shown.at['k']}"
+            return less(inner.times(sign), outer.times(sign), z, evidence)
+
+        def turning_at(index: int) -> tuple[int, float, Finding]:
+            turn = curve[index]
+            steps = [beyond(mark, turn, turn)]
+            if self.back != "no":
+                level = turn if self.back == "partly" else first
+                steps.append(max(beyond(later, level, later) for later in curve[index + 1 :]))
+            finding = both(steps)
+            return finding.verdict, sign * turn.value, finding
+
+        *_, best = max(map(turning_at, range(1, len(curve) - (self.back != "no"))))
+        start = f"{at(first, without='k')}{self.of} is {first.text()} at k = {first.at['k']}"
+        return best._replace(evidence=f"{start}, then {best.evidence}")

@@ -1,0 +1,61 @@
+"""A map of one metric over k and a swept key; by default, of retrieval against learning."""
+
+from typing import Any, Literal
+
+from dualicl.figures._figure import Figure, Tables
+from dualicl.selection import Catalogue, distinct, select, show
+from dualicl.spec import BadKeyError, suggest
+
+
+class Phase(Figure):
+    kind: Literal["phase"] = "phase"
+    #: The swept key that goes up the page.
+    rows_by: str
+    series: str = "bayes"
+    metric: str = "retrieval_share"
+
+    def check(self, catalogue: Catalogue) -> None:
+        super().check(catalogue)
+        catalogue.check_swept("rows_by", self.rows_by)
+        catalogue.check_series("series", [self.series])
+        if self.metric not in (names := catalogue.series[self.series]):
+            raise BadKeyError("metric", f"is not measured here; {suggest(self.metric, names)}")
+        if self.columns:
+            raise BadKeyError("columns", "a phase map has one panel")
+        self.check_one_value_each(catalogue, but=self.rows_by)
+
+    def draw(self, tables: Tables) -> Any:
+        import numpy as np
+
+        from dualicl.figures import _style, _words
+
+        rows = select(
+            self.rows(tables, "curves"), {"series": [self.series], "metric": [self.metric]}
+        )
+        levels, ks = distinct(rows, self.rows_by), sorted(distinct(rows, "k"))
+        cells = np.full((len(levels), len(ks)), np.nan)
+        for row in rows:
+            cells[levels.index(row[self.rows_by]), ks.index(row["k"])] = row["value"]
+
+        figure = _style.new_figure(5.2, 3.4)
+        axes = figure.subplots()
+        share = self.metric == "retrieval_share"
+        colours: Any = {"cmap": "RdBu", "vmin": 0, "vmax": 1} if share else {"cmap": "viridis"}
+        image = axes.imshow(cells, origin="lower", aspect="auto", **colours)
+        bar = figure.colorbar(image, label=_words.axis_label(self.metric))
+        stride = max(1, len(ks) // 7)
+        axes.set_xticks(range(0, len(ks), stride), map(_style.short_number, ks[::stride]))
+        axes.set_yticks(range(len(levels)), map(show, levels))
+        axes.set(xlabel=_words.K_LABEL, ylabel=_words.key_label(self.rows_by))
+        axes.grid(False)
+        if share:
+            bar.set_ticks([0, 0.5, 1], labels=["0: learning", "0.5", "1: retrieval"])
+            found = select(self.rows(tables, "facts"), {"name": ["crossover_k"]})
+            found = [row for row in found if ks[0] <= row["value"] <= ks[-1]]
+            # Cells are evenly spaced whatever their k, so a crossover goes between two of them.
+            across = np.interp(np.log1p([r["value"] for r in found]), np.log1p(ks), range(len(ks)))
+            up = [levels.index(row[self.rows_by]) for row in found]
+            if found:
+                axes.plot(across, up, "o-", color="black", markersize=3, label="Crossover")
+                axes.legend(loc="upper right", frameon=True)
+        return figure

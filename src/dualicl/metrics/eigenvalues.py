@@ -1,0 +1,25 @@
+"""The spectra that set the rate of learning: of δ_w G / k and of I + δ_w G, largest first."""
+
+from typing import Any, Literal
+
+import numpy as np
+
+from dualicl.metrics._metric import Samples, Scene, each_row, numbered
+from dualicl.metrics._of_posterior import OfPosterior
+from dualicl.sufficient import dense_gram
+
+
+class Eigenvalues(OfPosterior):
+    kind: Literal["eigenvalues"] = "eigenvalues"
+
+    def names(self, world: Any) -> tuple[str, ...]:
+        return numbered("gram_eigenvalue", world.d) + numbered("precision_eigenvalue", world.d)
+
+    def measure(self, scene: Scene) -> Samples:
+        posterior = scene.prediction.detail
+        spectrum = np.linalg.eigvalsh(dense_gram(posterior.statistics)).T[::-1]
+        spectrum[scene.k :] = 0  # G has rank k at most; the rest is rounding
+        scaled = posterior.engine.world.delta_w * spectrum.clip(min=0)
+        if scene.k:
+            yield from each_row("gram_eigenvalue", scaled / scene.k)
+        yield from each_row("precision_eigenvalue", 1 + scaled)

@@ -1,0 +1,31 @@
+"""The paper's Ψ_μ and Ψ_w: the evidence for one group against each, from inputs and labels."""
+
+from typing import Any, Literal, Self
+
+from pydantic import model_validator
+
+from dualicl.metrics._metric import Samples, Scene, each_row, numbered
+from dualicl.metrics._of_posterior import OfPosterior
+from dualicl.spec import BadKeyError, Count
+
+
+class LogOdds(OfPosterior):
+    kind: Literal["log_odds"] = "log_odds"
+    group: Count = 1
+
+    @model_validator(mode="after")
+    def _check_group(self, info: Any) -> Self:
+        if info.context and self.group > info.context.world.groups:
+            raise BadKeyError("group", f"the world has {info.context.world.groups} groups")
+        return self
+
+    def names(self, world: Any) -> tuple[str, ...]:
+        return numbered("input_log_odds", world.groups) + numbered("label_log_odds", world.groups)
+
+    def measure(self, scene: Scene) -> Samples:
+        posterior = scene.prediction.detail
+        for stem, evidence in (
+            ("input_log_odds", posterior.input_evidence()),
+            ("label_log_odds", posterior.label_evidence()),
+        ):
+            yield from each_row(stem, evidence[self.group - 1] - evidence)

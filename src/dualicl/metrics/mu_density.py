@@ -1,0 +1,45 @@
+"""The posterior density of mu's first coordinate after k examples, before the query is seen.
+
+With labels that say nothing (equal w, sigma_w = 0) this is the paper's toy model, Appendix O.
+"""
+
+from typing import Any, Literal, Self
+
+import numpy as np
+from pydantic import Field, model_validator
+
+from dualicl.metrics._metric import Samples, Scene
+from dualicl.metrics._of_posterior import OfPosterior
+from dualicl.spec import BadKeyError, Count, Number
+
+
+class MuDensity(OfPosterior):
+    kind: Literal["mu_density"] = "mu_density"
+    start: Number = -3.0
+    to: Number = 3.0
+    points: Count = Field(121, le=1001)
+
+    @model_validator(mode="after")
+    def _check_spread(self, info: Any) -> Self:
+        if self.start >= self.to:
+            raise BadKeyError("to", "must be above start")
+        if info.context and not getattr(info.context.world, "sigma_mu", 0):
+            raise ValueError("mu has a density only if sigma_mu is above 0")
+        return self
+
+    def _grid(self) -> dict[str, float]:
+        grid = np.linspace(self.start, self.to, self.points).round(12) + 0.0
+        return {f"mu_density_at_{place:.6g}": place for place in grid.tolist()}
+
+    def names(self, world: Any) -> tuple[str, ...]:
+        return tuple(self._grid())
+
+    def measure(self, scene: Scene) -> Samples:
+        engine, seen = scene.prediction.detail.engine, scene.prediction.detail.statistics
+        # The engine counts k + 1 inputs, so one fewer leaves the query out.
+        before = engine.posterior(seen._replace(k=scene.k - 1, x_sum=seen.x_sum - seen.query))
+        means = before.mu_means[:, 0]
+        variance = engine.world.sigma_mu**2 / (1 + scene.k * engine.world.delta_mu)
+        for name, place in self._grid().items():
+            bumps = np.exp(-((place - means) ** 2) / (2 * variance)) / np.sqrt(2 * np.pi * variance)
+            yield name, (before.weights * bumps).sum(axis=0)

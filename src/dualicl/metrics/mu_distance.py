@@ -1,0 +1,19 @@
+"""Shifting of the inputs' mean: how far each group's posterior mu is from the task's."""
+
+from typing import Any, Literal
+
+import numpy as np
+
+from dualicl.metrics._metric import Samples, Scene, each_row, numbered
+from dualicl.metrics._of_posterior import FromTask
+
+
+class MuDistance(FromTask):
+    kind: Literal["mu_distance"] = "mu_distance"
+
+    def names(self, world: Any) -> tuple[str, ...]:
+        return numbered(self.kind, world.groups)
+
+    def measure(self, scene: Scene) -> Samples:
+        offsets = scene.prediction.detail.mu_means - np.array(self.mu)[:, None]
+        return each_row(self.kind, np.linalg.norm(offsets, axis=1))

@@ -1,0 +1,67 @@
+"""Imports point one way, and heavy libraries stay where they are needed."""
+
+import ast
+import subprocess
+import sys
+
+from pipeline import ROOT
+
+from dualicl.fingerprint import fingerprints, imported_names, module_path, syntax_digest
+
+PACKAGE = ROOT / "src" / "dualicl"
+LAYERS = [
+    {"errors", "spec", "records", "context", "formats", "atomic", "fingerprint", "store"},
+    {"loader", "draws", "sufficient", "moments", "pooling", "selection", "tables", "report_page"},
+    {"blocks", "worlds", "figures"},
+    {"prompts", "inference", "nn", "prompt_store"},
+    {"bounds", "training"},
+    {"predictors"},
+    {"metrics"},
+    {"scoring", "claims", "diagnosis"},
+    {"plan", "stages", "publish"},
+    {"run", "job", "api"},
+]
+LEVEL = {name: level for level, names in enumerate(LAYERS) for name in names}
+
+
+def modules():
+    for path in PACKAGE.rglob("*.py"):
+        if path != PACKAGE / "__init__.py":
+            part = path.relative_to(PACKAGE).with_suffix("").parts[0]
+            yield path, part, set(imported_names(ast.parse(path.read_text(encoding="utf-8"))))
+
+
+def test_imports_point_to_lower_layers():
+    for path, part, names in modules():
+        for other in {name.split(".")[1] for name in names if module_path(name)} - {part}:
+            assert LEVEL[other] < LEVEL[part], f"{path} imports {other}"
+
+
+def test_heavy_libraries_stay_in_their_places():
+    homes = {"torch": {"nn", "training", "stages"}, "matplotlib": {"figures"}}
+    for path, part, names in modules():
+        for library, allowed in homes.items():
+            assert part in allowed or all(n.split(".")[0] != library for n in names), path
+
+
+def test_training_and_data_do_not_depend_on_inference_or_figures():
+    used = fingerprints(f"dualicl.stages.{stage}" for stage in ("train", "data"))
+    assert not [name for name in used if name.startswith(("dualicl.inference", "dualicl.figures"))]
+
+
+def test_the_default_study_plans_without_the_heavy_libraries():
+    program = (
+        "import sys, pathlib\n"
+        "sys.modules.update(torch=None, matplotlib=None, scipy=None)\n"
+        "from dualicl.run import Run\n"
+        "Run.from_command_line([pathlib.Path(sys.argv[1])], {})"
+    )
+    assert subprocess.run([sys.executable, "-c", program, ROOT / "config.yaml"]).returncode == 0
+
+
+def test_a_fingerprint_follows_meaning_and_not_layout():
+    def of(source):
+        return syntax_digest(ast.parse(source))
+
+    assert of("def f(a):\n    return a+1") == of('def f(a):\n  "Doc."\n  return (a + 1)  # why')
+    assert len({of(f"x = {value}") for value in ("1", "1.0", "True", "'1'", "None", "[]")}) == 6
