@@ -33,7 +33,7 @@ COLUMNS: dict[str, dict[str, Any]] = {
         "seed_min": _REAL,
         "seed_max": _REAL,
     },
-    "seeds": {**_RUN, **_ESTIMATE},
+    "seeds": {**_RUN, "progress": _REAL, **_ESTIMATE},
     "loss": {**_RUN, "loss": _REAL},
     "facts": {"series": _TEXT, "name": _TEXT, "value": _REAL, "stderr": _REAL, "text": _TEXT},
     "geometry": {"point": _TEXT, "part": _TEXT, "coordinates": pa.list_(_REAL)},

@@ -57,7 +57,11 @@ class Quantity(Spec):
         return f"{factor}{self.of}" + f" at {describe(fixed)}" * bool(fixed) if self.of else ""
 
     def _fixed(self) -> dict[str, Any]:
-        chosen: dict[str, Any] = {**self.where, "k": self.k, "progress": self.progress and (self.progress,)}
+        chosen: dict[str, Any] = {
+            **self.where,
+            "k": self.k,
+            "progress": self.progress and (self.progress,),
+        }
         return {key: v for key, v in chosen.items() if isinstance(v, tuple) and len(v) == 1}
 
     def check(self, key: str, catalogue: Catalogue) -> None:

@@ -158,5 +158,6 @@ def _panel_rows(panel: Panel, curves: list[Row], snapshots: list[Row]) -> list[R
 def _y_axis(axes: Any, panel: Panel, rows: list[Row]) -> None:
     values = [row["value"] for row in rows]
     wide = bool(values) and min(values) > 0 and max(values) > WIDE_RANGE * min(values)
-    if panel.y == "log" or (panel.y is None and wide and panel.band == "stderr"):
+    wide = wide and panel.band == "stderr" and not (panel.limits and panel.limits[0] <= 0)
+    if (panel.y == "log" and max(values, default=0) > 0) or (panel.y is None and wide):
         axes.set_yscale("log")
