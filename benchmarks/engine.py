@@ -110,7 +110,7 @@ def main() -> None:
     check_that_both_compute_the_same()
     loop, engine = medians(partial(loop_seconds, TETRAHEDRON), partial(engine_seconds, TETRAHEDRON))
     print(
-        f"Tetrahedron, k = 0..127, per prompt: loop {loop * 1e3:.2f} ms, engine {engine * 1e6:.1f} µs"
+        f"Tetrahedron, per prompt: loop {loop * 1e3:.2f} ms, engine {engine * 1e6:.1f} µs"
     )
     report("loop / engine", loop / engine, at_least=150)
 

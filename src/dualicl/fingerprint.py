@@ -65,11 +65,19 @@ def _file_names(folder: Path) -> frozenset[str]:
 
 
 @cache
-def _read(module: str) -> tuple[str, frozenset[str]]:
+def _source(module: str) -> bytes:
     path = module_path(module)
-    if path is None:
-        raise ValueError(f"the module {module} no longer exists")
-    tree = ast.parse(path.read_bytes(), filename=str(path))
+    return path.read_bytes() if path else b""
+
+
+def bytes_digest(modules: Iterable[str]) -> str:
+    """Far quicker than `fingerprints`: if this is unchanged, so are they."""
+    return digest([hashlib.sha256(_source(module)).hexdigest() for module in modules])
+
+
+@cache
+def _read(module: str) -> tuple[str, frozenset[str]]:
+    tree = ast.parse(_source(module), filename=str(module_path(module)))
     names = {*imported_names(tree), module.rpartition(".")[0]}
     return syntax_digest(tree), frozenset(name for name in names if module_path(name))
 

@@ -16,7 +16,7 @@ import dualicl
 from dualicl import store
 from dualicl.atomic import PARTIAL_SUFFIX, write_json
 from dualicl.errors import JobError
-from dualicl.fingerprint import fingerprints
+from dualicl.fingerprint import bytes_digest, fingerprints
 from dualicl.formats import check_format
 from dualicl.stages._task import Task
 
@@ -47,7 +47,8 @@ def _compute(folder: Path, description: dict[str, Any], threads: int) -> None:
     # Import first and compare afterwards, so that no edit can slip in between.
     for module in description["code"]:
         importlib.import_module(module)
-    _check_code(description["code"])
+    if bytes_digest(description["code"]) != description["code_bytes"]:
+        _check_code(description["code"])
     inputs = {name: folder.parent.parent / path for name, path in description["inputs"].items()}
     for path in inputs.values():
         if not store.is_complete(path):

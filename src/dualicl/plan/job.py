@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from dualicl import store
-from dualicl.fingerprint import PACKAGE, digest, fingerprints
+from dualicl.fingerprint import PACKAGE, bytes_digest, digest, fingerprints
 from dualicl.spec import plain, specs_within
 
 KEY_LENGTH = 20
@@ -49,6 +49,7 @@ class Job:
             "inputs": {name: f"{job.stage}/{job.key}" for name, job in self.inputs.items()},
             "options": self.options,
             "code": self.code,
+            "code_bytes": bytes_digest(self.code),
         }
 
 
