@@ -443,7 +443,14 @@ experiments:
     prompts: {kind: fixed_task, mu: [1], w: [1], k: {to: 31}, count: *some}
     predictors:
       bayes: {kind: bayes}
-      transformer: {kind: transformer, seeds: {smoke: 2, laptop: 3}}
+      transformer:
+        kind: transformer
+        recipe: fast
+        seeds: {smoke: 2, laptop: 3}
+        # Labels this noisy need more data than the default; one dimension needs less width.
+        steps: {smoke: 30, laptop: 5000}
+        batch_size: {smoke: 32, laptop: 256}
+        width: 16
     figures:
       trained_ascent:
         kind: curves

@@ -1,5 +1,6 @@
 """The default study from nothing, at smoke scale, through real Snakemake."""
 
+import csv
 import re
 
 import pyarrow.parquet as pq
@@ -65,9 +66,11 @@ def test_paper_scale_plans_the_published_grid():
     jobs = plan(read_study(ROOT / "config.yaml", {"scale": "paper"})).jobs.values()
     published = [j for j in jobs if j.stage == "train" and re.match(r"figure_1[012] ", j.label)]
     assert len(published) == 14  # Figures 10 and 11 share the tetrahedron's model for δ = 1/16
+    with (ROOT / "data" / "published_settings.csv").open() as file:
+        settings = {row["setting"]: float(row["value"]) for row in csv.DictReader(file)}
     for recipe in (job.params["recipe"] for job in published):
-        assert (recipe.recipe, recipe.layers, recipe.heads, recipe.width) == ("paper", 10, 8, 1024)
-        assert (recipe.steps, recipe.batch_size, recipe.lr) == (30_000, 256, 1e-5)
+        assert recipe.recipe == "paper"
+        assert {name: getattr(recipe, name) for name in settings} == settings
         assert recipe.epoch_steps() == (10_000, 20_000)
     counts = {job.params["prompts"].count for job in jobs if job.stage == "data"}
     assert {512_000, 51_200, 256_000} <= counts

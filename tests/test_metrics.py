@@ -172,4 +172,7 @@ def test_ridge_against_bayes_in_six_dimensions():
         for predict in (Engine(world).predict, load("predictors", "ridge").build(Setup()))
     ]
     assert risks[0] == pytest.approx([0.46, 0.12, 0.077], rel=0.06)
-    assert risks[1][:2] == pytest.approx([1.4, 0.15], rel=0.08) and risks[1][2] < 1e-8
+    x, _, clean = world.sample(Draws(1), 40_000, 6)
+    shortest = (np.linalg.pinv(x[:, :5]) @ clean[:, :5, None])[..., 0]
+    at_five = (((shortest * x[:, 5]).sum(axis=1) - clean[:, 5]) ** 2).mean()
+    assert risks[1][:2] == pytest.approx([1.4, at_five], rel=0.08) and risks[1][2] < 1e-8
