@@ -12,7 +12,7 @@ if (SOURCE / "dualicl").is_dir():
     os.environ["PYTHONPATH"] = os.pathsep.join(filter(None, [str(SOURCE), os.getenv("PYTHONPATH")]))
 
 from dualicl.errors import StudyError
-from dualicl.plan.costs import announce, cost
+from dualicl.plan.costs import announce, cost, is_large_evaluation, request
 from dualicl.run import Run
 
 
@@ -46,8 +46,18 @@ def needs(wildcards):
     return ancient(or_exit(RUN.inputs, wildcards.key))
 
 
-def request(name):
-    return lambda wildcards: getattr(cost(or_exit(RUN.job, wildcards.key)), name)
+def threads_for(wildcards):
+    return cost(or_exit(RUN.job, wildcards.key)).threads
+
+
+def requested(name):
+    return lambda wildcards, attempt: getattr(request(or_exit(RUN.job, wildcards.key), attempt), name)
+
+
+def keys_except(excluded):
+    """A wildcard constraint: any key but those of the jobs for which `excluded` holds."""
+    keys = [key for key, job in RUN.pipeline.jobs.items() if excluded(job)]
+    return "".join(f"(?!{key})" for key in keys) + "[0-9a-f]+"
 
 
 def command(stage):

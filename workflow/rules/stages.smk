@@ -19,13 +19,19 @@ rule train:
         "store/train/{key}/done",
     # The longest jobs go first, so that no core idles at the end.
     priority: 1
-    threads: request("threads")
+    threads: threads_for
     resources:
-        mem_mb=request("memory_mb"),
-        runtime=request("minutes"),
-        gpu=request("gpus"),
+        # Left to follow `threads`, this would be capped by --cores on the login node.
+        cpus_per_task=requested("cpus_per_task"),
+        gpu=requested("gpu"),
+        mem_mb=requested("mem_mb"),
+        runtime=requested("runtime"),
     shell:
         command("train")
+
+
+# Snakemake keeps whole rules off a cluster, not single jobs, so this one stage has two rules.
+ruleorder: evaluate > evaluate_large
 
 
 rule evaluate:
@@ -34,10 +40,24 @@ rule evaluate:
         needs,
     output:
         "store/evaluate/{key}/done",
-    threads: request("threads")
+    wildcard_constraints:
+        key=keys_except(is_large_evaluation),
+    localrule: True
+    shell:
+        command("evaluate")
+
+
+rule evaluate_large:
+    """The same, where it is worth a cluster job of its own."""
+    input:
+        needs,
+    output:
+        "store/evaluate/{key}/done",
+    threads: threads_for
     resources:
-        mem_mb=request("memory_mb"),
-        runtime=request("minutes"),
+        cpus_per_task=requested("cpus_per_task"),
+        mem_mb=requested("mem_mb"),
+        runtime=requested("runtime"),
     shell:
         command("evaluate")
 

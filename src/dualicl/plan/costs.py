@@ -20,7 +20,13 @@ START_SECONDS = {"train": 4.0, "figure": 2.5}
 #: From here on a network gains from several cores.
 LARGE_PARAMETERS = 1_000_000
 LARGE_THREADS = 8
+#: Enough to keep a GPU busy, since a training draws its samples there.
+CORES_PER_GPU = 2
 TIME_MARGIN = 3
+#: Many partitions refuse a longer job, and a training that runs out of time resumes.
+MAX_TRAINING_MINUTES = 24 * 60
+#: A shorter evaluation is not worth a place in a cluster's queue.
+CHEAP_SECONDS = 30
 
 
 class Cost(NamedTuple):
@@ -34,11 +40,36 @@ class Cost(NamedTuple):
     def gpus(self) -> int:
         return int(self.gpu_seconds is not None)
 
-    @property
-    def minutes(self) -> int:
-        """The time limit to ask for. A training that runs out of it resumes."""
-        seconds = self.gpu_seconds or self.core_seconds / self.threads
-        return 10 + math.ceil(TIME_MARGIN * seconds / 60)
+
+class Request(NamedTuple):
+    """What a job asks a cluster for, under the names of Snakemake's resources."""
+
+    cpus_per_task: int
+    gpu: int
+    mem_mb: int
+    runtime: int  # minutes
+
+
+def request(job: Job, attempt: int = 1) -> Request:
+    """Each retry asks for more, in case it was the estimate that ended the last attempt."""
+    need = cost(job)
+    seconds = need.gpu_seconds or need.core_seconds / need.threads
+    minutes = attempt * (10 + math.ceil(TIME_MARGIN * seconds / 60))
+    return Request(
+        cpus_per_task=min(need.threads, CORES_PER_GPU) if need.gpus else need.threads,
+        gpu=need.gpus,
+        mem_mb=need.memory_mb * (attempt + 1) // 2,
+        runtime=min(minutes, MAX_TRAINING_MINUTES) if job.stage == "train" else minutes,
+    )
+
+
+def is_large_evaluation(job: Job) -> bool:
+    """Whether it gets a cluster job of its own. A user's function, of unknown size, does."""
+    if job.stage != "evaluate":
+        return False
+    need, predictors = cost(job), [job.params["predictor"], *job.params["references"].values()]
+    unknown = any(predictor.kind == "python" for predictor in predictors)
+    return unknown or need.core_seconds > CHEAP_SECONDS or need.threads > 1
 
 
 def cost(job: Job) -> Cost:
