@@ -1,3 +1,4 @@
+import atexit
 import os
 import sys
 from pathlib import Path
@@ -33,8 +34,9 @@ RUN = or_exit(
 )
 if workflow.is_main_process:
     RUN.unmark_damaged()
-    if workflow.dryrun:
-        logger.info(announce(RUN.pending(), len(RUN.pipeline.jobs)))
+    if workflow.output_settings.dryrun:
+        # Last, where the list of jobs does not bury it.
+        atexit.register(print, announce(RUN.pending(), len(RUN.pipeline.jobs)), file=sys.stderr)
     if Quietness.RULES in (workflow.output_settings.quiet or ()):
         # Jobs report themselves by name, which leaves nothing for these lines to add.
         CHATTER = ("Select jobs to", "Execute ", "Finished jobid")
