@@ -119,7 +119,9 @@ def check_requests(study: Study, jobs: list[SlurmJob], scratch: Path) -> None:
     submitted = {job.key for job in jobs if job.rule == "train"}
     require(submitted == trainings, f"not submitted: the trainings {trainings - submitted}")
     total = len(list(study.folder.glob(f"store/*/*/{store.RECORD}")))
-    say(f"{total} jobs took {len(jobs)} Slurm jobs; only the {len(trainings)} trainings had a GPU")
+    say(
+        f"jobs: {total}; Slurm jobs: {len(jobs)}; trainings, which alone had a GPU: {len(trainings)}"
+    )
 
 
 def check_tables(study: Study, local: Study) -> None:
