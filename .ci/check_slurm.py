@@ -20,9 +20,9 @@ from dualicl import store  # noqa: E402
 from dualicl.training.layout import weights_path  # noqa: E402
 
 #: A smoke training lasts under a second, which leaves no time to cancel it.
-STEPS = 1500
+STEPS = 1000
 LONGER = f"experiments.figure_10.predictors.transformer.steps={STEPS}"
-CANCEL_AFTER_STEP = 100
+CANCEL_AFTER_STEP = 30
 DEADLINE = time.monotonic() + 20 * 60
 
 
