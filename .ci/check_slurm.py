@@ -119,9 +119,7 @@ def check_requests(study: Study, jobs: list[SlurmJob], scratch: Path) -> None:
     submitted = {job.key for job in jobs if job.rule == "train"}
     require(submitted == trainings, f"not submitted: the trainings {trainings - submitted}")
     total = len(list(study.folder.glob(f"store/*/*/{store.RECORD}")))
-    say(
-        f"jobs: {total}; Slurm jobs: {len(jobs)}; trainings, which alone had a GPU: {len(trainings)}"
-    )
+    say(f"{total} jobs, {len(jobs)} Slurm jobs; only the {len(trainings)} trainings had a GPU")
 
 
 def check_tables(study: Study, local: Study) -> None:

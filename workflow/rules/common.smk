@@ -53,7 +53,10 @@ def threads_for(wildcards):
 
 
 def requested(name):
-    return lambda wildcards, attempt: getattr(request(or_exit(RUN.job, wildcards.key), attempt), name)
+    def amount(wildcards, attempt):
+        return getattr(request(or_exit(RUN.job, wildcards.key), attempt), name)
+
+    return amount
 
 
 def keys_except(excluded):
