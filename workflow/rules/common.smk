@@ -1,3 +1,4 @@
+import atexit
 import os
 import sys
 from pathlib import Path
@@ -12,7 +13,7 @@ if (SOURCE / "dualicl").is_dir():
     os.environ["PYTHONPATH"] = os.pathsep.join(filter(None, [str(SOURCE), os.getenv("PYTHONPATH")]))
 
 from dualicl.errors import StudyError
-from dualicl.plan.costs import announce, cost
+from dualicl.plan.costs import announce, cost, is_large_evaluation, request
 from dualicl.run import Run
 
 
@@ -33,8 +34,9 @@ RUN = or_exit(
 )
 if workflow.is_main_process:
     RUN.unmark_damaged()
-    if workflow.dryrun:
-        logger.info(announce(RUN.pending(), len(RUN.pipeline.jobs)))
+    if workflow.output_settings.dryrun:
+        # Last, where the list of jobs does not bury it.
+        atexit.register(print, announce(RUN.pending(), len(RUN.pipeline.jobs)), file=sys.stderr)
     if Quietness.RULES in (workflow.output_settings.quiet or ()):
         # Jobs report themselves by name, which leaves nothing for these lines to add.
         CHATTER = ("Select jobs to", "Execute ", "Finished jobid")
@@ -46,8 +48,21 @@ def needs(wildcards):
     return ancient(or_exit(RUN.inputs, wildcards.key))
 
 
-def request(name):
-    return lambda wildcards: getattr(cost(or_exit(RUN.job, wildcards.key)), name)
+def threads_for(wildcards):
+    return cost(or_exit(RUN.job, wildcards.key)).threads
+
+
+def requested(name):
+    def amount(wildcards, attempt):
+        return getattr(request(or_exit(RUN.job, wildcards.key), attempt), name)
+
+    return amount
+
+
+def keys_except(excluded):
+    """A wildcard constraint: any key but those of the jobs for which `excluded` holds."""
+    keys = [key for key, job in RUN.pipeline.jobs.items() if excluded(job)]
+    return "".join(f"(?!{key})" for key in keys) + "[0-9a-f]+"
 
 
 def command(stage):
