@@ -50,7 +50,7 @@ experiments:
           - {metric: w_distance_*, band: sd, limits: [0, 2]}
           - {metric: weight_*, band: sd, limits: [0, 1.02]}
           - {metric: w_distance, band: sd, limits: [0, 1.2]}
-          - {metric: risk, band: sd, limits: [0, 1.2]}
+          - {metric: risk, band: sd, limits: [0, 2.2]}
       figure_7:
         kind: geometry
         caption: The tetrahedron setting. Group 1 is the target under biased labels.
@@ -169,8 +169,7 @@ experiments:
           Risk in d = 6, with our choice of prior. From k = d, ridge is almost exact and leaves the
           panel, while Bayes still expects label noise.
         columns: world.delta
-        share_y: false
-        panels: [{metric: risk, y: linear}]
+        panels: [{metric: risk, y: log, limits: [1e-3, 1e5]}]
     claims:
       prior_helps:
         source: Figure 9
@@ -299,13 +298,15 @@ experiments:
     figures:
       figure_5a:
         kind: curves
-        caption: Risk with the bound of Theorem 5.1, the risk alone, and the mean posterior weights.
+        caption: >
+          Risk with the bound of Theorem 5.1, the ascent magnified, and the mean posterior weights.
+          Group 1 keeps the weight while the risk falls: the recovery comes from shifting.
         columns: world.d
         where: {world.d: {smoke: [1, 3], laptop: [1, 2, 3]}}
         share_y: false
         panels: &ascent_panels
           - {metric: risk, y: linear}
-          - {metric: risk, series: bayes, y: linear}
+          - {metric: risk, series: bayes, limits: [6.2, 8.3], label: "Risk, magnified"}
           - {metric: weight_*, limits: [-0.03, 1.03]}
       figure_5b:
         kind: path
@@ -411,7 +412,9 @@ experiments:
         caption: >
           The ascent survives label noise, which barely moves the curves. It needs σ_y = 2.
         columns: world.sigma_y
-        panels: [{metric: risk, y: linear}]
+        panels:
+          - {metric: risk, y: linear}
+          - {metric: risk, limits: [6.8, 8], label: "Risk, magnified"}
     claims:
       noisy_ascent:
         source: Figure 17, with Table 2's σ_y = 2
@@ -691,7 +694,8 @@ experiments:
         kind: curves
         caption: >
           Theorem 6.1 has a value only on its interval of k, which is empty unless δ is far below
-          the paper's values. The Jensen bound and the closed form hold at every k.
+          the paper's values. The Jensen bound and the closed form hold at every k. Near the bottom
+          of the first dip, rare prompts carry the mean, so it is poorly estimated.
         columns: world.delta
         panels:
           - metric: retrieval_risk
@@ -1050,7 +1054,7 @@ experiments:
         strict: true
       eq_12: &eq_12
         source: Eq. 12, as printed
-        says: The shifted input centre is the posterior mean of mu.
+        says: As printed, Eq. 12 gives the posterior mean of mu.
         kind: close
         left: printed_statements.eq_12_true
         right: printed_statements.eq_12_stated
@@ -1058,11 +1062,12 @@ experiments:
       eq_12_corrected:
         <<: *eq_12
         source: Eq. 12, corrected
+        says: As corrected, Eq. 12 gives the posterior mean of mu.
         left: printed_statements.eq_12_corrected_true
         right: printed_statements.eq_12_corrected_stated
       eq_19: &eq_19
         source: Eq. 19, as printed
-        says: The toy model's weights are the posterior's.
+        says: As printed, Eq. 19 gives the toy model's weights.
         kind: close
         left: printed_statements.eq_19_true
         right: printed_statements.eq_19_stated
@@ -1070,88 +1075,96 @@ experiments:
       eq_19_corrected:
         <<: *eq_19
         source: Eq. 19, corrected
+        says: As corrected, Eq. 19 gives the toy model's weights.
         left: printed_statements.eq_19_corrected_true
         right: printed_statements.eq_19_corrected_stated
       k_2_first_pair: &k_2_first_pair
         source: Appendix K.2, first pair, as printed
-        says: The chi-squared tail is within its bound.
+        says: As printed, K.2's first pair bounds the chi-squared tail.
         kind: below
         left: printed_statements.k_2_first_pair_true
         right: printed_statements.k_2_first_pair_stated
       k_2_first_pair_corrected:
         <<: *k_2_first_pair
         source: Appendix K.2, first pair, corrected
+        says: As corrected, K.2's first pair bounds the chi-squared tail.
         left: printed_statements.k_2_first_pair_corrected_true
         right: printed_statements.k_2_first_pair_corrected_stated
       k_2_symmetric: &k_2_symmetric
         source: Appendix K.2, symmetric form, as printed
-        says: The chi-squared tail is within its bound.
+        says: As printed, K.2's symmetric form bounds the chi-squared tail.
         kind: below
         left: printed_statements.k_2_symmetric_true
         right: printed_statements.k_2_symmetric_stated
       k_2_symmetric_corrected:
         <<: *k_2_symmetric
         source: Appendix K.2, symmetric form, corrected
+        says: As corrected, K.2's symmetric form bounds the chi-squared tail.
         left: printed_statements.k_2_symmetric_corrected_true
         right: printed_statements.k_2_symmetric_corrected_stated
       k_3: &k_3
         source: Appendix K.3, as printed
-        says: The tail of the mean noise's norm is within its bound.
+        says: As printed, K.3 bounds the tail of the mean noise's norm.
         kind: below
         left: printed_statements.k_3_true
         right: printed_statements.k_3_stated
       k_3_corrected:
         <<: *k_3
         source: Appendix K.3, corrected
+        says: As corrected, K.3 bounds the tail of the mean noise's norm.
         left: printed_statements.k_3_corrected_true
         right: printed_statements.k_3_corrected_stated
       lemma_k_1_mean: &lemma_k_1_mean
         source: Lemma K.1, mean, as printed
-        says: The mean noise is as concentrated as stated.
+        says: As printed, Lemma K.1 bounds the mean noise.
         kind: below
         left: printed_statements.lemma_k_1_mean_true
         right: printed_statements.lemma_k_1_mean_stated
       lemma_k_1_mean_corrected:
         <<: *lemma_k_1_mean
         source: Lemma K.1, mean, corrected
+        says: As corrected, Lemma K.1 bounds the mean noise.
         left: printed_statements.lemma_k_1_mean_corrected_true
         right: printed_statements.lemma_k_1_mean_corrected_stated
       lemma_k_1_mean_in_proofs: &lemma_k_1_mean_in_proofs
         source: Lemma K.1, mean as the proofs use it, as printed
-        says: The mean noise is as concentrated as stated.
+        says: As printed, the form of Lemma K.1 in the proofs bounds the mean noise.
         kind: below
         left: printed_statements.lemma_k_1_mean_in_proofs_true
         right: printed_statements.lemma_k_1_mean_in_proofs_stated
       lemma_k_1_mean_in_proofs_corrected:
         <<: *lemma_k_1_mean_in_proofs
         source: Lemma K.1, mean as the proofs use it, corrected
+        says: As corrected, the form of Lemma K.1 in the proofs bounds the mean noise.
         left: printed_statements.lemma_k_1_mean_in_proofs_corrected_true
         right: printed_statements.lemma_k_1_mean_in_proofs_corrected_stated
       lemma_k_1_upper: &lemma_k_1_upper
         source: Lemma K.1, U, as printed
-        says: The largest eigenvalue is as concentrated as stated.
+        says: As printed, Lemma K.1's U bounds the largest eigenvalue.
         kind: below
         left: printed_statements.lemma_k_1_upper_true
         right: printed_statements.lemma_k_1_upper_stated
       lemma_k_1_upper_corrected:
         <<: *lemma_k_1_upper
         source: Lemma K.1, U, corrected
+        says: As corrected, Lemma K.1's U bounds the largest eigenvalue.
         left: printed_statements.lemma_k_1_upper_corrected_true
         right: printed_statements.lemma_k_1_upper_corrected_stated
       lemma_6_2_factor: &lemma_6_2_factor
         source: Lemma 6.2, as printed
-        says: The exact risk under zero labels is within the bound.
+        says: As printed, Lemma 6.2 bounds the exact risk under zero labels.
         kind: below
         left: printed_statements.lemma_6_2_factor_true
         right: printed_statements.lemma_6_2_factor_stated
       lemma_6_2_factor_corrected:
         <<: *lemma_6_2_factor
         source: Lemma 6.2, corrected
+        says: As corrected, Lemma 6.2 bounds the exact risk under zero labels.
         left: printed_statements.lemma_6_2_factor_corrected_true
         right: printed_statements.lemma_6_2_factor_corrected_stated
       icosahedron: &icosahedron
         source: Appendix B.1, the code's 12 centres, as released
-        says: Each centre has an icosahedron's five neighbours.
+        says: As released, each of the 12 centres has an icosahedron's five neighbours.
         kind: close
         left: printed_statements.icosahedron_true
         right: printed_statements.icosahedron_stated
@@ -1159,6 +1172,7 @@ experiments:
       icosahedron_corrected:
         <<: *icosahedron
         source: Appendix B.1, the code's 12 centres, corrected
+        says: As corrected, each of the 12 centres has an icosahedron's five neighbours.
         left: printed_statements.icosahedron_corrected_true
         right: printed_statements.icosahedron_corrected_stated
 

@@ -109,9 +109,7 @@ def check_that_both_compute_the_same() -> None:
 def main() -> None:
     check_that_both_compute_the_same()
     loop, engine = medians(partial(loop_seconds, TETRAHEDRON), partial(engine_seconds, TETRAHEDRON))
-    print(
-        f"Tetrahedron, per prompt: loop {loop * 1e3:.2f} ms, engine {engine * 1e6:.1f} µs"
-    )
+    print(f"Tetrahedron, per prompt: loop {loop * 1e3:.2f} ms, engine {engine * 1e6:.1f} µs")
     report("loop / engine", loop / engine, at_least=150)
 
     timers = (loop_seconds, engine_seconds, pipeline_seconds)

@@ -53,6 +53,7 @@ def test_every_claim_finds_its_numbers_and_exact_ones_get_their_verdicts(space):
     rows = pq.read_table(space.folder / "results" / "claims.parquet").to_pylist()
     claims = {(row["experiment"], row["name"]): row for row in rows}
     assert len(claims) == sum(len(experiment["claims"]) for experiment in WRITTEN.values()) >= 30
+    assert len({row["claim"] for row in rows}) == len(rows)
     assert all(row["source"] and row["evidence"] for row in rows)
     for (experiment, name), row in claims.items():
         if experiment == "printed_formulas":

@@ -21,9 +21,7 @@ class Pairwise(Claim):
     def _quote(self, a: Measured, b: Measured) -> str:
         # Enough digits to tell the two apart, as when a bound misses by a millionth.
         digits = next((n for n in (4, 8) if f"{a.value:.{n}g}" != f"{b.value:.{n}g}"), 4)
-        left, right = (
-            f"{quantity} is {value.text(digits)}" if quantity.of else value.text(digits)
-            for quantity, value in ((self.left, a), (self.right, b))
-        )
-        joint = "and" if self.left.of and self.right.of else "against"
-        return f"{at(a, b)}{left} {joint} {right}" + ", averaged over k" * self.mean_over_k
+        sides = ((self.left, a), (self.right, b))
+        measured = " and ".join(f"{q} is {value.text(digits)}" for q, value in sides if q.of)
+        constants = "".join(f", against {value.text(digits)}" for q, value in sides if not q.of)
+        return at(a, b) + measured + ", averaged over k" * self.mean_over_k + constants

@@ -19,5 +19,5 @@ class Close(Pairwise):
         tolerance = self.within * abs(b.value) + self.absolute
         margin = tolerance - abs(a.value - b.value)
         verdict = decide(margin, a.stderr + (1 + self.within) * b.stderr, z, strict=False)
-        evidence += f", with a tolerance of {tolerance:.2g}"
+        evidence += f", with a tolerance of {tolerance:.2g}" if tolerance else ""
         return Finding(verdict, margin / (abs(a.value) + abs(b.value) or math.inf), evidence)

@@ -52,7 +52,8 @@ class Encoding:
         self.colours = dict(zip(shades, _style.palette(len(shades), colour == "step"), strict=True))
         self.dashes = dict(zip(dict.fromkeys(map(self.mix, rows)), cycle(_style.DASHES)))
         self.bounds = {name for name, about in tables.series.items() if about["role"] == "bound"}
-        self.looks = {self.colour.of(row): self.look(row) for row in rows}
+        self.examples = {self.colour.of(row): row for row in rows}
+        self.colour_name = colour
         # A lone series needs no legend, unless its title says which recipe it is.
         lone = values["series"][0] if rows and "series" not in varying else None
         noted = lone and tables.series[lone]["title"].endswith(")")
@@ -66,13 +67,21 @@ class Encoding:
         dashes = self.dashes[self.mix(row)]
         if not self.dashed and row["series"] in self.bounds:
             dashes = _style.DASHES[1]
-        return {"color": self.colours.get(self.colour.of(row), "black"), "linestyle": dashes}
+        shade = self.colour.of(row)
+        look = {"color": self.colours.get(shade, "black"), "linestyle": dashes}
+        if self.colour_name == "sweep" and len(self.colours) > 1:
+            # Each line is thinner than the last, so that those which coincide all show.
+            look["linewidth"] = 2.4 - 1.6 * list(self.colours).index(shade) / (
+                len(self.colours) - 1
+            )
+        return look
 
     def handles(self) -> list[Line2D]:
-        shown = list(self.looks) if self.named else []
+        shown = list(self.examples) if self.named else []
         shown = shown[:: -(-len(shown) // MAX_LEGEND_COLOURS) or 1]
         handles = [
-            Line2D([], [], label=self.colour.label(value), **self.looks[value]) for value in shown
+            Line2D([], [], label=self.colour.label(value), **self.look(self.examples[value]))
+            for value in shown
         ]
         if not self.dashed:
             return handles
@@ -83,6 +92,18 @@ class Encoding:
             shade = _style.GREY if self.named else _style.COLOURS[0]
             handles.append(Line2D([], [], label=label, color=shade, linestyle=dashes))
         return handles
+
+
+def share_colours(encodings: list[Encoding]) -> None:
+    """Give a series, or a group, the same colour in every panel, if the palette has enough."""
+    for name in ("series", "metric"):
+        alike = [encoding for encoding in encodings if encoding.colour_name == name]
+        # The fullest panel goes first, so that group 1 has the first colour.
+        alike.sort(key=lambda encoding: -len(encoding.colours))
+        labels = list(dict.fromkeys(e.colour.label(value) for e in alike for value in e.colours))
+        for encoding in alike if len(labels) <= len(_style.COLOURS) else ():
+            for value in encoding.colours:
+                encoding.colours[value] = _style.COLOURS[labels.index(encoding.colour.label(value))]
 
 
 def draw_lines(axes: Any, rows: list[Row], encoding: Encoding, band: str) -> None:
@@ -98,10 +119,10 @@ def draw_lines(axes: Any, rows: list[Row], encoding: Encoding, band: str) -> Non
         spread = sd if band == "sd" else STANDARD_ERRORS * stderr
         if band == "sd" or np.isnan(low).all():
             low, high = value - spread, value + spread
-        axes.plot(k, value, marker="o" if len(k) == 1 else "", markersize=3, **look)
-        # The means set the limits: on a logarithmic axis a band can reach down without end.
-        limits = axes.dataLim.frozen()
-        axes.fill_between(k, low, high, color=look["color"], alpha=0.2, linewidth=0)
         if axes.get_yscale() == "log":
-            axes.dataLim.set(limits)
-            axes.dataLim._minpos[:] = limits.minpos
+            # Zero has no place on this axis, and a band that reaches it would stretch it without end.
+            value[value <= 0] = np.nan
+            low = np.maximum(low, min((r["value"] for r in rows if r["value"] > 0), default=1) / 2)
+            high = np.where(np.isnan(value), np.nan, high)
+        axes.plot(k, value, marker="o" if len(k) == 1 else "", markersize=3, **look)
+        axes.fill_between(k, low, high, color=look["color"], alpha=0.2, linewidth=0)

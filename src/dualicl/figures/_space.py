@@ -13,7 +13,7 @@ VIEW = {"elev": 18, "azim": -62}
 def add_panel(figure: Any, count: int, index: int, d: int, symbol: str, reach: float) -> Any:
     """Axes that hold all points within `reach` of the origin."""
     axes = figure.add_subplot(1, count, index + 1, projection="3d" if d == 3 else None)
-    limits, names = (-1.25 * reach, 1.25 * reach), [f"${symbol}_{i}$" for i in (1, 2, 3)]
+    limits, names = (-1.25 * reach, 1.25 * reach), [f"${symbol}^{{({i})}}$" for i in (1, 2, 3)]
     ticks = [-round(reach, 1), 0, round(reach, 1)]
     axes.set(xlim=limits, xticks=ticks, xlabel=names[0] if d > 1 else f"${symbol}$")
     if d > 1:

@@ -14,13 +14,13 @@ METRICS = {
     "error_rate": ("Error rate", ""),
     "weight": ("Weight $p_m$", "Group {}"),
     "w_distance": (r"$\|\hat w - w^*\|$", "Group {}"),
-    "w_mean": ("Posterior mean of $w$", "$w_{{{}}}$"),
+    "w_mean": ("Posterior mean of $w$", "Coordinate {}"),
     "mu_distance": (r"$\|\hat\mu_m - \mu^*\|$", "Group {}"),
     "input_log_odds": (r"$\Psi_\mu(\alpha, m)$", "Group {}"),
     "label_log_odds": (r"$\Psi_w(\alpha, m)$", "Group {}"),
     "gram_eigenvalue": (r"$\lambda_j(\delta_w G / k)$", "$j$ = {}"),
     "precision_eigenvalue": (r"$\lambda_j(I + \delta_w G)$", "$j$ = {}"),
-    "implied_w": ("Implied $w$", "$w_{{{}}}$"),
+    "implied_w": ("Implied $w$", "Coordinate {}"),
     "implied_w_distance": (r"$\|$implied $w - w^*\|$", ""),
     "retrieval_share": ("Share of re-weighting", ""),
     "reweighting_effect": ("Effect of re-weighting", ""),
@@ -69,10 +69,15 @@ def key_label(key: str) -> str:
     return SYMBOLS.get(name if root != "predictors" else "", literal(name))
 
 
+def _value_label(value: object) -> str:
+    power = re.fullmatch(r"1e([-+]\d+)", show(value))
+    return f"$10^{{{int(power[1])}}}$" if power else literal(show(value))
+
+
 def point_label(point: Mapping[str, Any]) -> str:
     return ", ".join(
         literal(value.replace("_", " ").capitalize())
         if isinstance(value, str) and value.isidentifier() and len(point) == 1
-        else f"{key_label(key)} = {literal(show(value))}"
+        else f"{key_label(key)} = {_value_label(value)}"
         for key, value in point.items()
     )

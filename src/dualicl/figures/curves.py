@@ -29,6 +29,11 @@ class Panel(Spec):
     #: Show models at the snapshot nearest to this share of their training, or at every one.
     progress: Annotated[Positive, Field(le=1)] | Literal["all"] | None = None
 
+    @property
+    def coloured_by(self) -> str | None:
+        is_family = any(sign in pattern for pattern in self.metric for sign in "*[")
+        return self.colour or ("metric" if is_family else None)
+
 
 class Curves(Figure):
     kind: Literal["curves"] = "curves"
@@ -64,7 +69,7 @@ class Curves(Figure):
 
     def draw(self, tables: Tables) -> Any:
         from dualicl.figures import _style, _words
-        from dualicl.figures._lines import Encoding, draw_lines
+        from dualicl.figures._lines import Encoding, draw_lines, share_colours
 
         curves = self.rows(tables, "curves")
         panels = self.panels or _default_panels(curves)
@@ -75,14 +80,16 @@ class Curves(Figure):
         log_x = self.x == "log" if self.x else max(ks) >= 64 and len(ks) < max(ks) / 2
 
         figure, grid = self._grid(len(panels), len(columns))
-        for panel, row_of_axes in zip(panels, grid, strict=True):
-            rows = _panel_rows(
-                panel, curves, self.rows(tables, "snapshots") if panel.progress else []
-            )
-            wildcard = any(sign in pattern for pattern in panel.metric for sign in "*[")
-            encoding = Encoding(
-                rows, tables, free_keys, panel.colour or ("metric" if wildcard else None)
-            )
+        shown = [
+            _panel_rows(panel, curves, self.rows(tables, "snapshots") if panel.progress else [])
+            for panel in panels
+        ]
+        encodings = [
+            Encoding(rows, tables, free_keys, panel.coloured_by)
+            for panel, rows in zip(panels, shown, strict=True)
+        ]
+        share_colours(encodings)
+        for panel, rows, encoding, row_of_axes in zip(panels, shown, encodings, grid, strict=True):
             for axes, column in zip(row_of_axes, columns, strict=True):
                 _y_axis(axes, panel, rows)
                 here = select(rows, {column_key: [column]}) if column_key else rows

@@ -49,9 +49,9 @@ class Path(Spatial):
                 axes.set_yticks([k for k in (0, 2**4, 2**8, 2**12, 2**16) if k <= max(ks)])
                 axes.set_ylabel(_words.K_LABEL)
             _space.draw_centres(axes, [row for row in here if row["point"] != "task"])
-            axes.plot(*path, color=_style.GREY, linewidth=0.8, zorder=5)
+            axes.plot(*path, color=_style.GREY, linewidth=0.8, zorder=2.5)
             extra = {"depthshade": False} if d == 3 else {}
-            dots = axes.scatter(*path, c=ks, norm=norm, cmap="viridis", s=13, zorder=6, **extra)
+            dots = axes.scatter(*path, c=ks, norm=norm, cmap="viridis", s=13, zorder=2.6, **extra)
             for task in (row for row in here if row["point"] == "task"):
                 ring = {"mfc": "none", "mec": _style.COLOURS[1], "markersize": 17, "mew": 1.2}
                 axes.plot(
