@@ -3,7 +3,6 @@
 Scalars follow YAML 1.2, so ``1e-5`` is a number and ``no`` and ``010`` hold no surprises.
 """
 
-import codecs
 import re
 from collections.abc import Iterator
 from pathlib import Path
@@ -12,6 +11,7 @@ from typing import Any, NamedTuple
 import yaml
 
 from dualicl.errors import StudyError
+from dualicl.text import decode
 
 MAX_BYTES = 2_000_000
 MAX_DEPTH = 20
@@ -22,7 +22,6 @@ _WORDS = {"": None, "~": None, "null": None, "true": True, "false": False}
 _INTEGER = re.compile(r"[-+]?\d{1,30}", re.ASCII)
 _REAL = re.compile(r"[-+]?(\d+\.?\d*|\.\d+)(e[-+]?\d+)?", re.ASCII | re.IGNORECASE)
 _NOT_FINITE = re.compile(r"[-+]?\.(inf|nan)", re.IGNORECASE)
-_BYTE_ORDER_MARKS = (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)
 
 
 class Document(NamedTuple):
@@ -39,11 +38,7 @@ def read_yaml(path: Path) -> Document:
         raise StudyError(f"cannot read {path}: {error.strerror}") from None
     if len(raw) > MAX_BYTES:
         raise StudyError(f"{path} is past the limit of {MAX_BYTES:,} bytes")
-    try:
-        text = raw.decode("utf-16" if raw.startswith(_BYTE_ORDER_MARKS) else "utf-8-sig")
-    except UnicodeDecodeError:
-        text = raw.decode("cp1252", errors="replace")  # what older Windows editors save
-    return parse_yaml(text, str(path))
+    return parse_yaml(decode(raw), str(path))
 
 
 def parse_yaml(text: str, name: str) -> Document:
@@ -57,6 +52,10 @@ def parse_yaml(text: str, name: str) -> Document:
         raise StudyError(f"{name}, line {line}: not valid YAML: {cause}") from None
     except yaml.YAMLError:
         raise StudyError(f"{name} is not a text file: it holds control characters") from None
+
+
+def _line(event: Any) -> int:
+    return event.start_mark.line + 1
 
 
 def _scalar(event: Any) -> object:
@@ -80,7 +79,7 @@ class _Builder:
         self.values = self.deepest = 0
 
     def fail(self, event: Any, cause: str) -> StudyError:
-        return StudyError(f"{self.name}, line {event.start_mark.line + 1}: {cause}")
+        return StudyError(f"{self.name}, line {_line(event)}: {cause}")
 
     def document(self) -> Document:
         documents = []
@@ -135,7 +134,7 @@ class _Builder:
             key_path = f"{path}.{key}" if path else key
             if key in own:
                 raise self.fail(event, f"{key_path}: duplicate key, first on line {lines[key]}")
-            lines[key] = self.lines[key_path] = event.start_mark.line + 1
+            lines[key] = self.lines[key_path] = _line(event)
             own[key] = self.value(next(self.events), key_path, depth)
             if key == "<<":
                 own[key] = own[key] if isinstance(own[key], list) else [own[key]]
