@@ -5,7 +5,7 @@ from typing import Annotated, Any, ClassVar
 from pydantic import AfterValidator, BeforeValidator
 
 from dualicl.draws import Draws
-from dualicl.loader import load
+from dualicl.loader import kinds, load
 from dualicl.records import Array, Sample, Signature
 from dualicl.spec import BadKeyError, NonEmpty, NonNegative, Spec
 
@@ -16,6 +16,8 @@ class World(Spec):
     kind: str
     #: Whether `sample` sticks to the `Draws` interface, so that it can run on a GPU.
     samples_on_device: ClassVar[bool] = True
+    #: Whether its posterior can do without the examples themselves.
+    posterior_reads_statistics: ClassVar[bool] = True
 
     @property
     def signature(self) -> Signature:
@@ -25,6 +27,11 @@ class World(Spec):
     def groups(self) -> int:
         """How many task groups `target_group` can choose from."""
         return 0
+
+    @property
+    def has_posterior(self) -> bool:
+        """Whether the file of this kind's name in `inference` can serve it."""
+        return self.kind in kinds("inference")
 
     def changed(self, changes: dict[str, Any]) -> dict[str, Any]:
         """This world's keys with some of them replaced, ready to be validated."""

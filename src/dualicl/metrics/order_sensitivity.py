@@ -1,0 +1,42 @@
+"""The variance of a prediction over the orders of its examples.
+
+It is half the squared change under one random reordering. Bayes has none in a world whose
+examples are exchangeable, so there it is a part of the gap to Bayes that averaging would remove.
+"""
+
+from typing import Literal, cast
+
+import numpy as np
+from pydantic import Field
+
+from dualicl.blocks import Sequences
+from dualicl.draws import Draws, Stream
+from dualicl.metrics._gap import squared_gap
+from dualicl.metrics._metric import Metric, Samples, Scene
+from dualicl.spec import Count
+
+
+class OrderSensitivity(Metric):
+    kind: Literal["order_sensitivity"] = "order_sensitivity"
+    #: How many of the prompts are reordered. Each k costs a pass of the model over them.
+    count: Count = Field(500, ge=2)
+
+    @property
+    def needs_sequences(self) -> bool:
+        return True
+
+    def measure(self, scene: Scene) -> Samples:
+        prompts, k = cast(Sequences, scene.prompts), scene.k
+        count = min(self.count - prompts.first, len(prompts.x))
+        if count <= 0:
+            return
+        if k < 2:
+            yield self.kind, np.zeros(count)
+            return
+        order = np.tile(np.arange(k + 1), (count, 1))
+        rng = Draws(scene.seed, Stream.EVALUATION, prompts.first, k).generator
+        order[:, :k] = rng.permuted(order[:, :k], axis=1)
+        rows = np.arange(count)[:, None]
+        reordered = Sequences((k,), prompts.x[rows, order], prompts.y[rows, order], prompts.first)
+        again = next(scene.predict(reordered)).value
+        yield self.kind, squared_gap(again, scene.prediction.value[..., :count]) / 2

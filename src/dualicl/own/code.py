@@ -1,0 +1,116 @@
+"""``target: file.py:name``: finds, fingerprints, imports and calls a user's Python code."""
+
+import importlib.util
+import sys
+import traceback
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from functools import cached_property, reduce
+from pathlib import Path
+from typing import Annotated, Any
+
+from pydantic import BeforeValidator
+
+from dualicl.context import Context
+from dualicl.errors import JobError
+from dualicl.own.files import locate
+from dualicl.own.sources import Sources, check_defined, package_root, read_sources
+from dualicl.spec import Spec, Unkeyed
+
+#: The names under which users' files are in `sys.modules`.
+_imported: set[str] = set()
+
+
+class UserCodeError(JobError, ValueError):
+    """A user's code misbehaved. It is one message, whether a job or the planner called it."""
+
+
+@contextmanager
+def blaming(name: str, files: list[Path]) -> Iterator[None]:
+    """Turn any failure in the block into a message with the last of `files` that it passed."""
+    try:
+        yield
+    except (Exception, SystemExit) as error:
+        frames = traceback.extract_tb(error.__traceback__)
+        own = [frame for frame in frames if Path(frame.filename) in files]
+        place = f" at {own[-1].filename}, line {own[-1].lineno}" if own else ""
+        raise UserCodeError(f"{name} raised {type(error).__name__}{place}: {error}") from error
+
+
+class UserCode(Spec):
+    location: Annotated[str, Unkeyed]
+    #: Where its imports are looked for.
+    folders: Annotated[tuple[str, ...], Unkeyed]
+    name: str
+    contents: str
+
+    def __str__(self) -> str:
+        return f"{Path(self.location).name}:{self.name}"
+
+    @cached_property
+    def sources(self) -> Sources:
+        return read_sources(Path(self.location), [Path(folder) for folder in self.folders])
+
+    def modules(self) -> tuple[str, ...]:
+        return self.sources.our_modules()
+
+    def check_unchanged(self) -> None:
+        now = read_sources(Path(self.location), [Path(folder) for folder in self.folders])
+        if now.digest() != self.contents:
+            raise ValueError(
+                f"{self.location}, or a file that it imports, changed after this job was planned; "
+                "run the study again"
+            )
+
+    def blaming(self, action: str = "") -> Any:
+        return blaming(f"{self}{action}", list(self.sources.files.values()))
+
+    def load(self) -> Any:
+        """Run the file afresh, and return the object that is named."""
+        files = self.sources.files
+        while _imported:  # another folder may have a module of the same name
+            sys.modules.pop(_imported.pop(), None)
+        for path in files.values():
+            # Python trusts bytecode if the source's size and second are the same as before.
+            with suppress(OSError):
+                Path(importlib.util.cache_from_source(str(path))).unlink()
+        sys.path[:] = [*self.folders, *(entry for entry in sys.path if entry not in self.folders)]
+        importlib.invalidate_caches()
+        name = next(iter(files))
+        name = name if name not in sys.modules else f"{name}_{self.contents[:8]}"
+        packages = {other.partition(".")[0] for other in files if "." in other}
+        _imported.update({name, *files, *packages} - sys.modules.keys())
+        spec: Any = importlib.util.spec_from_file_location(name, self.location)
+        module = sys.modules[name] = importlib.util.module_from_spec(spec)
+        with self.blaming(", on import,"):
+            spec.loader.exec_module(module)
+            found = reduce(getattr, self.name.split("."), module)
+        if not callable(found):
+            raise UserCodeError(f"{self} is a {type(found).__name__}, which cannot be called")
+        try:
+            self.check_unchanged()  # after the import, so that no edit can slip in between
+        except ValueError as error:
+            raise UserCodeError(error) from None
+        return found
+
+
+def user_code(given: Any, context: Context | None) -> UserCode:
+    if isinstance(given, UserCode) or (isinstance(given, dict) and context is None):
+        return UserCode.model_validate(given)  # as a job's description stores it
+    file, _, name = (part.strip() for part in str(given).rpartition(":"))
+    if not (file.endswith(".py") and all(part.isidentifier() for part in name.split("."))):
+        raise ValueError(f"write it as file.py:name, such as my_model.py:predict, not {given!r}")
+    path = locate(file, context).resolve()
+    study = (context.folder if context else Path()).resolve()
+    folders = list(dict.fromkeys([path.parent, package_root(path), study]))
+    sources = read_sources(path, folders)
+    check_defined(next(iter(sources.trees.values())), name.partition(".")[0], path)
+    return UserCode(
+        location=str(path), folders=tuple(map(str, folders)), name=name, contents=sources.digest()
+    )
+
+
+AnyCode = Annotated[
+    UserCode,
+    BeforeValidator(lambda given, info: user_code(given, info.context), json_schema_input_type=str),
+]

@@ -1,0 +1,74 @@
+"""A transformer from an earlier run, by the path of its weights, so that nothing is retrained."""
+
+from functools import cached_property
+from pathlib import Path
+from typing import Any, Literal, Self
+
+from pydantic import model_validator
+
+from dualicl.context import Context
+from dualicl.errors import JobError
+from dualicl.nn.architecture import Architecture
+from dualicl.nn.weights_header import Header, read_header
+from dualicl.own.files import AnyFile, locate
+from dualicl.predictors._predictor import Predict, Predictor, Setup
+from dualicl.spec import BadKeyError
+from dualicl.training.layout import weights_path
+
+
+class Checkpoint(Predictor):
+    kind: Literal["checkpoint"] = "checkpoint"
+    #: A ``.safetensors`` file, or the folder of the training that wrote it.
+    path: AnyFile
+
+    @classmethod
+    def expand(cls, values: dict[str, Any], short: None, context: Context | None) -> dict[str, Any]:
+        if isinstance(values.get("path"), str):
+            try:
+                found = locate(values["path"], context)
+            except ValueError as error:
+                raise BadKeyError("path", str(error)) from None
+            values["path"] = weights_path(found) if found.is_dir() else found
+        return values
+
+    @model_validator(mode="after")
+    def _check_against_experiment(self, info: Any) -> Self:
+        if info.context is None:
+            return self
+        shape, signature = self.shape, info.context.world.signature
+        if shape.signature != signature:
+            raise BadKeyError(
+                "path", f"this model takes {shape.signature}, but the world has {signature}"
+            )
+        if (longest := info.context.prompts.k[-1]) >= shape.context:
+            raise BadKeyError(
+                "path",
+                f"prompts.k goes up to {longest}, but this model's context of {shape.context} "
+                f"examples allows k ≤ {shape.context - 1}; lower k",
+            )
+        return self
+
+    @cached_property
+    def header(self) -> Header:
+        try:
+            return read_header(Path(self.path.location))
+        except (KeyError, TypeError, AttributeError):
+            raise ValueError(f"{self.path.location} does not describe its network") from None
+
+    @property
+    def shape(self) -> Architecture:
+        return self.header.shape
+
+    @property
+    def note(self) -> str:
+        target = self.header.training.get("recipe", {}).get("target", "noisy")
+        return f"{self.shape.style} recipe" + (f", {target} targets" if target != "noisy" else "")
+
+    def build(self, setup: Setup) -> Predict:
+        from dualicl.nn.predicting import NetworkPredictor
+
+        try:
+            return NetworkPredictor(Path(self.path.location), setup.device, setup.batch_size)
+        except RuntimeError as error:
+            cause = " ".join(str(error).split())[:300]
+            raise JobError(f"cannot load {self.path.location}: {cause}") from None

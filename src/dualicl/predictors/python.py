@@ -1,0 +1,41 @@
+"""A user's function ``predict(x, y)``, from a Python file that the study names."""
+
+from functools import partial
+from typing import Any, Literal, Self
+
+from pydantic import model_validator
+from pydantic.json_schema import SkipJsonSchema
+
+from dualicl.context import Context
+from dualicl.own.function import FunctionPredictor
+from dualicl.own.scripted import Scripted
+from dualicl.own.sources import written_signature
+from dualicl.predictors._predictor import Predict, Predictor, Setup
+from dualicl.records import Signature
+
+
+class Python(Predictor, Scripted):
+    """The file is read while planning but run only by its job, so it may import what it likes."""
+
+    kind: Literal["python"] = "python"
+    signature: SkipJsonSchema[Signature]
+
+    filled_in = ("signature",)
+
+    @classmethod
+    def expand(cls, values: dict[str, Any], short: None, context: Context | None) -> dict[str, Any]:
+        return values | {"signature": context.world.signature} if context else values
+
+    @model_validator(mode="after")
+    def _check_arguments(self, info: Any) -> Self:
+        if info.context:
+            tree = next(iter(self.target.sources.trees.values()))
+            if signature := written_signature(tree, self.target.name):
+                self.check_call(signature, "x", "y")
+        return self
+
+    def build(self, setup: Setup) -> Predict:
+        function, name = partial(self.target.load(), **self.arguments()), str(self.target)
+        return FunctionPredictor(
+            function, name, self.signature, setup.seed, setup.batch_size, self.target.blaming
+        )

@@ -1,0 +1,79 @@
+"""A user's own prompts, from a Parquet, CSV or TSV file.
+
+They are scored against the column ``y_clean`` or, if there is none, against ``y``.
+"""
+
+from collections.abc import Iterator
+from functools import lru_cache
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, Literal, Self
+
+import numpy as np
+from pydantic import model_validator
+from pydantic.json_schema import SkipJsonSchema
+
+from dualicl.context import Context
+from dualicl.own.files import AnyFile, UserFile, user_file
+from dualicl.prompts._source import MAX_K_VALUES, PromptSource
+from dualicl.records import Sample, Signature
+from dualicl.spec import BadKeyError
+
+if TYPE_CHECKING:
+    from dualicl.readers.prompts import PromptRows
+
+
+@lru_cache(maxsize=2)
+def _read(file: UserFile, signature: Signature) -> "PromptRows":
+    from dualicl.readers.prompts import read_prompts
+
+    return read_prompts(Path(file.location), signature)
+
+
+class File(PromptSource):
+    """By default every prompt is scored, at every k that the shortest one allows."""
+
+    kind: Literal["file"] = "file"
+    path: AnyFile
+    #: The world's, filled in by planning.
+    examples: SkipJsonSchema[Signature]
+
+    @classmethod
+    def expand(cls, values: dict[str, Any], short: None, context: Context | None) -> dict[str, Any]:
+        if context is None or "path" not in values:
+            return values
+        try:
+            file = user_file(values["path"], context)
+            rows = _read(file, context.world.signature)
+            if len(rows.names) < 2:
+                raise ValueError(f"{file.location} has one prompt; a standard error needs two")
+        except ValueError as error:
+            raise BadKeyError("path", str(error)) from None
+        shortest = int(np.clip(rows.scored_lengths.min(), 1, MAX_K_VALUES))
+        defaults = {"count": len(rows.names), "k": range(shortest)}
+        return defaults | values | {"path": file, "examples": context.world.signature}
+
+    @model_validator(mode="after")
+    def _check_against_file(self, info: Any) -> Self:
+        if info.context is None:
+            return self
+        rows, name = _read(self.path, self.examples), self.path.location
+        if self.count > len(rows.names):
+            raise BadKeyError("count", f"is {self.count:,}, but {name} has {len(rows.names):,}")
+        lengths = rows.scored_lengths[: self.count]
+        if lengths.min() <= self.k[-1]:
+            raise BadKeyError(
+                "k",
+                f"scoring k = {self.k[-1]} takes {self.k[-1] + 1} labelled rows, but prompt "
+                f"'{rows.names[int(lengths.argmin())]}' of {name} has {lengths.min()}",
+            )
+        return self
+
+    @property
+    def signature(self) -> Signature:
+        return self.examples
+
+    def samples(self, seed: int) -> Iterator[tuple[int, Sample]]:
+        rows, starts = _read(self.path, self.examples), self._block_starts("sequences")
+        for first in starts:
+            prompts = np.arange(first, min(first + starts.step, self.count))
+            yield first, rows.sample(prompts, self.k[-1] + 1)

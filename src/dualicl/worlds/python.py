@@ -1,0 +1,93 @@
+"""A user's world: a class with ``sample`` and, if it knows its posterior, ``posterior_mean``."""
+
+import inspect
+from functools import cached_property
+from typing import Any, Literal, Self
+
+import numpy as np
+from pydantic import model_validator
+
+from dualicl.draws import Draws
+from dualicl.own.code import UserCodeError
+from dualicl.own.function import returned_array
+from dualicl.own.scripted import Scripted
+from dualicl.records import Array, Sample, Signature
+from dualicl.worlds._world import World
+
+#: Unequal, so that swapped axes show.
+TRIAL_COUNT, TRIAL_LENGTH = 7, 5
+
+
+class Python(World, Scripted):
+    """Planning builds the class and draws a few sequences, to learn what they look like."""
+
+    kind: Literal["python"] = "python"
+
+    samples_on_device = False
+    posterior_reads_statistics = False
+
+    @model_validator(mode="after")
+    def _try_out(self) -> Self:
+        first, second = (self.sample(Draws(0), TRIAL_COUNT, TRIAL_LENGTH) for _ in range(2))
+        if not all(map(np.array_equal, first, second)):
+            raise ValueError(
+                f"{self.target}.sample gave two results for one seed: draw only from its rng"
+            )
+        return self
+
+    @cached_property
+    def instance(self) -> Any:
+        build = self.target.load()
+        self.check_call(inspect.signature(build))
+        with self.target.blaming():
+            instance = build(**self.arguments())
+        if not callable(getattr(instance, "sample", None)):
+            raise UserCodeError(f"{self.target} has no method sample(rng, count, length)")
+        return instance
+
+    @cached_property
+    def signature(self) -> Signature:
+        classes = [getattr(self.instance, key, None) for key in ("input_classes", "label_classes")]
+        if not all(n is None or (isinstance(n, int) and n >= 2) for n in classes):
+            raise UserCodeError(f"{self.target}: numbers of classes must be integers from 2 up")
+        x = self._draw(Draws(0), TRIAL_COUNT, TRIAL_LENGTH)[0]
+        return Signature(x.shape[2], *classes)
+
+    @property
+    def posterior_name(self) -> str:
+        return "posterior_probabilities" if self.signature.label_classes else "posterior_mean"
+
+    @property
+    def has_posterior(self) -> bool:
+        return callable(getattr(self.instance, self.posterior_name, None))
+
+    def sample(self, draws: Draws, count: int, length: int) -> Sample:
+        (x, y, clean), (d, inputs, labels) = self._draw(draws, count, length), self.signature
+        if x.shape[2] != d:
+            raise UserCodeError(f"{self.target}.sample gave dimension {d}, and then {x.shape[2]}")
+        return Sample(
+            self._typed("x", x, inputs),
+            self._typed("y", y, labels),
+            self._typed("clean", clean, labels),
+        )
+
+    def _draw(self, draws: Draws, count: int, length: int) -> list[Array]:
+        name, sample = f"{self.target}.sample", self.instance.sample
+        with self.target.blaming(".sample"):
+            drawn = sample(draws.generator, count, length)
+        if not isinstance(drawn, tuple | list) or len(drawn) != 3:
+            raise UserCodeError(f"{name} must return three arrays: x, y and the clean labels")
+        x, y, clean = (returned_array(part, f"each result of {name}") for part in drawn)
+        if x.ndim != 3 or not x.size or {x.shape[:2], y.shape, clean.shape} != {(count, length)}:
+            raise UserCodeError(
+                f"{name}(rng, {count}, {length}) gave shapes {x.shape}, {y.shape} and "
+                f"{clean.shape}; they must be (count, length, d), and twice (count, length)"
+            )
+        return [x, y, clean]
+
+    def _typed(self, name: str, values: Array, classes: int | None) -> Array:
+        if not np.isfinite(values).all():
+            raise UserCodeError(f"{self.target}.sample gave NaN or an infinite value in {name}")
+        if classes and not np.isin(values, range(classes)).all():
+            raise UserCodeError(f"{self.target}.sample gave {name} outside 0 to {classes - 1}")
+        return values.astype(np.int64 if classes else np.float64)
