@@ -12,7 +12,6 @@ from dualicl.plan.names import check_file_names
 from dualicl.plan.standard_claims import standard_claims
 from dualicl.plan.variation import sweep_points
 from dualicl.predictors._predictor import Predictor
-from dualicl.predictors.bayes import has_posterior
 from dualicl.prompts._source import Form, PromptSource
 from dualicl.selection import Catalogue, Label, Names, describe, distinct, one_or_many
 from dualicl.spec import BadKeyError, Spec, suggest
@@ -142,7 +141,8 @@ def _read_point(labels: dict[str, Label], written: ExperimentFile, context: Cont
     metrics = _assign_metrics(written.metrics, predictors, context)
     references = _assign_references(written.compare_with, predictors, context)
     with within("prompts"):
-        form = _choose_form(prompts, predictors, metrics)
+        compared = {name: other for group in references.values() for name, other in group.items()}
+        form = _choose_form(prompts, compared | predictors, metrics)
     diagnosed = written.diagnosis and world.kind == "linear_mixture" and prompts.has_statistics
     return Point(labels, world, prompts, form, predictors, metrics, references, bounds, diagnosed)
 
@@ -177,7 +177,7 @@ def _assign_references(
     names: tuple[str, ...], predictors: dict[str, Predictor], context: Context
 ) -> dict[str, dict[str, Predictor]]:
     exact = {}
-    if has_posterior(context.world.kind):
+    if context.world.has_posterior:
         with within("world"):
             exact["bayes"] = load("predictors", "bayes", context)
     for name in names:

@@ -10,21 +10,19 @@ from dualicl.predictors._assuming import AssumesWorld
 from dualicl.predictors._predictor import Predict, Setup
 
 
-def has_posterior(world_kind: str) -> bool:
-    return world_kind in kinds("inference")
-
-
 class Bayes(AssumesWorld):
     kind: Literal["bayes"] = "bayes"
 
-    reads_statistics = True
-
     @model_validator(mode="after")
     def _check_tractable(self) -> Self:
-        if not has_posterior(self.world.kind):
+        if self.world.kind not in kinds("inference"):
             raise ValueError(f"no posterior is known for a world of kind '{self.world.kind}'")
         importlib.import_module(*self.modules()).check(self.world)
         return self
+
+    @property
+    def reads_statistics(self) -> bool:  # type: ignore[override]
+        return self.world.posterior_reads_statistics
 
     @property
     def detail(self) -> str:

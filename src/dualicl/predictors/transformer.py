@@ -5,7 +5,6 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import AfterValidator, BeforeValidator, Field, model_validator
 
 from dualicl.predictors._predictor import Predict, Predictor, Setup
-from dualicl.predictors.bayes import has_posterior
 from dualicl.spec import BadKeyError, Natural, NonEmpty, Spec, Unkeyed, parse_integer
 from dualicl.training.recipe import Recipe, Training
 
@@ -48,7 +47,7 @@ class Transformer(Predictor, Recipe):
             )
         if self.target != "noisy" and world.signature.label_classes:
             raise BadKeyError("target", "a world with class labels trains on noisy ones only")
-        if self.target == "posterior" and not has_posterior(world.kind):
+        if self.target == "posterior" and not world.has_posterior:
             raise BadKeyError("target", f"no posterior is known for a {world.kind} world")
         return self
 
