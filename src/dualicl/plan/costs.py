@@ -84,6 +84,7 @@ def cost(job: Job) -> Cost:
     values = prompts.count * prompts.values_per_prompt(data.params["form"])
     seconds = start + passes * values * SECONDS_PER_STORED_VALUE
     shapes = [_shape(model) for model in job.inputs.values() if model.stage == "train"]
+    shapes += [p.shape for p in [job.params.get("predictor")] if p and p.kind == "checkpoint"]
     if not shapes:
         return Cost(seconds)
     seconds += START_SECONDS["train"]
