@@ -1,6 +1,6 @@
 """Reads and validates a whole study, so that bad input fails before any job starts."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Literal
@@ -44,9 +44,15 @@ class Study:
 
 
 def read_study(
-    path: Path, settings: Mapping[str, Any] | None = None, overrides: Sequence[str] = ()
+    path: Path,
+    settings: Mapping[str, Any] | None = None,
+    overrides: Sequence[str] = (),
+    narrow: Callable[[dict[str, Any]], dict[str, Any]] = dict,
 ) -> Study:
-    """`settings` replace top-level keys; each of `overrides` is ``dotted.path=value``."""
+    """`settings` replace top-level keys; each of `overrides` is ``dotted.path=value``.
+
+    `narrow` picks the part of the written study that is to be validated.
+    """
     data, lines = read_yaml(path)
     if not isinstance(data, dict):
         raise StudyError(f"{path} is not a study: it needs the key 'experiments'")
@@ -61,7 +67,7 @@ def read_study(
                 value = parse_yaml(text, f"the value of {key}").data
                 data = with_value(data, key.strip().split("."), value)
     with located(str(path), lines):
-        return _validate(data, path.parent.absolute())
+        return _validate(narrow(data), path.parent.absolute())
 
 
 def _validate(data: dict[str, Any], folder: Path) -> Study:
