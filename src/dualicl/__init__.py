@@ -10,13 +10,45 @@ __version__ = "0.1.0"
 
 if TYPE_CHECKING:
     from dualicl.api import posterior
+    from dualicl.notebook.curves import bound_curve, risk_curve
+    from dualicl.notebook.loading import load_model, load_prompts, load_results, load_world
+    from dualicl.notebook.sampling import sample
+    from dualicl.prompts.fixed_task import FixedTask
+    from dualicl.prompts.prior import Prior
+    from dualicl.worlds.discrete_mixture import DiscreteMixture
     from dualicl.worlds.linear_mixture import LinearMixture
+    from dualicl.worlds.tanh_mixture import TanhMixture
 
 _HOMES = {
+    "DiscreteMixture": "dualicl.worlds.discrete_mixture",
+    "FixedTask": "dualicl.prompts.fixed_task",
     "LinearMixture": "dualicl.worlds.linear_mixture",
+    "Prior": "dualicl.prompts.prior",
+    "TanhMixture": "dualicl.worlds.tanh_mixture",
+    "bound_curve": "dualicl.notebook.curves",
+    "load_model": "dualicl.notebook.loading",
+    "load_prompts": "dualicl.notebook.loading",
+    "load_results": "dualicl.notebook.loading",
+    "load_world": "dualicl.notebook.loading",
     "posterior": "dualicl.api",
+    "risk_curve": "dualicl.notebook.curves",
+    "sample": "dualicl.notebook.sampling",
 }
-__all__ = ["LinearMixture", "posterior"]
+__all__ = [
+    "DiscreteMixture",
+    "FixedTask",
+    "LinearMixture",
+    "Prior",
+    "TanhMixture",
+    "bound_curve",
+    "load_model",
+    "load_prompts",
+    "load_results",
+    "load_world",
+    "posterior",
+    "risk_curve",
+    "sample",
+]
 
 
 def __getattr__(name: str) -> Any:

@@ -30,7 +30,7 @@ def posterior(world: LinearMixture, x: ArrayLike, y: ArrayLike) -> PosteriorSumm
     """
     if not isinstance(world, LinearMixture):
         raise ValueError(f"world must be a LinearMixture, not {type(world).__name__}")
-    x, y = _real_array("x", x), _real_array("y", y)
+    x, y = real_array("x", x), real_array("y", y)
     if x.ndim < 2 or x.shape[-2] < 1 or x.shape[-1] != world.d:
         raise ValueError(f"x must have shape (..., k + 1, {world.d}), not {x.shape}")
     *batch, n, d = x.shape
@@ -63,7 +63,7 @@ def _statistics(x: Floats, y: Floats) -> Statistics:
     return Statistics(y.shape[-1], *(np.ascontiguousarray(part.T) for part in parts))
 
 
-def _real_array(name: str, given: ArrayLike) -> Floats:
+def real_array(name: str, given: ArrayLike) -> Floats:
     try:
         array = np.asarray(given)
     except ValueError:

@@ -1,0 +1,23 @@
+"""A world file: the keys that a study has under ``world``."""
+
+from pathlib import Path
+
+from dualicl.context import Context
+from dualicl.errors import StudyError
+from dualicl.loader import load
+from dualicl.plan.messages import located
+from dualicl.plan.yaml_file import read_yaml
+from dualicl.worlds._world import World
+
+
+def read_world(path: Path) -> World:
+    """`kind` defaults to linear_mixture, and the key ``world:`` may have been copied along."""
+    data, lines = read_yaml(path)
+    if isinstance(data, dict) and list(data) == ["world"]:
+        data, lines = data["world"], {k.removeprefix("world."): n for k, n in lines.items()}
+    if not isinstance(data, dict) or "experiments" in data:
+        found = "is empty" if data is None else "is not a world"
+        raise StudyError(f"{path} {found}: it needs the keys that a study has under 'world'")
+    with located(str(path), lines):
+        context = Context(folder=path.parent.absolute())
+        return load("worlds", {"kind": "linear_mixture", **data}, context)
