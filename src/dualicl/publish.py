@@ -29,7 +29,7 @@ def withdraw_stale(manifest: dict[str, Any]) -> None:
     """Before a run: remove what it will replace, so that a failure leaves nothing outdated."""
     with _lock():
         current = {(copy["to"], copy["from"]) for copy in manifest["copies"]}
-        ledger = _read_ledger()
+        ledger = read_ledger()
         kept = {name: origin for name, origin in ledger.items() if tuple(origin) in current}
         if {tuple(origin) for origin in kept.values()} != current:
             # The report shows every figure, so it is current only when they all are.
@@ -49,7 +49,7 @@ def publish(manifest: dict[str, Any]) -> None:
                 sources[name], published[name] = folder / file, [copy["to"], copy["from"]]
             if copy["to"]:
                 published.setdefault(f"{copy['to']}/provenance.json", [copy["to"], copy["from"]])
-        _keep_only(published, _read_ledger())
+        _keep_only(published, read_ledger())
         for name, source in sources.items():
             _copy(source, RESULTS / name)
         for experiment, labels in manifest["provenance"].items():
@@ -63,7 +63,7 @@ def _lock() -> FileLock:
     return FileLock(RESULTS / store.LOCK)
 
 
-def _read_ledger() -> dict[str, list[str]]:
+def read_ledger() -> dict[str, list[str]]:
     try:
         return store.read_json(LEDGER)["files"]
     except (OSError, ValueError, KeyError):

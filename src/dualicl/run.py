@@ -12,13 +12,15 @@ from dualicl.plan.job import KEY_LENGTH, Job
 from dualicl.plan.pipeline import Pipeline, plan
 from dualicl.plan.study import read_study
 from dualicl.selection import one_or_many
+from dualicl.upkeep import history
+from dualicl.upkeep.history import Origin
 
 
 class Run:
-    def __init__(self, pipeline: Pipeline) -> None:
-        self.pipeline = pipeline
+    def __init__(self, pipeline: Pipeline, origin: Origin | None = None) -> None:
+        self.pipeline, self.origin = pipeline, origin
         name = digest(pipeline.manifest)[:KEY_LENGTH]
-        self.manifest_path = store.STORE / "plans" / f"{name}.json"
+        self.manifest_path = history.PLANS / f"{name}.json"
 
     @classmethod
     def from_command_line(cls, files: Sequence[Path], config: Mapping[str, Any]) -> "Run":
@@ -29,7 +31,8 @@ class Run:
             files = [Path(str(settings.pop("study")))]
         if len(files) != 1:
             raise StudyError("give one study file: studies are not merged")
-        return cls(plan(read_study(files[0], settings, overrides)))
+        study = read_study(files[0], settings, overrides)
+        return cls(plan(study), history.origin_of(files[0], study.settings.scale))
 
     def job(self, key: str) -> Job:
         if key not in self.pipeline.jobs:
@@ -63,11 +66,16 @@ class Run:
 
     def start(self) -> None:
         """Write down every job that may run, and take outdated results out of sight."""
-        for job in self.pipeline.jobs.values():
-            finished = (job.folder / store.MARKER, job.folder / store.DESCRIPTION)
-            if not all(path.exists() for path in finished):
-                write_json(job.folder / store.DESCRIPTION, job.description())
-        write_json(self.manifest_path, self.pipeline.manifest)
+        with history.store_lock():
+            for job in self.pipeline.jobs.values():
+                finished = (job.folder / store.MARKER, job.folder / store.DESCRIPTION)
+                if not all(path.exists() for path in finished):
+                    write_json(job.folder / store.DESCRIPTION, job.description())
+            write_json(self.manifest_path, self.pipeline.manifest)
+            # Held for as long as this object lives, which keeps pruning off its queued jobs.
+            self.alive = history.announce_live(self.manifest_path)
+            if self.origin:
+                history.remember(self.origin, self.manifest_path)
         publish.withdraw_stale(self.pipeline.manifest)
 
 

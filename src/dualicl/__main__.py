@@ -1,0 +1,3 @@
+from dualicl.cli.main import main
+
+main()

@@ -1,0 +1,104 @@
+"""Write an experiment's prompts for an outside model: prompt, k, x1 ... xd, y and needed.
+
+Predict y in each row where `needed` is 1, from that row's inputs and the rows above it in its
+prompt. Save the columns prompt, k and prediction, and name that file in the study:
+
+    predictors: {outside: {kind: table, path: predictions.csv}}
+"""
+
+from argparse import ArgumentParser, Namespace
+from collections.abc import Iterator
+from functools import partial
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+
+from dualicl.blocks import Sequences
+from dualicl.cli._output import add_output, write_tables
+from dualicl.cli._study import STUDY_HELP, add_study_options, settings, study_file
+from dualicl.own.files import UserFile
+from dualicl.own.prompt_names import prompt_names
+from dualicl.plan.experiment import Point
+from dualicl.plan.study import read_study
+from dualicl.predictors.table import Table
+from dualicl.records import Prediction
+from dualicl.scoring import score
+from dualicl.spec import BadKeyError, suggest
+
+
+def add_arguments(parser: ArgumentParser) -> None:
+    parser.add_argument("experiment", help="its name in the study")
+    parser.add_argument("study", nargs="?", metavar="STUDY", help=STUDY_HELP)
+    add_output(parser)
+    add_study_options(parser)
+
+
+def main(arguments: Namespace) -> None:
+    narrow = partial(_without_tables, arguments.experiment)
+    study = read_study(study_file(arguments), settings(arguments), arguments.set, narrow)
+    points = study.experiments[arguments.experiment].points
+    write_tables(_tables(points, study.settings.seed), arguments.output)
+
+
+def _without_tables(name: str, data: dict[str, Any]) -> dict[str, Any]:
+    """The one experiment, with a stand-in for each table, which may not have been made yet."""
+    experiments = data.get("experiments")
+    if not isinstance(experiments, dict) or not experiments:
+        return data
+    if name not in experiments:
+        raise BadKeyError("experiments", f"there is no '{name}'; {suggest(name, experiments)}")
+    experiment = experiments[name]
+    if isinstance(experiment, dict) and isinstance(experiment.get("predictors"), dict):
+        given = experiment["predictors"]
+        tables = [k for k, v in given.items() if isinstance(v, dict) and v.get("kind") == "table"]
+        experiment = experiment | {"predictors": given | dict.fromkeys(tables, "ridge")}
+        if isinstance(sweep := experiment.get("sweep"), dict):
+            gone = tuple(f"predictors.{table}." for table in tables)
+            experiment["sweep"] = {k: v for k, v in sweep.items() if not f"{k}.".startswith(gone)}
+        experiment |= {"figures": {}, "claims": {}}
+    return data | {"experiments": {name: experiment}}
+
+
+def _tables(points: list[Point], seed: int) -> Iterator[pa.Table]:
+    """Each prompt that a table will be asked about, once: metrics may make up some of their own."""
+    asked: list[Sequences] = []
+
+    def record(prompts: Sequences) -> Iterator[Prediction]:
+        asked.append(prompts)
+        return (Prediction(np.zeros(len(prompts.x))) for _ in prompts.ks)
+
+    seen: set[str] = set()
+    for point in points:
+        if point.world.signature != points[0].world.signature:
+            raise ValueError("the sweep changes the dimension: narrow it with --set to export")
+        if point.world.signature.label_classes:
+            raise ValueError("a table holds real predictions, but the world has class labels")
+        metrics = {metric.kind: metric for chosen in point.metrics.values() for metric in chosen}
+        applying = [
+            m
+            for m in metrics.values()
+            if m.applies_to(Table(path=UserFile(location="", contents="")))
+        ]
+        for block in point.prompts.blocks(seed, "sequences"):
+            score([block], record, applying, {}, seed)
+            yield from (_table(prompts, seen) for prompts in asked)
+            asked.clear()
+
+
+def _table(prompts: Sequences, seen: set[str]) -> pa.Table:
+    fresh = {name: i for i, name in enumerate(prompt_names(prompts)) if name not in seen}
+    seen.update(fresh)
+    x, y = (part[list(fresh.values())] for part in (prompts.x, prompts.y))
+    count, length, d = x.shape
+    k = np.tile(np.arange(length), count)
+    names = pa.array(list(fresh), pa.string()).take(np.repeat(np.arange(count), length))
+    return pa.table(
+        {
+            "prompt": names,
+            "k": k,
+            **{f"x{i + 1}": x[..., i].ravel() for i in range(d)},
+            "y": pa.array(y.ravel(), mask=k == length - 1),
+            "needed": np.isin(k, prompts.ks).astype(np.int8),
+        }
+    )

@@ -1,0 +1,41 @@
+"""Write a commented starter study, a model to edit, and the schema for your editor."""
+
+from argparse import ArgumentParser, Namespace
+from pathlib import Path
+
+from dualicl.atomic import write_json, write_text
+from dualicl.cli import _shipped
+from dualicl.cli._study import DEFAULT_STUDY
+from dualicl.plan.schema import study_schema
+
+STARTER = Path(__file__).parent / "starter"
+SCHEMA = "study.schema.json"
+SCHEMA_LINE = f"# yaml-language-server: $schema={SCHEMA}\n"
+
+
+def add_arguments(parser: ArgumentParser) -> None:
+    parser.add_argument("folder", nargs="?", type=Path, default=Path(), help="default: here")
+    parser.add_argument(
+        "--from",
+        dest="shipped",
+        choices=list(_shipped.studies()),
+        help="start from a copy of a shipped study",
+    )
+    parser.add_argument("--force", action="store_true", help="overwrite files that exist")
+
+
+def main(arguments: Namespace) -> None:
+    folder = arguments.folder
+    if arguments.shipped:
+        sources = {DEFAULT_STUDY: _shipped.studies()[arguments.shipped]}
+    else:
+        sources = {name: STARTER / name for name in (DEFAULT_STUDY, "my_model.py")}
+    for name in sources:
+        if (folder / name).exists() and not arguments.force:
+            raise ValueError(f"{folder / name} exists; name another folder, or add --force")
+    for name, source in sources.items():
+        first_line = SCHEMA_LINE if name == DEFAULT_STUDY else ""
+        write_text(folder / name, first_line + source.read_text(encoding="utf-8"))
+    write_json(folder / SCHEMA, study_schema())
+    print(f"Wrote {', '.join([*sources, SCHEMA])} in {folder.absolute()}")
+    print(f"Next{'' if folder == Path() else ', in that folder'}: dualicl run")

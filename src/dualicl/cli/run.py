@@ -1,0 +1,76 @@
+"""Run a study through the packaged Snakemake workflow. Only what is not in store/ is computed.
+
+Options that are not listed here, such as --keep-going, go to Snakemake.
+"""
+
+import json
+import os
+import sys
+from argparse import ArgumentParser, Namespace
+from pathlib import Path
+
+from dualicl.cli import _shipped
+from dualicl.cli._study import STUDY_HELP, add_study_options, settings, study_file
+
+
+def add_arguments(parser: ArgumentParser) -> None:
+    parser.usage = "dualicl run [STUDY] [options] [Snakemake's options]"
+    parser.epilog = f"STUDY is {STUDY_HELP}."
+    add_study_options(parser)
+    parser.add_argument("-c", "--cores", metavar="N", help="default: all")
+    parser.add_argument("--profile", metavar="NAME", help="slurm, or a Snakemake profile's folder")
+    # Snakemake keeps only the last of each, so passing these on would drop the study.
+    parser.add_argument("--configfile", dest="study", metavar="FILE", help="the same as STUDY")
+    parser.add_argument(
+        "-C",
+        "--config",
+        dest="set",
+        action="extend",
+        nargs="+",
+        metavar="KEY=VALUE",
+        help="the same as --set",
+    )
+
+
+def parse(parser: ArgumentParser, words: list[str]) -> Namespace:
+    """argparse would take the 3 of ``--retries 3`` for the study."""
+    arguments, rest = parser.parse_known_args(words)
+    named = None
+    if rest and not rest[0].startswith("-"):
+        named = rest.pop(0)
+    elif rest and rest[-1].endswith((".yaml", ".yml")):
+        named = rest.pop()
+    if named and (arguments.study or (rest and not rest[0].startswith("-"))):
+        parser.error("give one study file: studies are not merged")
+    arguments.study, arguments.rest = named or arguments.study, rest
+    return arguments
+
+
+def command(arguments: Namespace) -> list[str]:
+    profiles = _shipped.ROOT / "profiles"
+    # As JSON, which reaches the Snakefile as text: Snakemake would guess the values' types.
+    config = {"study": str(study_file(arguments)), "set": arguments.set, **settings(arguments)}
+    options = {
+        "--snakefile": _shipped.ROOT / "Snakefile",
+        "--workflow-profile": profiles / "default",  # one in the current folder would replace it
+        "--directory": arguments.directory,
+        "--cores": arguments.cores or (None if arguments.profile else "all"),
+    }
+    if name := arguments.profile:
+        shipped = (profiles / name.removeprefix("profiles/") / "config.yaml").is_file()
+        use_ours = shipped and not Path(name).exists()
+        options["--profile"] = profiles / name.removeprefix("profiles/") if use_ours else name
+    return [
+        *(sys.executable, "-m", "snakemake", "--quiet", "rules", "host", "reason"),
+        "--config",
+        *(f"{key}={json.dumps(value, ensure_ascii=False)}" for key, value in config.items()),
+        *(str(word) for pair in options.items() if pair[1] is not None for word in pair),
+        *arguments.rest,
+    ]
+
+
+def main(arguments: Namespace) -> None:
+    words = command(arguments)
+    # Replacing this process leaves signals and the exit status to Snakemake. The variable keeps a
+    # user's random.py or numbers.py in this folder from standing in for the library's.
+    os.execve(sys.executable, words, os.environ | {"PYTHONSAFEPATH": "1"})
