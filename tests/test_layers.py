@@ -11,15 +11,21 @@ from dualicl.fingerprint import fingerprints, imported_names, module_path, synta
 PACKAGE = ROOT / "src" / "dualicl"
 LAYERS = [
     {"errors", "spec", "records", "context", "formats", "atomic", "fingerprint", "store"},
+    {"text"},
     {"loader", "draws", "sufficient", "moments", "pooling", "selection", "tables", "report_page"},
-    {"blocks", "worlds", "figures"},
+    {"blocks", "readers", "row_statistics"},
+    {"own"},
+    {"worlds", "figures"},
     {"prompts", "inference", "nn", "prompt_store"},
     {"bounds", "training"},
     {"predictors"},
-    {"metrics"},
+    {"metrics", "row_posterior"},
     {"scoring", "claims", "diagnosis"},
     {"plan", "stages", "publish"},
+    {"upkeep"},
     {"run", "job", "api"},
+    {"notebook", "cli"},
+    {"__main__"},
 ]
 LEVEL = {name: level for level, names in enumerate(LAYERS) for name in names}
 

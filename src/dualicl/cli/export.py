@@ -7,7 +7,7 @@ prompt. Save the columns prompt, k and prediction, and name that file in the stu
 """
 
 from argparse import ArgumentParser, Namespace
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from functools import partial
 from typing import Any
 
@@ -80,13 +80,16 @@ def _tables(points: list[Point], seed: int) -> Iterator[pa.Table]:
             for m in metrics.values()
             if m.applies_to(Table(path=UserFile(location="", contents="")))
         ]
+        # Points that differ only in their smaller k have the same prompts.
+        scored = [k for p in points if p.prompts.k[-1] == point.prompts.k[-1] for k in p.prompts.k]
         for block in point.prompts.blocks(seed, "sequences"):
             score([block], record, applying, {}, seed)
-            yield from (_table(prompts, seen) for prompts in asked)
+            for prompts in asked:
+                yield _table(prompts, scored if prompts is block.prompts else prompts.ks, seen)
             asked.clear()
 
 
-def _table(prompts: Sequences, seen: set[str]) -> pa.Table:
+def _table(prompts: Sequences, needed: Sequence[int], seen: set[str]) -> pa.Table:
     fresh = {name: i for i, name in enumerate(prompt_names(prompts)) if name not in seen}
     seen.update(fresh)
     x, y = (part[list(fresh.values())] for part in (prompts.x, prompts.y))
@@ -99,6 +102,6 @@ def _table(prompts: Sequences, seen: set[str]) -> pa.Table:
             "k": k,
             **{f"x{i + 1}": x[..., i].ravel() for i in range(d)},
             "y": pa.array(y.ravel(), mask=k == length - 1),
-            "needed": np.isin(k, prompts.ks).astype(np.int8),
+            "needed": np.isin(k, needed).astype(np.int8),
         }
     )

@@ -19,7 +19,7 @@ from dualicl.spec import Count
 class OrderSensitivity(Metric):
     kind: Literal["order_sensitivity"] = "order_sensitivity"
     #: How many of the prompts are reordered. Each k costs a pass of the model over them.
-    count: Count = Field(500, ge=2)
+    prompts: Count = Field(500, ge=2)
 
     @property
     def needs_sequences(self) -> bool:
@@ -27,7 +27,7 @@ class OrderSensitivity(Metric):
 
     def measure(self, scene: Scene) -> Samples:
         prompts, k = cast(Sequences, scene.prompts), scene.k
-        count = min(self.count - prompts.first, len(prompts.x))
+        count = min(self.prompts - prompts.first, len(prompts.x))
         if count <= 0:
             return
         if k < 2:

@@ -22,7 +22,7 @@ class Bayes(AssumesWorld):
 
     @property
     def reads_statistics(self) -> bool:  # type: ignore[override]
-        return self.world.posterior_reads_statistics
+        return self.world.kind == "linear_mixture"
 
     @property
     def detail(self) -> str:

@@ -16,8 +16,6 @@ class World(Spec):
     kind: str
     #: Whether `sample` sticks to the `Draws` interface, so that it can run on a GPU.
     samples_on_device: ClassVar[bool] = True
-    #: Whether its posterior can do without the examples themselves.
-    posterior_reads_statistics: ClassVar[bool] = True
 
     @property
     def signature(self) -> Signature:

@@ -24,7 +24,6 @@ class Python(World, Scripted):
     kind: Literal["python"] = "python"
 
     samples_on_device = False
-    posterior_reads_statistics = False
 
     @model_validator(mode="after")
     def _try_out(self) -> Self:
