@@ -2,6 +2,7 @@
 
 import argparse
 import importlib
+import io
 import os
 import sys
 from collections.abc import Sequence
@@ -23,9 +24,10 @@ COMMANDS = {
 
 def main(words: Sequence[str] | None = None) -> None:
     words = list(sys.argv[1:] if words is None else words)
+    if isinstance(sys.stdout, io.TextIOWrapper):  # a terminal may lack the letters of a label
+        sys.stdout.reconfigure(errors="backslashreplace")
     if not words or words[0] not in COMMANDS:
-        overview = _overview()
-        overview.parse_args(words[:1] or ["--help"])
+        _overview().parse_args(words[:1] or ["--help"])
     command = importlib.import_module(f"dualicl.cli.{words[0]}")
     parser = argparse.ArgumentParser(
         f"dualicl {words[0]}",

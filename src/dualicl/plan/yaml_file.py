@@ -43,6 +43,7 @@ def read_yaml(path: Path) -> Document:
 
 def parse_yaml(text: str, name: str) -> Document:
     loader = getattr(yaml, "CSafeLoader", yaml.SafeLoader)
+    text = text.replace("\u00a0", " ")  # pasted from a page; YAML would not take it for a space
     try:
         return _Builder(yaml.parse(text, loader), name).document()
     except yaml.MarkedYAMLError as error:

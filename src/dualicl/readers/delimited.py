@@ -5,7 +5,7 @@ import io
 from collections.abc import Iterator
 from contextlib import suppress
 from functools import reduce
-from itertools import islice
+from itertools import chain, islice
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -19,6 +19,7 @@ DELIMITERS = ",;\t| "
 MAX_TITLE_LINES = 100
 MAX_HEADER_BYTES = 100_000
 BATCH_ROWS = 20_000
+_END = "\x00"
 
 
 class Header(NamedTuple):
@@ -30,8 +31,9 @@ class Header(NamedTuple):
 
 def read_delimited(raw: bytes, file: str, wanted: Wanted) -> Cells:
     """`raw` is UTF-8 with \\n line ends."""
-    if b"\0" in raw:
-        raise ValueError(f"{file} is not a text file; save it as CSV, TSV or Parquet")
+    if (zero := raw.find(b"\0")) >= 0:
+        line = raw.count(b"\n", 0, zero) + 1
+        raise ValueError(f"{file}, line {line}: a zero byte; this is no CSV, TSV or Parquet file")
     header = _find_header(raw, file, wanted)
     place = f"{file}, line {header.line}"
     chosen = choose_columns(header.names, wanted, place)
@@ -111,11 +113,16 @@ def _rows(raw: bytes, header: Header, file: str) -> Iterator[tuple[int, list[str
     stream.seek(header.end)
     text: Iterator[str] = io.TextIOWrapper(stream, encoding="utf-8", newline="")
     text = map(str.strip, text) if header.delimiter == " " else text
-    reader = csv.reader(text, delimiter=header.delimiter, skipinitialspace=True)
+    # A last line that comes back as a row of its own, unless an open quotation swallows it.
+    reader = csv.reader(chain(text, [_END]), delimiter=header.delimiter, skipinitialspace=True)
     width = max(position for position, name in enumerate(header.names, start=1) if name.strip())
     line = header.line + 1
-    try:
+    with suppress(csv.Error):
         for row in reader:
+            if row and row[-1].endswith(_END):
+                if row == [_END]:
+                    return
+                break
             if len(row) > width and "".join(row[width:]).strip():
                 hint = "; with decimal commas, part the columns by semicolons"
                 raise ValueError(
@@ -124,5 +131,4 @@ def _rows(raw: bytes, header: Header, file: str) -> Iterator[tuple[int, list[str
                 )
             yield line, row if len(row) >= width else row + [""] * (width - len(row))
             line = header.line + reader.line_num + 1
-    except csv.Error:
-        raise ValueError(f"{file}, line {line}: a quotation mark is never closed") from None
+    raise ValueError(f"{file}, line {line}: a quotation mark is never closed, or a cell is huge")
