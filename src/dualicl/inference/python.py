@@ -22,5 +22,5 @@ def predictor(world: Python, seed: int) -> FunctionPredictor:
         f"{world.target}{method}",
         world.signature,
         seed,
-        blaming=partial(world.target.blaming, method),
+        running=partial(world.target.running, method),
     )

@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from dualicl.bounds._bound import Facts
 from dualicl.bounds._curve import curve
 from dualicl.context import Context
 from dualicl.loader import load
@@ -37,7 +38,7 @@ class BoundCurve(NamedTuple):
     value: Floats
     stderr: Floats
     #: The theorem's constants, by name.
-    facts: dict[str, float | str]
+    facts: Facts
     #: Each condition that fails, with the k at which it does.
     unmet: dict[str, list[int]]
 

@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from functools import cached_property, reduce
 from pathlib import Path
+from types import ModuleType
 from typing import Annotated, Any
 
 from pydantic import BeforeValidator
@@ -17,24 +18,9 @@ from dualicl.own.files import locate
 from dualicl.own.sources import Sources, check_defined, package_root, read_sources
 from dualicl.spec import Spec, Unkeyed
 
-#: The names under which users' files are in `sys.modules`.
-_imported: set[str] = set()
-
 
 class UserCodeError(JobError, ValueError):
     """A user's code misbehaved. It is one message, whether a job or the planner called it."""
-
-
-@contextmanager
-def blaming(name: str, files: list[Path]) -> Iterator[None]:
-    """Turn any failure in the block into a message with the last of `files` that it passed."""
-    try:
-        yield
-    except (Exception, SystemExit) as error:
-        frames = traceback.extract_tb(error.__traceback__)
-        own = [frame for frame in frames if Path(frame.filename) in files]
-        place = f" at {own[-1].filename}, line {own[-1].lineno}" if own else ""
-        raise UserCodeError(f"{name} raised {type(error).__name__}{place}: {error}") from error
 
 
 class UserCode(Spec):
@@ -62,27 +48,48 @@ class UserCode(Spec):
                 "run the study again"
             )
 
-    def blaming(self, action: str = "") -> Any:
-        return blaming(f"{self}{action}", list(self.sources.files.values()))
+    @cached_property
+    def _loaded(self) -> dict[str, ModuleType]:
+        return {}
+
+    @contextmanager
+    def running(self, action: str = "") -> Iterator[None]:
+        """Run the user's code in the block, and turn its failure into one message.
+
+        Its folders and modules are visible only meanwhile, since another model's folder, or a
+        library of ours, may have a module of the same name.
+        """
+        files = self.sources.files
+        packages = {name.partition(".")[0] for name in files}
+        own = {*files, *packages, *self._loaded} - sys.modules.keys()
+        sys.modules.update({name: self._loaded[name] for name in own & self._loaded.keys()})
+        sys.path[:0] = self.folders
+        try:
+            yield
+        except (Exception, SystemExit) as error:
+            frames = traceback.extract_tb(error.__traceback__)
+            theirs = [frame for frame in frames if Path(frame.filename) in files.values()]
+            place = f" at {theirs[-1].filename}, line {theirs[-1].lineno}" if theirs else ""
+            cause = f"{type(error).__name__}{place}: {error}"
+            raise UserCodeError(f"{self}{action} raised {cause}") from error
+        finally:
+            self._loaded.update({name: sys.modules.pop(name) for name in own & sys.modules.keys()})
+            for folder in self.folders:
+                with suppress(ValueError):
+                    sys.path.remove(folder)
 
     def load(self) -> Any:
-        """Run the file afresh, and return the object that is named."""
-        files = self.sources.files
-        while _imported:  # another folder may have a module of the same name
-            sys.modules.pop(_imported.pop(), None)
-        for path in files.values():
+        """Run the file, and return the object that is named."""
+        for path in self.sources.files.values():
             # Python trusts bytecode if the source's size and second are the same as before.
             with suppress(OSError):
                 Path(importlib.util.cache_from_source(str(path))).unlink()
-        sys.path[:] = [*self.folders, *(entry for entry in sys.path if entry not in self.folders)]
         importlib.invalidate_caches()
-        name = next(iter(files))
+        name = next(iter(self.sources.files))
         name = name if name not in sys.modules else f"{name}_{self.contents[:8]}"
-        packages = {other.partition(".")[0] for other in files if "." in other}
-        _imported.update({name, *files, *packages} - sys.modules.keys())
         spec: Any = importlib.util.spec_from_file_location(name, self.location)
-        module = sys.modules[name] = importlib.util.module_from_spec(spec)
-        with self.blaming(", on import,"):
+        module = self._loaded[name] = importlib.util.module_from_spec(spec)
+        with self.running(", on import,"):
             spec.loader.exec_module(module)
             found = reduce(getattr, self.name.split("."), module)
         if not callable(found):

@@ -37,10 +37,10 @@ class FunctionPredictor:
         signature: Signature,
         seed: int,
         batch_size: int | None = None,
-        blaming: Callable[[], AbstractContextManager[None]] = nullcontext,
+        running: Callable[[], AbstractContextManager[None]] = nullcontext,
     ) -> None:
         self.function, self.name, self.signature = function, name, signature
-        self.seed, self.batch_size, self.blaming = seed, batch_size, blaming
+        self.seed, self.batch_size, self.running = seed, batch_size, running
         self.checked = False
 
     def __call__(self, prompts: Sequences) -> Iterator[Prediction]:
@@ -65,7 +65,7 @@ class FunctionPredictor:
     def _call(self, x: Array, y: Array, ks: tuple[int, ...], first: int = 0) -> Floats:
         """The answers at `ks`: (prompts, ks), or for class labels (prompts, ks, classes)."""
         self._seed_global_generators(first)
-        with self.blaming():
+        with self.running():
             # Copies, since the function may write to them and the prompts are shared.
             returned = self.function(x.copy(order="C"), y.copy(order="C"))
         answers = returned_array(returned, f"what {self.name} returns")

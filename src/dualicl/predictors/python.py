@@ -37,5 +37,5 @@ class Python(Predictor, Scripted):
     def build(self, setup: Setup) -> Predict:
         function, name = partial(self.target.load(), **self.arguments()), str(self.target)
         return FunctionPredictor(
-            function, name, self.signature, setup.seed, setup.batch_size, self.target.blaming
+            function, name, self.signature, setup.seed, setup.batch_size, self.target.running
         )

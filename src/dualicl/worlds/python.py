@@ -38,7 +38,7 @@ class Python(World, Scripted):
     def instance(self) -> Any:
         build = self.target.load()
         self.check_call(inspect.signature(build))
-        with self.target.blaming():
+        with self.target.running():
             instance = build(**self.arguments())
         if not callable(getattr(instance, "sample", None)):
             raise UserCodeError(f"{self.target} has no method sample(rng, count, length)")
@@ -72,7 +72,7 @@ class Python(World, Scripted):
 
     def _draw(self, draws: Draws, count: int, length: int) -> list[Array]:
         name, sample = f"{self.target}.sample", self.instance.sample
-        with self.target.blaming(".sample"):
+        with self.target.running(".sample"):
             drawn = sample(draws.generator, count, length)
         if not isinstance(drawn, tuple | list) or len(drawn) != 3:
             raise UserCodeError(f"{name} must return three arrays: x, y and the clean labels")
