@@ -30,4 +30,4 @@ def test_the_tutorial_goes_from_a_prior_to_a_verdict():
     verdicts = [ast.literal_eval(lines[-1])["verdict"] for lines in (first_claims, second_claims)]
     assert verdicts == ["fails", "holds"]
     assert plan[1].startswith("evaluate") and "my_model.py" in plan[1]
-    assert "peak" in Path("results/report.html").read_text(encoding="utf-8")
+    assert "Risk ascends" in Path("results/report.html").read_text(encoding="utf-8")

@@ -62,15 +62,14 @@ def risk_curve(
     `predictor` is written as in a study, or is a function ``predict(x, y)``.
 
     >>> world = dualicl.LinearMixture(
-    ...     mu=[[1], [-1]], w=[[-1], [1]], sigma_mu=0.05, sigma_w=0.05, sigma_y=2
+    ...     mu=[[1, 0], [-1, 0]], w=[[0, -1], [0, 1]], sigma_mu=0.25, sigma_w=0.125, sigma_y=2
     ... )
-    >>> task = dualicl.FixedTask(mu=[1], w=[1], k=[0, 1, 4096], count=5000)
-    >>> risk = dualicl.risk_curve(world, task)
-    >>> bool(risk.value[0] > risk.value[2])
-    True
+    >>> task = dualicl.FixedTask(mu=[1, 0], w=[0, 1], k=[0, 4, 4096], count=5000)
+    >>> dualicl.risk_curve(world, task).value.round(1).tolist()  # it ascends before it falls
+    [2.7, 3.5, 0.0]
     >>> gap = dualicl.risk_curve(world, task, "ridge", metric="gap_to_bayes")
     >>> gap.k.tolist()
-    [0, 1, 4096]
+    [0, 4, 4096]
     """
     stem = metric.rstrip("0123456789").removesuffix("_")  # weight_2 is one of the metric weight's
     point = _point(
