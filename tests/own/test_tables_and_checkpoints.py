@@ -48,6 +48,8 @@ def test_the_export_hides_the_last_label_and_marks_what_is_needed():
     assert [row[5] for row in rows[:5]] == list("11001")
     assert [bool(row[4]) for row in rows[:5]] == [True] * 4 + [False]
     assert "did you mean 'mine'" in refusal("export", "mien")
+    longer = "experiments.mine.prompts.k=[1e6]"
+    assert "40,000,040 rows are past the limit" in refusal("export", "mine", "--set", longer)
 
 
 def test_a_table_is_keyed_by_its_contents_and_read_in_any_order():

@@ -22,9 +22,13 @@ from dualicl.own.prompt_names import prompt_names
 from dualicl.plan.experiment import Point
 from dualicl.plan.study import read_study
 from dualicl.predictors.table import Table
+from dualicl.prompts._source import PromptSource
 from dualicl.records import Prediction
 from dualicl.scoring import score
 from dualicl.spec import BadKeyError, suggest
+
+#: The predictions for this many still fit in a file that can be read back.
+MAX_ROWS = 20_000_000
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -38,7 +42,15 @@ def main(arguments: Namespace) -> None:
     narrow = partial(_without_tables, arguments.experiment)
     study = read_study(study_file(arguments), settings(arguments), arguments.set, narrow)
     points = study.experiments[arguments.experiment].points
+    rows = sum(source.count * (source.k[-1] + 1) for source in _sources(points))
+    if rows > MAX_ROWS:
+        raise ValueError(f"{rows:,} rows are past the limit of {MAX_ROWS:,}; lower k or count")
     write_tables(_tables(points, study.settings.seed), arguments.output)
+
+
+def _sources(points: list[Point]) -> list[PromptSource]:
+    """The distinct ones: a sweep of the world or of a predictor may leave the prompts alone."""
+    return list({repr(point.prompts): point.prompts for point in points}.values())
 
 
 def _without_tables(name: str, data: dict[str, Any]) -> dict[str, Any]:
