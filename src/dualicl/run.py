@@ -1,5 +1,7 @@
 """What the Snakefile needs: one object that plans a study and answers its rules' questions."""
 
+import json
+from base64 import b64decode
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
@@ -24,8 +26,13 @@ class Run:
 
     @classmethod
     def from_command_line(cls, files: Sequence[Path], config: Mapping[str, Any]) -> "Run":
-        """`config` holds the ``--config`` values; `study` and `set` serve ``dualicl run``."""
+        """`config` holds the ``--config`` values: settings, a `study` file and a list to `set`.
+
+        ``dualicl run`` gives them all as `packed`: JSON, in base 64.
+        """
         settings = dict(config)
+        if "packed" in settings:
+            settings |= json.loads(b64decode(settings.pop("packed")))
         overrides = [str(entry) for entry in one_or_many(settings.pop("set", []))]
         if "study" in settings:
             files = [Path(str(settings.pop("study")))]

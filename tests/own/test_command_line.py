@@ -3,6 +3,7 @@
 import json
 import os
 import tomllib
+from base64 import b64decode
 from functools import cache
 from pathlib import Path
 
@@ -54,7 +55,8 @@ def snakemake_arguments(monkeypatch, *words):
     monkeypatch.setattr(os, "execve", lambda _, command, __: started.extend(command))
     dualicl("run", *words)
     arguments = get_argument_parser().parse_args(started[3:])
-    return arguments, parse_config(arguments.config)
+    assert not set("".join(arguments.config)) & set("'\"\\$ ")  # which a cluster job would lose
+    return arguments, json.loads(b64decode(parse_config(arguments.config)["packed"]))
 
 
 def test_run_hands_snakemake_the_study_and_every_other_option(monkeypatch):

@@ -7,6 +7,7 @@ import json
 import os
 import sys
 from argparse import ArgumentParser, Namespace
+from base64 import b64encode
 from pathlib import Path
 
 from dualicl.cli import _shipped
@@ -48,7 +49,6 @@ def parse(parser: ArgumentParser, words: list[str]) -> Namespace:
 
 def command(arguments: Namespace) -> list[str]:
     profiles = _shipped.ROOT / "profiles"
-    # As JSON, which reaches the Snakefile as text: Snakemake would guess the values' types.
     config = {"study": str(study_file(arguments)), "set": arguments.set, **settings(arguments)}
     options = {
         "--snakefile": _shipped.ROOT / "Snakefile",
@@ -62,8 +62,8 @@ def command(arguments: Namespace) -> list[str]:
         options["--profile"] = profiles / name.removeprefix("profiles/") if use_ours else name
     return [
         *(sys.executable, "-m", "snakemake", "--quiet", "rules", "host", "reason"),
-        "--config",
-        *(f"{key}={json.dumps(value, ensure_ascii=False)}" for key, value in config.items()),
+        # Snakemake would guess the values' types, and garble quotes on their way to a cluster.
+        *("--config", f"packed={b64encode(json.dumps(config).encode()).decode()}"),
         *(str(word) for pair in options.items() if pair[1] is not None for word in pair),
         *arguments.rest,
     ]
