@@ -5,7 +5,7 @@ from typing import Annotated, Any, ClassVar
 from pydantic import AfterValidator, BeforeValidator
 
 from dualicl.draws import Draws
-from dualicl.loader import load
+from dualicl.loader import kinds, load
 from dualicl.records import Array, Sample, Signature
 from dualicl.spec import BadKeyError, NonEmpty, NonNegative, Spec
 
@@ -25,6 +25,11 @@ class World(Spec):
     def groups(self) -> int:
         """How many task groups `target_group` can choose from."""
         return 0
+
+    @property
+    def has_posterior(self) -> bool:
+        """Whether the file of this kind's name in `inference` can serve it."""
+        return self.kind in kinds("inference")
 
     def changed(self, changes: dict[str, Any]) -> dict[str, Any]:
         """This world's keys with some of them replaced, ready to be validated."""
