@@ -35,6 +35,7 @@ lint: install
 
 bench: install
 	$(VENV_PYTHON) benchmarks/engine.py
+	$(VENV_PYTHON) benchmarks/predict.py
 	$(VENV_PYTHON) benchmarks/training.py $(ARGS)
 
 # Pins the newest versions that pyproject.toml allows, with torch held at the tested one.
