@@ -69,9 +69,9 @@ def test_run_hands_snakemake_the_study_and_every_other_option(monkeypatch):
 
 
 def test_run_finds_shipped_studies_and_profiles(monkeypatch):
-    arguments, config = snakemake_arguments(monkeypatch, "--profile", "default")
+    arguments, config = snakemake_arguments(monkeypatch, "--profile", "slurm")
     assert config["study"] == str(ROOT / "config.yaml")
-    assert str(ROOT / "profiles" / "default") in str(arguments.profile)
+    assert str(ROOT / "profiles" / "slurm") in str(arguments.profile)
 
 
 @cache
