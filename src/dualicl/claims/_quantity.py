@@ -83,7 +83,7 @@ class Quantity(Spec):
         if self.of is None:
             return [Measured({}, self.times, 0.0)]
         series, _, name = self.of.rpartition(".")
-        wanted = {"series": [series], **where, **self.where}
+        wanted: dict[str, Any] = {"series": [series], **where, **self.where}
         rows, keys = self._curve_rows(results, wanted | {"metric": [name]}, by)
         ks = k if self.k is None else self.k
         if rows and isinstance(ks, Span):

@@ -120,7 +120,7 @@ def draw_lines(axes: Any, rows: list[Row], encoding: Encoding, band: str) -> Non
         if band == "sd" or np.isnan(low).all():
             low, high = value - spread, value + spread
         if axes.get_yscale() == "log":
-            # Zero has no place on this axis, and a band that reaches it would stretch it without end.
+            # Zero has no place here, and a band that reached it would stretch the axis without end.
             value[value <= 0] = np.nan
             low = np.maximum(low, min((r["value"] for r in rows if r["value"] > 0), default=1) / 2)
             high = np.where(np.isnan(value), np.nan, high)
