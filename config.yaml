@@ -869,7 +869,11 @@ experiments:
       count: {smoke: 200, laptop: 20000, paper: 512000}
     predictors: &bayes_and_transformer
       bayes: {kind: bayes}
-      transformer: {kind: transformer, snapshots: epochs}
+      # Fewer steps than the default, since two cores have 14 of these to train.
+      transformer: &small_model
+        kind: transformer
+        steps: {smoke: 30, laptop: 1600, paper: 30000}
+        snapshots: epochs
     diagnosis: false
     sweep:
       world.delta: {smoke: [1/16], laptop: [1/256, 1/64, 1/16, 1/4, 1]}
@@ -983,7 +987,7 @@ experiments:
       reweighting_only: {kind: reweighting_only}
       shifting_only: {kind: shifting_only}
       ridge: {kind: ridge, penalty: 4}  # 1 / δ: Bayes for one group at the origin
-      transformer: {kind: transformer, snapshots: all}
+      transformer: {<<: *small_model, snapshots: all}
     compare_with: [reweighting_only, shifting_only, ridge]
     metrics: [{kind: implied_w, prompts: {smoke: 5, laptop: 200}}]
     figures:
