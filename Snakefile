@@ -7,18 +7,17 @@ min_version("9.27")
 
 
 include: "workflow/rules/common.smk"
+include: "workflow/rules/report.smk"
 
 
 rule all:
     """Publishes results/. It has no output, so it always runs."""
     input:
-        ancient(RUN.targets()),
+        ancient([*RUN.targets(), *REPORTED]),
+    default_target: True
     localrule: True
-    params:
-        python=sys.executable,
-        manifest=str(RUN.manifest_path),
     shell:
-        "{params.python:q} -m dualicl.publish {params.manifest:q}"
+        PUBLISH
 
 
 include: "workflow/rules/stages.smk"

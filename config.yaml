@@ -37,10 +37,12 @@ experiments:
       world.delta: {smoke: [1/81, 81], laptop: [1/81, 1/9, 1, 9, 81]}
     figures:
       figure_3a:
+        source: Figure 3a of the paper
         kind: geometry
         caption: The tetrahedron prior and the in-context task. Here mu_m = w_m and mu* = w*.
         parts: w
       figure_3b:
+        source: Figure 3b of the paper
         kind: curves
         caption: >
           Shifting, re-weighting, the error of the predicted w, and the risk. Bands are one
@@ -52,9 +54,11 @@ experiments:
           - {metric: w_distance, band: sd, limits: [0, 1.2]}
           - {metric: risk, band: sd, limits: [0, 2.2]}
       figure_7:
+        source: Figure 7 of the paper
         kind: geometry
         caption: The tetrahedron setting. Group 1 is the target under biased labels.
       figure_15:
+        source: Figure 15 of the paper
         kind: curves
         caption: >
           Re-weighting: the log-odds for group α = 1 against each other group, from the inputs and
@@ -66,6 +70,7 @@ experiments:
           - {metric: weight_*, limits: [0, 1.02]}
           - {metric: "label_log_odds_[2-4]", y: linear}
       figure_16:
+        source: Figure 16 of the paper
         kind: curves
         caption: Shifting of both centres. The paper gives no grid, so this is Figure 3b's.
         columns: world.delta
@@ -131,10 +136,12 @@ experiments:
       prompts.blend.1: {smoke: [1, 3], laptop: [1, 5/3, 3]}
     figures:
       figure_4_tasks:
+        source: Figure 4, left of the paper
         kind: geometry
         caption: The tasks c₁ w₁ + w₂ + 0.2 w₃, at unit norm. A larger c₁ is nearer to centre 1.
         parts: w
       figure_4:
+        source: Figure 4 of the paper
         kind: curves
         caption: Bayes risk for the far, the middle and the near task.
         columns: world.delta
@@ -164,6 +171,7 @@ experiments:
       world.delta: {smoke: [1/81, 81], laptop: [1/81, 1/9, 1, 9, 81]}
     figures:
       figure_9:
+        source: Figure 9 of the paper
         kind: curves
         caption: >
           Risk in d = 6, with our choice of prior. From k = d, ridge is almost exact and leaves the
@@ -206,6 +214,7 @@ experiments:
     diagnosis: false
     figures:
       figure_23:
+        source: Figure 23 of the paper
         kind: density
         caption: The far bump loses its weight, and the near one shifts to the task at μ = 0.4.
     claims:
@@ -297,6 +306,7 @@ experiments:
       world.d: {smoke: [1, 3], laptop: [1, 2, 3, 5, 8]}
     figures:
       figure_5a:
+        source: Figure 5a of the paper
         kind: curves
         caption: >
           Risk with the bound of Theorem 5.1, the ascent magnified, and the mean posterior weights.
@@ -309,12 +319,13 @@ experiments:
           - {metric: risk, series: bayes, limits: [6.2, 8.3], label: "Risk, magnified"}
           - {metric: weight_*, limits: [-0.03, 1.03]}
       figure_5b:
+        source: Figures 5b and 8b of the paper
         kind: path
         caption: >
-          The mean predicted w moves to centre 1 first, and then to the task. This is also the
-          paper's Figure 8b.
+          The mean predicted w moves to centre 1 first, and then to the task.
         columns: world.d
       figure_8a:
+        source: Figure 8a of the paper
         kind: curves
         caption: As Figure 5a, in every dimension.
         columns: world.d
@@ -351,6 +362,7 @@ experiments:
       world.d: {smoke: [1, 3], laptop: [1, 2, 3, 5, 8]}
     figures:
       figure_20:
+        source: Figure 20 of the paper
         kind: curves
         caption: >
           The paper's approximation exp(k + 2) / (1 + exp(k + 2)) for d = 1, beside the mean weight
@@ -408,6 +420,7 @@ experiments:
       prompts.tau_y: {smoke: [1], laptop: [0, 0.1, 1]}
     figures:
       figure_17:
+        source: Figure 17 of the paper
         kind: curves
         caption: >
           The ascent survives label noise, which barely moves the curves. It needs σ_y = 2.
@@ -496,6 +509,7 @@ experiments:
     metrics: [effective_sample_size]
     figures:
       figure_19a:
+        source: Figure 19a of the paper
         kind: curves
         caption: >
           Risk against the clean label, and the effective size of the Bayes reference's 1,200
@@ -543,6 +557,7 @@ experiments:
       transformer: {kind: transformer}
     figures:
       figure_19b:
+        source: Figure 19b of the paper
         kind: curves
         caption: >
           Bayes starts low only because weight 0.481 beats 0.479. A model can miss that near tie
@@ -593,6 +608,7 @@ experiments:
             y: log
             limits: [1e-6, 100]
       figure_21:
+        source: Figure 21 of the paper
         kind: curves
         caption: >
           Rates of task learning. The paper plots reciprocals; on logarithmic axes the same rates
@@ -788,6 +804,7 @@ experiments:
       prompts.tau_y: {smoke: [0.1], laptop: [0, 0.1, 1]}
     figures:
       figure_18:
+        source: Figure 18 of the paper
         kind: curves
         caption: The paper's label noises go up to 0.1, which changes almost nothing; we add 1.
         columns: world.delta
@@ -879,8 +896,11 @@ experiments:
       world.delta: {smoke: [1/16], laptop: [1/256, 1/64, 1/16, 1/4, 1]}
     figures:
       figure_10: &by_epoch
+        source: Figure 10 of the paper
         kind: curves
-        caption: A row for each third of training, which stands for one of the paper's epochs.
+        caption: >
+          Risk and retrieval risk after each third of training, which stands for one of the paper's
+          epochs.
         columns: world.delta
         panels:
           - &epoch {metric: [risk, retrieval_risk], y: log, progress: 1/3, label: After epoch 1}
@@ -927,7 +947,7 @@ experiments:
         smoke: [tetrahedron]
         laptop: [tetrahedron, octahedron, cube, icosahedron, dodecahedron]
     figures:
-      figure_11: {<<: *by_epoch, columns: world.arrangement}
+      figure_11: {<<: *by_epoch, source: Figure 11 of the paper, columns: world.arrangement}
     claims:
       approaches:
         <<: *approaches
@@ -957,7 +977,7 @@ experiments:
     sweep:
       world.d: {smoke: [8], laptop: [2, 4, 8, 16, 32]}
     figures:
-      figure_12: {<<: *by_epoch, columns: world.d}
+      figure_12: {<<: *by_epoch, source: Figure 12 of the paper, columns: world.d}
     claims:
       approaches:
         <<: *approaches

@@ -6,6 +6,7 @@ import shutil
 import signal
 import subprocess
 import sys
+import zipfile
 
 import pytest
 import yaml
@@ -59,7 +60,7 @@ def test_results_are_published_with_their_provenance(finished):
     results = finished.folder / "results"
     assert (results / "mine" / "curves.png").read_bytes().startswith(b"\x89PNG")
     assert (results / "mine" / "curves.pdf").read_bytes().startswith(b"%PDF")
-    assert "mine/curves.png" in (results / "report.html").read_text()
+    assert "sigma_w = 1/16" in (results / "report.html").read_text()
     rows = finished.table("mine")
     assert {(row["series"], row["metric"]) for row in rows} >= {
         ("bayes", "risk"),
@@ -95,6 +96,13 @@ def test_what_cannot_change_a_result_computes_nothing(space):
     assert "Nothing to compute" in space.output
     space.write(text.replace("1/16", "6.25e-2"))
     assert not space.run("--config", "evaluation_batch=7", "device=cpu")
+
+
+def test_snakemakes_own_report_holds_the_figures(space):
+    assert not space.run("--report", "snakemake.zip")
+    with zipfile.ZipFile(space.folder / "snakemake.zip") as archive:
+        names = {name.rpartition("/")[2] for name in archive.namelist()}
+    assert {"curves.png", "curves.parquet", "claims.parquet"} <= names
 
 
 def test_editing_plotting_code_redraws_figures_only(space):

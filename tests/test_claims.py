@@ -83,6 +83,11 @@ def test_every_kind_of_rule_has_a_case_that_fails():
     )
 
 
+def test_a_mean_over_k_takes_only_the_k_that_both_sides_have():
+    rows = curve("a", [9, 1], ks=[0, 8]) + curve("b", [2], ks=[8])
+    assert judge(BELOW | {"mean_over_k": True}, rows)["verdict"] == "holds"
+
+
 def test_more_comparisons_raise_the_bar():
     def verdict(count):
         return judge(BELOW, curve("a", [2.06] + [1] * (count - 1)) + curve("b", [2] * count))[
@@ -125,7 +130,10 @@ def test_seeds_and_snapshots():
         "a", [1, 0.8, 0.6], seed=1, progress=1.0
     )
     snapshots = curve("a", [5, 5, 5], progress=0.33) + curve("a", [1, 1.9, 0.8], progress=1.0)
-    tables = {"seeds": seeds, "snapshots": snapshots}
+    tables = {"curves": snapshots[3:], "seeds": seeds, "snapshots": snapshots}
+    earlier = [row | {"progress": 0.33, "value": 2} for row in seeds]
+    by_seed = FALLS | {"along": "progress", "each_seed": True}
+    assert judge(by_seed, **tables | {"seeds": earlier + seeds})["verdict"] == "fails"
     assert judge(PEAK, **tables)["verdict"] == "holds"
     assert judge(PEAK | {"each_seed": True}, **tables)["verdict"] == "fails"
     assert judge(FALLS | {"along": "progress"}, **tables)["verdict"] == "holds"

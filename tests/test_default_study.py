@@ -2,6 +2,7 @@
 
 import csv
 import re
+from base64 import b64decode
 
 import pyarrow.parquet as pq
 import pytest
@@ -32,11 +33,17 @@ def test_it_ends_by_saying_where_the_results_are_and_a_rerun_computes_nothing(sp
 
 def test_every_figure_is_drawn_and_linked(space):
     results = space.folder / "results"
-    links = set(re.findall(r'(?:src|href)="([^"#]+)"', (results / "report.html").read_text()))
+    page = (results / "report.html").read_text()
+    links = set(re.findall(r'href="([^"#]+)"', page))
+    pictures = [
+        b64decode(data) for data in re.findall(r'src="data:image/png;base64,([^"]+)"', page)
+    ]
+    assert len(pictures) == page.count("src=") and page.index("Verdicts") < page.index("<img")
     assert all((results / link).is_file() for link in links)
     for name, experiment in WRITTEN.items():
         for figure in experiment["figures"]:
-            assert {f"{name}/{figure}.png", f"{name}/{figure}.pdf"} <= links
+            assert f"{name}/{figure}.pdf" in links
+            assert (results / name / f"{figure}.png").read_bytes() in pictures
             colours = imread(results / name / f"{figure}.png")[..., :3]
             assert (colours.max(axis=2) - colours.min(axis=2) > 0.3).any(), f"{figure} has no data"
 

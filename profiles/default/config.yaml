@@ -4,5 +4,3 @@ rerun-triggers: [mtime]
 # Each job locks its own folder and writes atomically, so the same command resumes after a kill.
 nolock: true
 ignore-incomplete: true
-# Jobs keep their own records, and nothing reads Snakemake's.
-drop-metadata: true

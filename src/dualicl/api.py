@@ -48,8 +48,11 @@ def posterior(world: LinearMixture, x: ArrayLike, y: ArrayLike) -> PosteriorSumm
     size = max(1, CHUNK_VALUES // (d * (d + groups)))
     for start in range(0, count, size):
         chunk = slice(start, start + size)
-        post = engine.posterior(_statistics(x[chunk], y[chunk]))
-        parts = (post.prediction, post.weights, post.w_means, post.mu_means)
+        with np.errstate(all="ignore"):
+            post = engine.posterior(_statistics(x[chunk], y[chunk]))
+            parts = (post.prediction, post.weights, post.w_means, post.mu_means)
+        if not all(np.isfinite(part).all() for part in parts):
+            raise ValueError("x or y is too large for the world's scales: the posterior overflows")
         for output, part in zip(outputs, parts, strict=True):
             output[chunk] = np.moveaxis(part, -1, 0)
     return PosteriorSummary(*(o.reshape((*batch, *o.shape[1:])) for o in outputs))

@@ -28,6 +28,8 @@ GRID_RATIO = 1.12
 SETTLED = 300
 #: The chance that Monte Carlo error makes up an ascent or a rebound.
 FALSE_ALARM = 0.01
+#: A smaller gain in weight is no retrieval, and a weight this near its peak has arrived.
+WEIGHT_SLACK = 0.01
 #: Large worlds get fewer prompts, so that a diagnosis takes about a second.
 WORK, MIN_PROMPTS = 1e8, 200
 
@@ -57,14 +59,8 @@ def diagnose(
     reweighting, shifting = curve("reweighting_effect"), curve("shifting_effect")
     facts: dict[str, Any] = {}
     if prompts.kind == "fixed_task" and world.groups > 1:
-        k = ks[int(np.argmax([estimate.value for estimate in reweighting]))]
-        weights = [found[f"weight_{m + 1}", k] for m in range(world.groups)]
-        group = int(np.argmax([weight.value for weight in weights]))
-        facts |= {
-            "retrieved_group": group + 1,
-            "retrieved_weight": weights[group],
-            "retrieved_k": k,
-        }
+        weights = [curve(f"weight_{m + 1}") for m in range(world.groups)]
+        facts |= _first_retrieved(ks, weights, world.weights)
     facts |= _ascent(ks, curve("risk"))
     if target_group:
         facts |= _best_under_bias(ks, curve("retrieval_risk"))
@@ -77,6 +73,28 @@ def diagnose(
 def _above(a: Estimate, b: Estimate, comparisons: int) -> bool:
     z = -NormalDist().inv_cdf(FALSE_ALARM / comparisons)
     return a.value - b.value > z * (a.stderr + b.stderr) + 1e-20  # the last term is rounding
+
+
+def _first_retrieved(
+    ks: Sequence[int], weights: Sequence[Sequence[Estimate]], prior: Sequence[float]
+) -> dict[str, Any]:
+    """The group that the first examples favour most over the prior, and how far it gets."""
+    for start in range(1, len(ks)):
+        group = max(range(len(prior)), key=lambda m: weights[m][start].value - prior[m])
+        gain = weights[group][start]._replace(value=weights[group][start].value - prior[group])
+        if _above(gain, Estimate(WEIGHT_SLACK), len(ks) * len(prior)):
+            break
+    else:
+        return {}
+    path, peak = weights[group], start
+    for i in range(start, len(ks)):
+        if _above(path[peak], path[i], len(ks) ** 2):
+            break  # a later rise, after another group has had its turn, is not the first
+        peak = i if path[i].value > path[peak].value else peak
+    near = next(
+        i for i in range(start, peak + 1) if path[i].value > path[peak].value - WEIGHT_SLACK
+    )
+    return {"retrieved_group": group + 1, "retrieved_weight": path[near], "retrieved_k": ks[near]}
 
 
 def _ascent(ks: Sequence[int], risk: Sequence[Estimate]) -> dict[str, Any]:

@@ -3,12 +3,13 @@
 Only files that an earlier run published are ever removed; they can all be had from the store.
 """
 
-import filecmp
-import shutil
+import re
 import sys
+from base64 import b64encode
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
+from urllib.parse import unquote
 
 from filelock import FileLock
 
@@ -16,6 +17,7 @@ from dualicl import store
 from dualicl.atomic import replacing, write_json, write_text
 
 RESULTS = Path("results")
+PAGE = "report.html"
 #: Published file -> what it was made from.
 LEDGER = RESULTS / ".published.json"
 NOTICE = RESULTS / "INCOMPLETE.txt"
@@ -51,7 +53,8 @@ def publish(manifest: dict[str, Any]) -> None:
                 published.setdefault(f"{copy['to']}/provenance.json", [copy["to"], copy["from"]])
         _keep_only(published, read_ledger())
         for name, source in sources.items():
-            _copy(source, RESULTS / name)
+            content = _with_pictures(source, sources) if name == PAGE else source.read_bytes()
+            _write(RESULTS / name, content)
         for experiment, labels in manifest["provenance"].items():
             records = [_record(Path(folder), label) for folder, label in labels.items()]
             write_json(RESULTS / experiment / "provenance.json", records)
@@ -82,12 +85,22 @@ def _keep_only(kept: dict[str, list[str]], ledger: dict[str, list[str]]) -> None
         write_json(LEDGER, {"format": "published/1", "files": kept})
 
 
-def _copy(source: Path, target: Path) -> None:
-    if target.is_file() and filecmp.cmp(source, target, shallow=False):
+def _with_pictures(page: Path, sources: dict[str, Path]) -> bytes:
+    """The page with its figures inside. Done here, so that a new drawing reruns no other job."""
+
+    def inline(link: re.Match[bytes]) -> bytes:
+        picture = sources[unquote(link[1].decode())].read_bytes()
+        return b'<img src="data:image/png;base64,' + b64encode(picture) + b'"'
+
+    return re.sub(rb'<img src="([^"]+)"', inline, page.read_bytes())
+
+
+def _write(target: Path, content: bytes) -> None:
+    if target.is_file() and target.read_bytes() == content:
         return
     target.parent.mkdir(parents=True, exist_ok=True)
     with replacing(target) as scratch:
-        shutil.copyfile(source, scratch)
+        scratch.write_bytes(content)
 
 
 def _record(folder: Path, label: str) -> dict[str, Any]:

@@ -1,11 +1,12 @@
-"""The report as one HTML page, with no script and nothing fetched from elsewhere."""
+"""The report as one HTML page with no script. Publishing puts the linked pictures inside it."""
 
 from collections import Counter
 from typing import Any
 
 from jinja2 import Environment, StrictUndefined
 
-VERDICTS = ("holds", "fails", "inconclusive", "not_applicable")
+#: In the order of the page: what needs a reader's attention comes first.
+VERDICTS = ("fails", "inconclusive", "not_applicable", "holds")
 TEMPLATE = """<!doctype html>
 <html lang="en">
 <head>
@@ -23,6 +24,14 @@ table { border-collapse: collapse; margin: 1rem 0; font-size: 14px; }
 th, td { border-bottom: 1px solid #e2e2e2; padding: .3rem .7rem; text-align: left;
          vertical-align: top; }
 nav a { margin-right: .8rem; white-space: nowrap; }
+dl { display: grid; grid-template-columns: max-content 1fr; gap: .1rem 1rem; font-size: 13px;
+     color: #444; }
+dt { font-weight: 600; }
+dd { margin: 0; overflow-wrap: anywhere; }
+details { overflow-x: auto; }
+summary { cursor: pointer; }
+.claims td:first-child { width: 32%; }
+.claims td:nth-child(2) { width: 20%; }
 small { color: #555; }
 .holds { color: #00694d; font-weight: 600; }
 .fails { color: #b34700; font-weight: 600; }
@@ -35,33 +44,44 @@ small { color: #555; }
 {% if scale == "smoke" %}This scale only tests the pipeline: its numbers mean little.{% endif %}
 Bands are 95% intervals of the mean, or the range over seeds, unless a caption says otherwise.</p>
 {% if counts %}
-<p>Claims:
-{% for verdict in verdicts if counts[verdict] %}
-<span class="{{ verdict }}">{{ counts[verdict] }} {{ verdict | replace("_", " ") }}</span>
-{{- "." if loop.last else "," }}
+<h2>Verdicts</h2>
+<p>{% for verdict in verdicts if counts[verdict] %}
+<span class="{{ verdict }}">{{ verdict | replace("_", " ") }}: {{ counts[verdict] }}</span>
+{{- "" if loop.last else " · " }}
 {% endfor %}
-They are all in <a href="claims.parquet">claims.parquet</a>.</p>
+</p>
+{% for verdict in verdicts if counts[verdict] %}
+<details {{ "open" if verdict != "holds" or counts[verdict] <= 20 }}>
+<summary><span class="{{ verdict }}">{{ verdict | replace("_", " ") }}</span></summary>
+<table class="claims">
+<tr><th>Claim</th><th>Source</th><th>Evidence</th></tr>
+{% for s in sections %}{% for c in s.claims if c.verdict == verdict %}
+<tr><td>{{ c.claim }}</td>
+<td>{{ c.source }}<br><small><a href="#{{ s.name }}">{{ s.name }}</a></small></td>
+<td>{{ c.evidence }}</td></tr>
+{% endfor %}{% endfor %}
+</table>
+</details>
+{% endfor %}
 {% endif %}
+<h2>Experiments</h2>
 <nav>{% for s in sections %}<a href="#{{ s.name }}">{{ s.name }}</a> {% endfor %}</nav>
 {% for s in sections %}
 <h2 id="{{ s.name }}">{{ s.name }}</h2>
 {% if s.description %}<p>{{ s.description }}</p>{% endif %}
-{% for stem, caption in s.figures %}
+<dl>
+<dt>Scale</dt><dd>{{ scale }}</dd>
+{% for part, text in s.settings %}<dt>{{ part }}</dt><dd>{{ text }}</dd>{% endfor %}
+</dl>
+{% for stem, figure in s.figures %}
 {% set file = (s.name ~ "/" ~ stem) | urlencode %}
 <figure>
-<img src="{{ file }}.png" alt="{{ caption or stem }}" loading="lazy">
-<figcaption><b>{{ stem }}</b> {{ caption }} <a href="{{ file }}.pdf">PDF</a></figcaption>
+<img src="{{ file }}.png" alt="{{ figure.caption or stem }}">
+<figcaption><b>{{ figure.source or stem }}.</b> {{ figure.caption }}
+<small>Scale {{ scale }}, <a href="#{{ s.name }}">settings</a>;
+<a href="{{ file }}.pdf">{{ stem }}.pdf</a></small></figcaption>
 </figure>
 {% endfor %}
-{% if s.claims %}
-<table>
-<tr><th>Claim</th><th>Verdict</th><th>Evidence</th></tr>
-{% for c in s.claims %}
-<tr><td>{{ c.claim }}<br><small>{{ c.source }}</small></td>
-<td class="{{ c.verdict }}">{{ c.verdict | replace("_", " ") }}</td><td>{{ c.evidence }}</td></tr>
-{% endfor %}
-</table>
-{% endif %}
 {% if s.summaries %}
 <h3>Diagnosis</h3>
 <ul>
@@ -82,7 +102,8 @@ They are all in <a href="claims.parquet">claims.parquet</a>.</p>
 </table>
 </details>
 {% endfor %}
-<p><small>Files: <a href="{{ s.name | urlencode }}/curves.parquet">curves.parquet</a>,
+<p><small>Files beside this page:
+<a href="{{ s.name | urlencode }}/curves.parquet">curves.parquet</a>,
 <a href="{{ s.name | urlencode }}/provenance.json">provenance.json</a></small></p>
 {% endfor %}
 </body>

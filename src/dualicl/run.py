@@ -52,6 +52,17 @@ class Run:
     def targets(self) -> list[str]:
         return _markers(self.pipeline.targets)
 
+    def reported(self) -> dict[str, str]:
+        """The published files that Snakemake's own report shows, each with its heading."""
+        files = {}
+        for copy in self.pipeline.manifest["copies"]:
+            if "stem" in copy:
+                name = f"{copy['stem']}.png"
+            else:
+                name = "curves.parquet" if copy["to"] else "claims.parquet"
+            files[(publish.RESULTS / copy["to"] / name).as_posix()] = copy["to"] or "Claims"
+        return files
+
     def inputs(self, key: str) -> list[str]:
         return _markers(list(self.job(key).inputs.values()))
 

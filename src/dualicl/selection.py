@@ -1,5 +1,6 @@
 """Picks rows of the result tables by their swept values; figures and claims both do."""
 
+import json
 from collections.abc import Iterable, Mapping, Sequence
 from fractions import Fraction
 from typing import Annotated, Any, NamedTuple
@@ -29,9 +30,21 @@ def one_or_many(given: Any) -> Any:
     return given if isinstance(given, list | tuple) else [given]
 
 
+def as_text(value: Any) -> str:
+    """The label of a swept value that is no single number, such as a list."""
+    return value if isinstance(value, str) else json.dumps(value, sort_keys=True)
+
+
+def _as_labels(given: Any) -> list[Any]:
+    values = map(canonical, one_or_many(given))
+    return [as_text(value) if isinstance(value, list | dict) else value for value in values]
+
+
 Names = Annotated[tuple[str, ...], BeforeValidator(one_or_many)]
 #: Swept key -> the value, or values, to keep.
-Where = dict[str, Annotated[tuple[Any, ...], BeforeValidator(lambda v: canonical(one_or_many(v)))]]
+Where = dict[str, Annotated[tuple[Any, ...], BeforeValidator(_as_labels)]]
+#: How far the nearest snapshot may be from the share of training that is asked for.
+PROGRESS_TOLERANCE = 0.1
 
 
 class Catalogue(NamedTuple):
@@ -44,6 +57,8 @@ class Catalogue(NamedTuple):
     dimensions: frozenset[int] = frozenset()
     #: The series that also give facts: numbers that do not depend on k.
     with_facts: frozenset[str] = frozenset()
+    #: For each trained series at each point of the sweep, the shares of training that are scored.
+    progress: Sequence[tuple[str, Sequence[float]]] = ()
 
     @property
     def metrics(self) -> frozenset[str]:
@@ -61,6 +76,13 @@ class Catalogue(NamedTuple):
                 if value not in self.swept[name]:
                     raise BadKeyError(f"where.{name}", f"the sweep has no value {value!r}")
 
+    def check_progress(self, key: str, names: Iterable[str], share: float) -> None:
+        for name, shares in self.progress:
+            if name in names and min(abs(p - share) for p in shares) > PROGRESS_TOLERANCE:
+                raise BadKeyError(
+                    key, f"'{name}' is not scored near {show(share)} of its training; set snapshots"
+                )
+
     def check_series(self, key: str, names: Iterable[str]) -> None:
         for name in names:
             if name not in self.series:
@@ -69,6 +91,31 @@ class Catalogue(NamedTuple):
 
 def select(rows: Iterable[Row], where: Mapping[str, Sequence[Any]]) -> list[Row]:
     return [row for row in rows if all(row[key] in values for key, values in where.items())]
+
+
+def during_training(
+    curves: list[Row], trained: list[Row], swept: Sequence[str], share: float | None
+) -> list[Row]:
+    """`curves`, with each model's rows replaced by its snapshot nearest to `share`, or by all.
+
+    It is decided point by point, as a sweep can vary a series' steps and even its kind.
+    """
+    models: dict[tuple[Any, ...], list[Row]] = {}
+    for row in trained:
+        models.setdefault(tuple(row[key] for key in ("series", *swept)), []).append(row)
+    rows: list[Row] = []
+    replaced = set()
+    for row in curves:
+        place = tuple(row[key] for key in ("series", *swept))
+        if place not in models:
+            rows.append(row)
+        elif place not in replaced:
+            replaced.add(place)
+            shares = distinct(models[place], "progress")
+            if share is not None:
+                shares = [min(shares, key=lambda progress: abs(progress - share))]
+            rows += select(models[place], {"progress": shares})
+    return rows
 
 
 def distinct(rows: Iterable[Row], key: str) -> list[Any]:

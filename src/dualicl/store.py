@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Any
 
 STORE = Path("store")
+LOCKS = STORE / "locks"
 DESCRIPTION = "job.json"
 RECORD = "record.json"
 MARKER = "done"

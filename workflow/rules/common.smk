@@ -1,5 +1,6 @@
 import atexit
 import os
+import shlex
 import sys
 from pathlib import Path
 
@@ -65,6 +66,9 @@ def keys_except(excluded):
     return "".join(f"(?!{key})" for key in keys) + "[0-9a-f]+"
 
 
+PYTHON = shlex.quote(sys.executable).replace("{", "{{").replace("}", "}}")
+PUBLISH = f"{PYTHON} -m dualicl.publish {RUN.manifest_path}"
+
+
 def command(stage):
-    python = "'" + sys.executable.replace("'", "'\\''").replace("{", "{{").replace("}", "}}") + "'"
-    return f"{python} -m dualicl.job store/{stage}/{{wildcards.key}} --threads {{threads}}"
+    return f"{PYTHON} -m dualicl.job store/{stage}/{{wildcards.key}} --threads {{threads}}"

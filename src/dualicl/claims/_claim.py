@@ -35,8 +35,12 @@ class Claim(Spec):
         for key, quantity in self.quantities().items():
             quantity.check(key, catalogue)
 
-    def values(self, quantity: Quantity, results: Results, by: str | None = None) -> list[Measured]:
-        found = quantity.look_up(results, self.where, self.k, "seed" if self.each_seed else by)
+    def by_k(self, quantity: Quantity, results: Results, *apart: str) -> list[Measured]:
+        seeds = {"seed"} if self.each_seed else set()
+        return quantity.look_up(results, self.where, self.k, {*apart, *seeds})
+
+    def values(self, quantity: Quantity, results: Results, *apart: str) -> list[Measured]:
+        found = self.by_k(quantity, results, *apart)
         return mean_over_k(found) if self.mean_over_k else found
 
     def test(self, results: Results) -> Outcome | None:
@@ -53,7 +57,22 @@ class Claim(Spec):
         evidence = evidence[0].upper() + evidence[1:] if evidence.startswith("at ") else evidence
         if outcome.comparisons > 1:
             evidence += f" (the deciding case of {outcome.comparisons} comparisons)"
+        evidence += self._untested(results)
         return row | {"verdict": outcome.finding.verdict.name.lower(), "evidence": evidence}
+
+    def _untested(self, results: Results) -> str:
+        """Says so if some points of the sweep have no values, as where a bound does not apply."""
+        points = {
+            tuple(r[key] for key in results.swept)
+            for r in select(results.read("curves"), self.where)
+        }
+        tested = set(points)
+        for quantity in self.quantities().values():
+            if quantity.of and not quantity.where:
+                found = self.by_k(quantity, results)
+                tested &= {tuple(value.at[key] for key in results.swept) for value in found}
+        missing = len(points) - len(tested)
+        return f". Untested at {missing} of the sweep's {len(points)} points" if missing else ""
 
     def _why_not(self, results: Results) -> str:
         named = [q.of for q in self.quantities().values() if q.of]
@@ -61,4 +80,6 @@ class Claim(Spec):
         failed = select(results.read("facts"), wanted | {"name": ["failed condition"]})
         if failed:
             return "It needs that " + "; and that ".join(dict.fromkeys(r["text"] for r in failed))
-        return f"The tables have too few values of {' and '.join(named)} to test it"
+        facts = dict.fromkeys(row["name"] for row in select(results.read("facts"), wanted))
+        known = f"; their facts are {', '.join(facts)}" if facts else ""
+        return f"The tables have too few values of {' and '.join(named)} to test it{known}"

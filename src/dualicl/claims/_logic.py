@@ -16,6 +16,8 @@ from dualicl.selection import describe
 
 #: The chance that Monte Carlo error decides any comparison of one claim the wrong way.
 ERROR_PER_CLAIM = 0.01
+#: Two numbers that differ by less than this share are equal.
+ROUNDING = 1e-12
 
 
 class Verdict(IntEnum):
@@ -37,17 +39,18 @@ def threshold(comparisons: int) -> float:
     return -NormalDist().inv_cdf(ERROR_PER_CLAIM / (2 * max(comparisons, 1)))
 
 
-def decide(margin: float, error: float, z: float, *, strict: bool = True) -> Verdict:
-    """Whether a margin is positive. An exact zero counts unless `strict`."""
+def decide(margin: float, error: float, z: float, size: float, *, strict: bool = True) -> Verdict:
+    """Whether a margin between numbers of this `size` is positive. A tie counts unless `strict`."""
+    margin, error = (0.0 if abs(part) <= ROUNDING * size else part for part in (margin, error))
     if margin > z * error or (margin == error == 0 and not strict):
         return Verdict.HOLDS
     return Verdict.FAILS if margin < -z * error or error == 0 else Verdict.INCONCLUSIVE
 
 
 def less(a: Measured, b: Measured, z: float, evidence: str, *, strict: bool = True) -> Finding:
-    margin = b.value - a.value
-    verdict = decide(margin, a.stderr + b.stderr, z, strict=strict)
-    return Finding(verdict, margin / (abs(a.value) + abs(b.value) or math.inf), evidence)
+    margin, size = b.value - a.value, abs(a.value) + abs(b.value)
+    verdict = decide(margin, a.stderr + b.stderr, z, size, strict=strict)
+    return Finding(verdict, margin / (size or math.inf), evidence)
 
 
 def both(findings: Iterable[Finding]) -> Finding:

@@ -2,7 +2,7 @@
 
 from dualicl.claims._claim import Claim, Outcome
 from dualicl.claims._logic import Finding, at, threshold
-from dualicl.claims._quantity import AnyQuantity, Measured, Results, paired
+from dualicl.claims._quantity import AnyQuantity, Measured, Results, mean_over_k, paired
 
 
 class Pairwise(Claim):
@@ -13,7 +13,14 @@ class Pairwise(Claim):
         raise NotImplementedError
 
     def test(self, results: Results) -> Outcome | None:
-        pairs = paired(self.values(self.left, results), self.values(self.right, results))
+        left, right = (self.by_k(side, results) for side in (self.left, self.right))
+        if self.mean_over_k:
+            if self.left.k is None and self.right.k is None:
+                # Over the k that both sides have: a bound may have only some.
+                shared = paired(left, right)
+                left, right = ([*{id(p[i]): p[i] for p in shared}.values()] for i in (0, 1))
+            left, right = mean_over_k(left), mean_over_k(right)
+        pairs = paired(left, right)
         z = threshold(len(pairs))
         findings = [self.compare(a, b, z, self._quote(a, b)) for a, b in pairs]
         return Outcome(min(findings), len(pairs)) if pairs else None

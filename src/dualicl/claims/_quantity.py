@@ -1,13 +1,26 @@
 """What a claim talks about: a curve, a fact or a constant, looked up in the result tables."""
 
 from collections.abc import Callable, Mapping
+from difflib import get_close_matches
 from statistics import fmean
 from typing import Annotated, Any, NamedTuple
 
 from pydantic import BeforeValidator, Field
 
-from dualicl.selection import Catalogue, Row, Where, canonical, describe, one_or_many, select
+from dualicl.selection import (
+    Catalogue,
+    Row,
+    Where,
+    canonical,
+    describe,
+    during_training,
+    one_or_many,
+    select,
+)
 from dualicl.spec import BadKeyError, Natural, Number, Positive, Spec, suggest
+
+#: What rounding leaves of a squared error that is truly zero.
+SQUARED_ROUNDING = 1e-28
 
 
 class Results(NamedTuple):
@@ -72,47 +85,42 @@ class Quantity(Spec):
             raise BadKeyError(key, f"write {self.of!r} as series.metric")
         catalogue.check_series(key, [series])
         catalogue.check_where(self.where)
-        # Which facts a theorem gives depends on its result, so only metrics can be checked here.
-        if name not in catalogue.series[series] and series not in catalogue.with_facts:
-            raise BadKeyError(
-                key, f"'{name}' is not measured; {suggest(name, catalogue.series[series])}"
-            )
+        catalogue.check_progress(f"{key}.progress", [series], self.progress or 1.0)
+        # Which facts a theorem gives depends on its result, so there only a near miss is refused.
+        metrics = catalogue.series[series]
+        mistyped = series not in catalogue.with_facts or get_close_matches(name, metrics, 1, 0.8)
+        if name not in metrics and mistyped:
+            raise BadKeyError(key, f"'{name}' is not measured; {suggest(name, metrics)}")
 
-    def look_up(self, results: Results, where: Where, k: Any, by: str | None) -> list[Measured]:
-        """`where` and `k` are the claim's. `by` keeps each ``seed`` or ``progress`` apart."""
+    def look_up(self, results: Results, where: Where, k: Any, apart: set[str]) -> list[Measured]:
+        """`where` and `k` are the claim's. `apart` may hold ``seed`` and ``progress``."""
         if self.of is None:
             return [Measured({}, self.times, 0.0)]
         series, _, name = self.of.rpartition(".")
         wanted: dict[str, Any] = {"series": [series], **where, **self.where}
-        rows, keys = self._curve_rows(results, wanted | {"metric": [name]}, by)
+        tables = ("curves", "seeds" if "seed" in apart else "snapshots")
+        curves, trained = (select(results.read(t), wanted | {"metric": [name]}) for t in tables)
+        share = self.progress or (None if "progress" in apart else 1.0)
+        rows = during_training(curves, trained, results.swept, share)
         ks = k if self.k is None else self.k
-        if rows and isinstance(ks, Span):
+        if isinstance(ks, Span):
             rows = [row for row in rows if ks.start <= row["k"] <= ks.to]
-        elif rows and ks is not None:
+        elif ks is not None:
             rows = select(rows, {"k": ks})
-        elif not rows:
+        rows = [_without_rounding(row) for row in rows]
+        keys = ["k", *sorted(apart if trained else ())]
+        if not curves:
             facts = select(results.read("facts"), wanted | {"name": [name]})
             rows, keys = [row for row in facts if row["value"] is not None], []
         keys = [key for key in (*results.swept, *keys) if key not in self._fixed()]
-        return [
-            Measured({key: row[key] for key in keys}, row["value"], row["stderr"] or 0.0).times(
-                self.times
-            )
-            for row in rows
+        found = [
+            Measured({k: r.get(k) for k in keys}, r["value"], r["stderr"] or 0.0) for r in rows
         ]
+        return [value.times(self.times) for value in found]
 
-    def _curve_rows(
-        self, results: Results, wanted: dict[str, Any], by: str | None
-    ) -> tuple[list[Row], list[str]]:
-        trained = select(results.read("seeds" if by == "seed" else "snapshots"), wanted)
-        if not trained:
-            return select(results.read("curves"), wanted), ["k"]
-        if by != "progress" or self.progress:
-            nearest = min(
-                (r["progress"] for r in trained), key=lambda p: abs(p - (self.progress or 1))
-            )
-            trained = select(trained, {"progress": [nearest]})
-        return trained, ["k", *([by] if by else [])]
+
+def _without_rounding(row: Row) -> Row:
+    return row | {"value": 0.0, "stderr": 0.0} if abs(row["value"]) < SQUARED_ROUNDING else row
 
 
 def _written_short(given: Any) -> Any:

@@ -18,6 +18,7 @@ class Close(Pairwise):
     def compare(self, a: Measured, b: Measured, z: float, evidence: str) -> Finding:
         tolerance = self.within * abs(b.value) + self.absolute
         margin = tolerance - abs(a.value - b.value)
-        verdict = decide(margin, a.stderr + (1 + self.within) * b.stderr, z, strict=False)
+        size = abs(a.value) + abs(b.value)
+        verdict = decide(margin, a.stderr + (1 + self.within) * b.stderr, z, size, strict=False)
         evidence += f", with a tolerance of {tolerance:.2g}" if tolerance else ""
-        return Finding(verdict, margin / (abs(a.value) + abs(b.value) or math.inf), evidence)
+        return Finding(verdict, margin / (size or math.inf), evidence)

@@ -25,7 +25,7 @@ class Monotonic(Claim):
             raise BadKeyError("along", "after mean_over_k there is no k left to go along")
 
     def test(self, results: Results) -> Outcome | None:
-        values = self.values(self.of, results, "progress" if self.along == "progress" else None)
+        values = self.values(self.of, results, *{self.along} & {"progress"})
         steps = [step for run in grouped(values, self.along) for step in pairwise(run)]
         z = threshold(len(steps))
         return Outcome(min(self._step(a, b, z) for a, b in steps), len(steps)) if steps else None

@@ -31,4 +31,4 @@ class Slope(Claim):
             f"{at(a, without='k')}{self.of} has slope {slope:.3f} ± {error:.2g} from k = "
             f"{a.at['k']} to {b.at['k']}, against {self.power:g} within {self.within:g}"
         )
-        return Finding(decide(margin, error, z, strict=False), margin, evidence)
+        return Finding(decide(margin, error, z, abs(slope), strict=False), margin, evidence)

@@ -20,6 +20,8 @@ class Figure(Spec):
     kind: str
     #: Shown in the report.
     caption: Annotated[str, Unkeyed] = ""
+    #: What it reproduces, such as "Figure 3b of the paper".
+    source: Annotated[str, Unkeyed] = ""
     #: The swept key that gets a column of panels for each of its values.
     columns: str | None = None
     where: Where = {}  # noqa: RUF012 (pydantic copies defaults)

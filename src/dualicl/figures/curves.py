@@ -6,7 +6,7 @@ from typing import Annotated, Any, Literal
 from pydantic import Field
 
 from dualicl.figures._figure import Figure, Tables
-from dualicl.selection import Catalogue, Names, Row, distinct, select
+from dualicl.selection import Catalogue, Names, Row, distinct, during_training, select
 from dualicl.spec import BadKeyError, Natural, Number, Positive, Spec, suggest
 
 MAX_COLUMNS = 8
@@ -50,6 +50,9 @@ class Curves(Figure):
             raise BadKeyError("columns", f"{len(shown)} are past the limit of {MAX_COLUMNS}")
         for number, panel in enumerate(self.panels, start=1):
             catalogue.check_series(f"panels[{number}].series", panel.series)
+            if isinstance(panel.progress, float):
+                shown_series = panel.series or catalogue.series
+                catalogue.check_progress(f"panels[{number}].progress", shown_series, panel.progress)
             names = {m for s in panel.series or catalogue.series for m in catalogue.series[s]}
             for pattern in panel.metric:
                 if not any(fnmatchcase(name, pattern) for name in names):
@@ -81,7 +84,12 @@ class Curves(Figure):
 
         figure, grid = self._grid(len(panels), len(columns))
         shown = [
-            _panel_rows(panel, curves, self.rows(tables, "snapshots") if panel.progress else [])
+            _panel_rows(
+                panel,
+                curves,
+                self.rows(tables, "snapshots") if panel.progress else [],
+                tables.swept,
+            )
             for panel in panels
         ]
         encodings = [
@@ -127,8 +135,9 @@ class Curves(Figure):
 
 
 def _default_panels(curves: list[Row]) -> tuple[Panel, ...]:
-    measured = {row["metric"] for row in curves if row["value"] > 0} or {curves[0]["metric"]}
-    return tuple(Panel(metric=(name,)) for name in DEFAULT_METRICS if name in measured)
+    present = [name for name in DEFAULT_METRICS if name in distinct(curves, "metric")]
+    positive = {row["metric"] for row in curves if row["value"] > 0}
+    return tuple(Panel(metric=(n,)) for n in [n for n in present if n in positive] or present[:1])
 
 
 def _default_columns(curves: list[Row], tables: Tables) -> str | None:
@@ -138,17 +147,13 @@ def _default_columns(curves: list[Row], tables: Tables) -> str | None:
     return next((k for k in tables.swept if 1 < len(distinct(curves, k)) <= MAX_COLUMNS), None)
 
 
-def _panel_rows(panel: Panel, curves: list[Row], snapshots: list[Row]) -> list[Row]:
-    trained = distinct(snapshots, "series")
-    rows = [row for row in curves if row["series"] not in trained]
-    for name in trained:
-        own = [row for row in snapshots if row["series"] == name]
-        if panel.progress == "all":
-            rows += [row | {"shown_step": row["step"]} for row in own]
-        else:
-            share = float(panel.progress or 1)
-            nearest = min(distinct(own, "progress"), key=lambda p: abs(p - share))
-            rows += [row for row in own if abs(row["progress"] - nearest) < 1e-9]
+def _panel_rows(
+    panel: Panel, curves: list[Row], snapshots: list[Row], swept: list[str]
+) -> list[Row]:
+    if panel.progress == "all":
+        snapshots = [row | {"shown_step": row["step"]} for row in snapshots]
+    share = None if panel.progress == "all" else panel.progress
+    rows = during_training(curves, snapshots, swept, share)
 
     names = distinct(rows, "metric")
     # Shorter names first, so that weight_2 comes before weight_10.

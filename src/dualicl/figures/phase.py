@@ -29,10 +29,9 @@ class Phase(Figure):
 
         from dualicl.figures import _style, _words
 
-        rows = select(
-            self.rows(tables, "curves"), {"series": [self.series], "metric": [self.metric]}
-        )
-        levels, ks = distinct(rows, self.rows_by), sorted(distinct(rows, "k"))
+        curves = self.rows(tables, "curves")
+        rows = select(curves, {"series": [self.series], "metric": [self.metric]})
+        levels, ks = distinct(curves, self.rows_by), sorted(distinct(curves, "k"))
         cells = np.full((len(levels), len(ks)), np.nan)
         for row in rows:
             cells[levels.index(row[self.rows_by]), ks.index(row["k"])] = row["value"]

@@ -19,6 +19,10 @@ class LogOdds(OfPosterior):
             raise BadKeyError("group", f"the world has {info.context.world.groups} groups")
         return self
 
+    def applies_to(self, predictor: Any) -> bool:
+        # A wrong prior can have fewer groups than the world.
+        return super().applies_to(predictor) and self.group <= predictor.world.groups
+
     def names(self, world: Any) -> tuple[str, ...]:
         return numbered("input_log_odds", world.groups) + numbered("label_log_odds", world.groups)
 

@@ -2,7 +2,8 @@
 
 import time
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
+from functools import cache
 from pathlib import Path
 
 import torch
@@ -60,3 +61,12 @@ def claim_device(wanted: str, lock_folder: Path) -> Iterator[torch.device]:
     with first_free([lock_folder / f"gpu-{name}" for name in names]) as index:
         torch.cuda.set_device(index)
         yield torch.device("cuda", index)
+
+
+_HELD = ExitStack()
+
+
+@cache
+def hold_device(wanted: str, lock_folder: Path) -> torch.device:
+    """`claim_device` until the process ends, so that one job's networks share their GPU."""
+    return _HELD.enter_context(claim_device(wanted, lock_folder))

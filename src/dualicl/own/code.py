@@ -1,6 +1,7 @@
 """``target: file.py:name``: finds, fingerprints, imports and calls a user's Python code."""
 
 import importlib.util
+import os
 import sys
 import traceback
 from collections.abc import Iterator
@@ -29,6 +30,8 @@ class UserCode(Spec):
     folders: Annotated[tuple[str, ...], Unkeyed]
     name: str
     contents: str
+    #: Its path from the study, if it looks at ``__file__``: two copies may then read other data.
+    place: str = ""
 
     def __str__(self) -> str:
         return f"{Path(self.location).name}:{self.name}"
@@ -113,7 +116,11 @@ def user_code(given: Any, context: Context | None) -> UserCode:
     sources = read_sources(path, folders)
     check_defined(next(iter(sources.trees.values())), name.partition(".")[0], path)
     return UserCode(
-        location=str(path), folders=tuple(map(str, folders)), name=name, contents=sources.digest()
+        location=str(path),
+        folders=tuple(map(str, folders)),
+        name=name,
+        contents=sources.digest(),
+        place=os.path.relpath(path, study) if sources.uses_own_path() else "",
     )
 
 

@@ -25,6 +25,10 @@ class Sources(NamedTuple):
         (_, first), *others = ((name, syntax_digest(tree)) for name, tree in self.trees.items())
         return digest([first, dict(others)])
 
+    def uses_own_path(self) -> bool:
+        nodes = (node for tree in self.trees.values() for node in ast.walk(tree))
+        return any(isinstance(node, ast.Name) and node.id == "__file__" for node in nodes)
+
     def our_modules(self) -> tuple[str, ...]:
         """The parts of this package that the code uses, which its results depend on too."""
         names = set()

@@ -93,8 +93,8 @@ def read_experiment(name: str, given: object, context: Context) -> Experiment:
     figures = _read_entries("figures", figures, catalogue)
     claims = written.claims
     if claims is None:
-        first = points[0]
-        claims = standard_claims(_exact_name(points), first.predictors, first.bounds, catalogue)
+        predictors = {name: p for point in points for name, p in point.predictors.items()}
+        claims = standard_claims(_exact_name(points), predictors, points[0].bounds, catalogue)
     claims = _read_entries("claims", claims, catalogue)
     return Experiment(name, written.description.strip(), points, figures, claims)
 
@@ -235,5 +235,11 @@ def _catalogue(points: list[Point]) -> Catalogue:
         series |= {name: series.get(name, frozenset()) | names for name, names in found.items()}
     labels = [point.labels for point in points]
     dimensions = {p.world.signature.d for p in points if p.world.kind == "linear_mixture"}
+    progress = [
+        (name, [step / recipe.steps for step in (*predictor.snapshot_steps(), recipe.steps)])
+        for point in points
+        for name, predictor in point.predictors.items()
+        for recipe in list[Any](predictor.trainings().values())[:1]
+    ]
     swept = {key: distinct(labels, key) for key in labels[0]}
-    return Catalogue(swept, series, frozenset(dimensions), frozenset(with_facts))
+    return Catalogue(swept, series, frozenset(dimensions), frozenset(with_facts), progress)

@@ -105,13 +105,16 @@ class _PointJobs:
             # A trained reference stands in with its first seed.
             for first in list(self.trainings(other, reference).values())[:1]:
                 inputs[f"model of {other}"] = first
-        params = {
+        params: dict[str, Any] = {
             "predictor": self.point.predictors[name],
             "references": references,
             "metrics": self.point.metrics[name],
             "steps": steps,
             "seed": self.settings.seed,
         }
+        if any(p.kind == "python" for p in (params["predictor"], *references.values())):
+            # A user's function may sample, and then its answers depend on how it is batched.
+            params["batch_size"] = self.settings.evaluation_batch
         options = {"device": self.settings.device, "batch_size": self.settings.evaluation_batch}
         label = (model.label if model else f"{self.place}: {name}") + (", snapshots" * bool(steps))
         return Job("evaluate", label, params, inputs, options)
@@ -122,7 +125,9 @@ def _series(experiment: Experiment) -> dict[str, dict[str, str]]:
     series = {}
     for name in {name for point in experiment.points for name in point.predictors}:
         found = [point.predictors[name] for point in experiment.points if name in point.predictors]
-        notes = "; ".join(sorted({predictor.note for predictor in found} - {""}))
+        # Where a sweep varies the kind, a note must not seem to cover the other kinds.
+        mixed = len({predictor.kind for predictor in found}) > 1
+        notes = "; ".join(sorted({p.note or p.kind * mixed for p in found} - {""}))
         title = name.replace("_", " ")
         title = title[:1].upper() + title[1:]
         series[name] = {"role": found[0].kind, "title": f"{title} ({notes})" if notes else title}

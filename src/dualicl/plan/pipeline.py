@@ -7,6 +7,7 @@ from dualicl.errors import StudyError
 from dualicl.plan.job import Job, with_inputs
 from dualicl.plan.jobs import figure_jobs, table_job
 from dualicl.plan.study import Study
+from dualicl.plan.summary import settings
 
 MAX_JOBS = 5000
 
@@ -39,8 +40,15 @@ def plan(study: Study) -> Pipeline:
         if experiment.claims:
             claims = Job("claims", name, {"claims": experiment.claims}, {"table": table})
             report_inputs[f"{name} claims"] = claims
-        captions = {stem: figure.caption for stem, figure in experiment.figures.items()}
-        sections[name] = {"description": experiment.description, "figures": captions}
+        sections[name] = {
+            "description": experiment.description,
+            # A list, since the order of its lines matters and a key ignores that of a mapping.
+            "settings": list(settings(experiment).items()),
+            "figures": {
+                stem: {"caption": figure.caption, "source": figure.source}
+                for stem, figure in experiment.figures.items()
+            },
+        }
 
     params = {
         "title": study.title,

@@ -1,6 +1,5 @@
 """One written experiment becomes many: values by scale, overrides and sweeps."""
 
-import json
 import math
 from collections.abc import Iterator
 from itertools import product
@@ -8,7 +7,7 @@ from typing import Any
 
 from dualicl.context import SCALES, Scale
 from dualicl.plan.messages import within
-from dualicl.selection import Label, canonical
+from dualicl.selection import Label, as_text, canonical
 from dualicl.spec import BadKeyError, suggest
 
 MAX_SWEEP_POINTS = 500
@@ -89,7 +88,5 @@ def _axis(key: str, values: object) -> dict[Label, Any]:
     if types == {int, float}:
         labels = [float(label) for label in labels]
     elif types not in ({int}, {float}, {str}, {bool}):
-        labels = [
-            text if isinstance(text, str) else json.dumps(text, sort_keys=True) for text in labels
-        ]
+        labels = [as_text(label) for label in labels]
     return dict(zip(labels, values, strict=True))

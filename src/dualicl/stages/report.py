@@ -20,6 +20,7 @@ def run(task: Task) -> None:
             {
                 "name": name,
                 "description": section["description"],
+                "settings": section["settings"],
                 "figures": sorted(section["figures"].items(), key=lambda item: _natural(item[0])),
                 "claims": [claim | {"experiment": name} for claim in claims],
                 "summaries": _summaries(task.inputs[f"{name} table"]),

@@ -4,6 +4,7 @@ from typing import Any
 
 import torch
 
+from dualicl import store
 from dualicl.nn.devices import claim_device, device_name
 from dualicl.spec import plain
 from dualicl.stages._task import Task, restore
@@ -19,7 +20,7 @@ def run(task: Task) -> dict[str, Any]:
     about = plain({"recipe": recipe, "world": world, "seeds": seeds}, keyed_only=True)
     torch.set_num_threads(task.options["threads"])
     torch.set_flush_denormal(True)  # they slow a processor down several times
-    locks = task.folder.parent.parent / "locks"
+    locks = task.folder.parent.parent / store.LOCKS.name
     with claim_device(recipe.device or task.options["device"], locks) as device:
         trainer = Trainer(world, recipe, seeds, device)
         resumed_from = train(trainer, task.folder, about, task.label)

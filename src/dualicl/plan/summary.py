@@ -1,0 +1,52 @@
+"""An experiment's settings in a few lines, for the report."""
+
+from typing import Any
+
+from dualicl.plan.experiment import Experiment, Point
+from dualicl.selection import distinct, show
+from dualicl.spec import Spec, plain
+
+MAX_SHOWN_CHARACTERS = 200
+#: Not in a cache key, since they choose jobs rather than change them, but settings all the same.
+ALSO_SHOWN = ("target_group", "seeds")
+
+
+def settings(experiment: Experiment) -> dict[str, str]:
+    """Part of the experiment -> its validated parameters, defaults included."""
+    by_part: dict[str, list[dict[str, Any]]] = {}
+    for point in experiment.points:
+        predictors = {f"Predictor {name}": spec for name, spec in point.predictors.items()}
+        for part, spec in {"World": point.world, "Prompts": point.prompts, **predictors}.items():
+            by_part.setdefault(part, []).append(_parameters(spec, point))
+    lines = {part: _common(variants) for part, variants in by_part.items()}
+    labels = [point.labels for point in experiment.points]
+    sweep = (f"{key} = {', '.join(map(show, distinct(labels, key)))}" for key in experiment.swept)
+    return lines | ({"Sweep": "; ".join(sweep)} if experiment.swept else {})
+
+
+def _parameters(spec: Spec, point: Point) -> dict[str, Any]:
+    values = plain(spec, keyed_only=True)
+    values |= {key: plain(getattr(spec, key)) for key in ALSO_SHOWN if getattr(spec, key, None)}
+    if getattr(spec, "world", None) == point.world:
+        del values["world"]
+    return values
+
+
+def _common(variants: list[dict[str, Any]]) -> str:
+    keys = dict.fromkeys(key for variant in variants for key in variant)
+    first = variants[0]
+    return "; ".join(
+        f"{key} = {_text(first[key])}"
+        if all(key in variant and variant[key] == first.get(key) for variant in variants)
+        else f"{key} varies"
+        for key in keys
+    )
+
+
+def _text(value: Any) -> str:
+    if isinstance(value, dict):
+        return "{" + ", ".join(f"{key}: {_text(item)}" for key, item in value.items()) + "}"
+    if not isinstance(value, list):
+        return show(value)
+    text = "[" + ", ".join(map(_text, value)) + "]"
+    return text if len(text) <= MAX_SHOWN_CHARACTERS else f"{len(value)} entries"
