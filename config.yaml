@@ -456,7 +456,12 @@ experiments:
       sigma_mu: 0.5
       sigma_w: 0.4
       sigma_y: 4
-    prompts: {kind: fixed_task, mu: [1], w: [1], k: {to: 31}, count: *some}
+    prompts:
+      kind: fixed_task
+      mu: [1]
+      w: [1]
+      k: {to: 31}
+      count: {smoke: 200, laptop: 200000}  # rare prompts carry much of the risk at k = 0
     predictors:
       bayes: {kind: bayes}
       transformer:
@@ -903,9 +908,9 @@ experiments:
           epochs.
         columns: world.delta
         panels:
-          - &epoch {metric: [risk, retrieval_risk], y: log, progress: 1/3, label: After epoch 1}
-          - {<<: *epoch, progress: 2/3, label: After epoch 2}
-          - {<<: *epoch, progress: 1, label: After epoch 3}
+          - &epoch {metric: [risk, retrieval_risk], y: log, progress: 1/3, label: Risk after epoch 1}
+          - {<<: *epoch, progress: 2/3, label: Risk after epoch 2}
+          - {<<: *epoch, progress: 1, label: Risk after epoch 3}
     claims:
       approaches: &approaches
         source: Figure 10
@@ -1006,7 +1011,7 @@ experiments:
       bayes: {kind: bayes}
       reweighting_only: {kind: reweighting_only}
       shifting_only: {kind: shifting_only}
-      ridge: {kind: ridge, penalty: 4}  # 1 / δ: Bayes for one group at the origin
+      ridge: {kind: ridge, penalty: 1}  # with 1 / δ it would equal shifting_only on this prior
       transformer: {<<: *small_model, snapshots: all}
     compare_with: [reweighting_only, shifting_only, ridge]
     metrics: [{kind: implied_w, prompts: {smoke: 5, laptop: 200}}]

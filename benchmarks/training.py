@@ -32,7 +32,7 @@ CPU = torch.device("cpu")
 WORLD = LinearMixture(arrangement="tetrahedron", delta=1 / 16)
 SEEDS = (0, 1, 2)
 LONG_RUN = {"steps": 7000, "batch_size": 192, "lr": 0.015}
-BASELINE_RATES = (3e-4, 1e-3, 3e-3, 1e-2)
+BASELINE_RATES = (1e-3, 3e-3, 1e-2, 3e-2)
 #: Each rate is tried for this share of the time, which is not charged to the baseline.
 TRIAL_SHARE = 1 / 6
 

@@ -21,9 +21,9 @@ define:
     kind: curves
     caption: A row for each third of training, which stands for one of the paper's epochs.
     panels:
-      - &epoch {metric: [risk, retrieval_risk], y: log, progress: 1/3, label: After epoch 1}
-      - {<<: *epoch, progress: 2/3, label: After epoch 2}
-      - {<<: *epoch, progress: 1, label: After epoch 3}
+      - &epoch {metric: [risk, retrieval_risk], y: log, progress: 1/3, label: Risk after epoch 1}
+      - {<<: *epoch, progress: 2/3, label: Risk after epoch 2}
+      - {<<: *epoch, progress: 1, label: Risk after epoch 3}
   - &shared {predictors: *predictors, diagnosis: false, figures: {curves: *figure}}
 
 experiments:

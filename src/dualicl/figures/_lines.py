@@ -106,6 +106,19 @@ def share_colours(encodings: list[Encoding]) -> None:
                 encoding.colours[value] = _style.COLOURS[labels.index(encoding.colour.label(value))]
 
 
+def add_legends(figure: Any, encodings: list[Encoding], anchors: list[Any], below: bool) -> None:
+    """One legend if every panel's is the same; else one beside, or `below`, each of `anchors`."""
+    legends = [(encoding.title, encoding.handles()) for encoding in encodings]
+    texts = {(title, *(handle.get_label() for handle in handles)) for title, handles in legends}
+    if len(texts) == 1 and legends[0][1]:
+        figure.legend(handles=legends[0][1], title=legends[0][0], loc="outside right center")
+        return
+    corner, place = ("upper center", (0.5, -0.24)) if below else ("center left", (1.02, 0.5))
+    for axes, (title, handles) in zip(anchors, legends, strict=True):
+        if handles:
+            axes.legend(handles=handles, title=title, loc=corner, bbox_to_anchor=place)
+
+
 def draw_lines(axes: Any, rows: list[Row], encoding: Encoding, band: str) -> None:
     lines = defaultdict(list)
     for row in rows:

@@ -72,7 +72,7 @@ class Curves(Figure):
 
     def draw(self, tables: Tables) -> Any:
         from dualicl.figures import _style, _words
-        from dualicl.figures._lines import Encoding, draw_lines, share_colours
+        from dualicl.figures._lines import Encoding, add_legends, draw_lines, share_colours
 
         curves = self.rows(tables, "curves")
         panels = self.panels or _default_panels(curves)
@@ -111,12 +111,7 @@ class Curves(Figure):
                 for axes in row_of_axes:
                     axes.set_ylim(*panel.limits)
             row_of_axes[0].set_ylabel(panel.label or _words.axis_label(panel.metric[0]))
-            if handles := encoding.handles():
-                below = len(columns) == 1 and len(panels) > 1
-                place = ("upper center", (0.5, -0.24)) if below else ("center left", (1.02, 0.5))
-                row_of_axes[-1].legend(
-                    handles=handles, title=encoding.title, loc=place[0], bbox_to_anchor=place[1]
-                )
+        add_legends(figure, encodings, [row[-1] for row in grid], below=len(columns) == 1)
         return figure
 
     def _grid(self, panels: int, columns: int) -> tuple[Any, list[list[Any]]]:
@@ -161,8 +156,9 @@ def _panel_rows(
     metrics = [name for pattern in panel.metric for name in names if fnmatchcase(name, pattern)]
     rows = [row for row in rows if row["metric"] in metrics]
     # A predictor's gap to itself is zero by construction, and says nothing.
-    informative = {row["series"] for row in rows if row["value"] or "gap_to" not in row["metric"]}
-    series = list(panel.series) or sorted(informative, key=lambda name: (name != "bayes", name))
+    lines = {(r["series"], r["metric"]) for r in rows if r["value"] or "gap_to" not in r["metric"]}
+    rows = [row for row in rows if (row["series"], row["metric"]) in lines]
+    series = list(panel.series) or sorted(distinct(rows, "series"), key=lambda s: (s != "bayes", s))
     rows = [row for row in rows if row["series"] in series]
     return sorted(rows, key=lambda r: (series.index(r["series"]), metrics.index(r["metric"])))
 
@@ -170,6 +166,6 @@ def _panel_rows(
 def _y_axis(axes: Any, panel: Panel, rows: list[Row]) -> None:
     values = [row["value"] for row in rows]
     wide = bool(values) and min(values) > 0 and max(values) > WIDE_RANGE * min(values)
-    wide = wide and panel.band == "stderr" and not (panel.limits and panel.limits[0] <= 0)
+    wide = wide and panel.band == "stderr" and not panel.limits
     if (panel.y == "log" and max(values, default=0) > 0) or (panel.y is None and wide):
         axes.set_yscale("log")
