@@ -73,6 +73,6 @@ def real_array(name: str, given: ArrayLike) -> Floats:
         raise ValueError(f"{name} is ragged: its rows differ in length") from None
     if array.dtype.kind not in "fiub":
         raise ValueError(f"{name} must hold real numbers, not {array.dtype}")
-    if not (np.abs(array) < 1e100).all():
+    if not (np.abs(array) < np.float64(1e100)).all():
         raise ValueError(f"{name} holds NaN, an infinite value or one too large to square")
     return array.astype(np.float64, copy=False)

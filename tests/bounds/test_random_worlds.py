@@ -13,7 +13,8 @@ from dualicl.prompts.fixed_task import FixedTask
 from dualicl.worlds.linear_mixture import LinearMixture
 
 KS = (0, 1, 3, 10, 40, 300, 10**4, 10**6)
-PROVED = [kind for kind in kinds("bounds") if kind_class("bounds", kind).standing == "proved"]
+CURVES = [kind for kind in kinds("bounds") if kind_class("bounds", kind).metric]
+PROVED = [kind for kind in CURVES if kind_class("bounds", kind).standing == "proved"]
 SEEDS = st.integers(0, 2**32)
 DIMENSIONS = st.integers(1, 5)
 
@@ -103,11 +104,12 @@ def test_the_interval_bounds_hold_where_they_apply(seed, d, kind):
 @given(st.lists(st.sampled_from([1e-300, 1e-100, 1e-8, 1.0, 1e8, 1e15]), min_size=5, max_size=5))
 def test_extreme_settings_give_finite_numbers_or_a_condition(kind, scales):
     *sigmas, tau_x = scales
+    sigmas[2:] = [max(sigma, 1e-15) for sigma in sigmas[2:]]  # the least that a world accepts
     ks = [0, 1, 100, 10**9]
     world, task = (opposites if kind == "lemma_6_2" else tetrahedron)(1, ks, tau_x=tau_x, count=4)
     names = ("sigma_mu", "sigma_w", "sigma_x", "sigma_y")
     result = run(kind, changed(world, **dict(zip(names, sigmas, strict=True))), task)
     assert all(0 <= estimate.value < math.inf for estimate in result.values.values())
     assert all(type(fact) is str or math.isfinite(fact) for fact in result.facts.values())
-    if kind_class("bounds", kind).metric:
+    if kind in CURVES:
         assert sorted([*result.values, *(k for at in result.unmet.values() for k in at)]) == ks

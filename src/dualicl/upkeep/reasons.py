@@ -63,8 +63,8 @@ def _description(folder: Path) -> dict[str, Any]:
 def _causes(job: Job, before: dict[str, Any]) -> Iterator[str]:
     now = job.description()
     changed_inputs = set(now["inputs"].values()) ^ set(before["inputs"].values())
-    # A table's parameters only list its inputs.
-    if not (changed_inputs and job.stage == "table"):
+    # The parameters of a table or a report repeat what its inputs say.
+    if not (changed_inputs and job.stage in ("table", "report")):
         keyed = plain(job.params, keyed_only=True)
         yield from _differences("", before["params"], keyed, now["params"])
     for module, digest in job.code.items():
