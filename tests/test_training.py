@@ -183,8 +183,8 @@ def test_other_targets_are_labelled_and_only_a_teacher_ties_training_to_inferenc
 
 def test_a_nan_loss_stops_the_job_and_keeps_the_last_good_checkpoint(tmp_path):
     trainer = trainer_for(checkpoint_seconds=1e-9)
-    draw = trainer.batches.draw
-    trainer.batches.draw = lambda step, n: [part / (step != 7) for part in draw(step, n)]
+    planned = trainer.batches.planned
+    trainer.batches.planned = lambda plan: [part / (plan.stream != 7) for part in planned(plan)]
     with pytest.raises(JobError, match=r"NaN or infinite at step 8.*checkpoint is kept"):
         train(trainer, tmp_path, {}, "test")
     kept = load_file(tmp_path / RESUME_STATE)

@@ -4,6 +4,7 @@ import argparse
 import importlib
 import platform
 import resource
+import shutil
 import sys
 import time
 from datetime import UTC, datetime
@@ -55,7 +56,7 @@ def _compute(folder: Path, description: dict[str, Any], threads: int) -> None:
             raise JobError(f"it needs {path}, which has not been computed")
     (folder / store.RECORD).unlink(missing_ok=True)
     for leftover in folder.glob(f".*{PARTIAL_SUFFIX}"):
-        leftover.unlink()
+        shutil.rmtree(leftover) if leftover.is_dir() else leftover.unlink()
 
     options = description["options"] | {"threads": threads, "run": description.get("run", "")}
     task = Task(folder, description["params"], inputs, options, description["label"])
@@ -81,7 +82,8 @@ def _compute(folder: Path, description: dict[str, Any], threads: int) -> None:
         "files": store.output_sizes(folder),
     }
     write_json(folder / store.RECORD, record)
-    print(f"{description['stage']:<8} {seconds:6.1f} s  {description['label']}", flush=True)
+    note = f" (adopted from {facts['adopted']['from']})" if "adopted" in facts else ""
+    print(f"{description['stage']:<8} {seconds:6.1f} s  {description['label']}{note}", flush=True)
 
 
 def _check_code(planned: dict[str, str]) -> None:

@@ -100,6 +100,10 @@ class Unkeyed:
     """Marks a field that cannot change a job's result, and so stays out of its cache key."""
 
 
+class SourceText:
+    """Marks a field that names or hashes code, which can change while its behaviour does not."""
+
+
 class Spec(BaseModel):
     """Frozen, validated parameters that refuse unknown keys."""
 
@@ -144,19 +148,24 @@ class Spec(BaseModel):
         """Raise ValueError if something outside the study changed since it was validated."""
 
 
-def plain(value: Any, *, keyed_only: bool = False) -> Any:
-    """Turn specs, at any depth, into JSON data; with `keyed_only`, into what a key covers."""
+def plain(value: Any, *left_out: type) -> Any:
+    """Turn specs, at any depth, into JSON data, without the fields that bear a mark `left_out`."""
     if isinstance(value, Spec):
         value = {
             name: getattr(value, name)
             for name, field in type(value).model_fields.items()
-            if not (keyed_only and Unkeyed in field.metadata)
+            if not any(mark in field.metadata for mark in left_out)
         }
     if isinstance(value, Mapping):
-        return {str(key): plain(item, keyed_only=keyed_only) for key, item in value.items()}
+        return {str(key): plain(item, *left_out) for key, item in value.items()}
     if isinstance(value, list | tuple):
-        return [plain(item, keyed_only=keyed_only) for item in value]
+        return [plain(item, *left_out) for item in value]
     return value
+
+
+def keyed(value: Any) -> Any:
+    """The part of `value` that a cache key covers, as JSON data."""
+    return plain(value, Unkeyed)
 
 
 def specs_within(value: Any) -> Iterator[Spec]:

@@ -2,13 +2,10 @@
 
 import time
 from collections.abc import Sequence
-from contextlib import suppress
 from pathlib import Path
 
 import numpy as np
 import torch
-from safetensors import SafetensorError, safe_open
-from safetensors.torch import load_file
 from torch import Tensor
 from torch.nn.utils.rnn import pad_sequence
 
@@ -18,7 +15,7 @@ from dualicl.formats import check_format
 from dualicl.llm.loading import Loaded
 from dualicl.llm.local import Scored, tokenise
 from dualicl.llm.requests import ConceptTraining, Scoring
-from dualicl.nn.weights import save_tensors
+from dualicl.nn.weights import load_described, save_tensors
 
 FORMAT = "concepts/1"
 CHECKPOINT_SECONDS = 20
@@ -95,14 +92,15 @@ class Concepts:
         self.tokens.requires_grad_(False)
 
     def _resume(self, checkpoint: Path, optimizer: torch.optim.Optimizer) -> int:
-        with suppress(FileNotFoundError, SafetensorError):
-            with safe_open(checkpoint, framework="numpy") as file:
-                check_format((file.metadata() or {}).get("format"), FORMAT, checkpoint)
-            state = {name: tensor.clone() for name, tensor in load_file(checkpoint).items()}
-            self.tokens.detach().copy_(state.pop("tokens"))
-            optimizer.load_state_dict(optimizer.state_dict() | {"state": {0: state}})
-            return int(state["step"])
-        return 0
+        try:
+            about, saved = load_described(checkpoint)
+        except ValueError:  # there is none, or it is damaged
+            return 0
+        check_format(about.get("format"), FORMAT, checkpoint)
+        state = {name: tensor.clone() for name, tensor in saved.items()}
+        self.tokens.detach().copy_(state.pop("tokens"))
+        optimizer.load_state_dict(optimizer.state_dict() | {"state": {0: state}})
+        return int(state["step"])
 
     def log_probabilities(self, example: str) -> list[float]:
         """Of each task's concept tokens as the continuation of `example`.

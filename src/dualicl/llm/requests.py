@@ -3,8 +3,6 @@
 from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple, Protocol
 
-from dualicl.fingerprint import digest, fingerprints
-
 #: JSON data, as it is kept. ``length`` is the most tokens that its request needed room for. From a
 #: server it has the ``context`` under which it was asked, and no length if that was too short.
 Reply = dict[str, Any]
@@ -68,12 +66,9 @@ class ConceptScoring(NamedTuple):
     example: str
 
 
-def code_digest(*modules: str) -> str:
-    """Of modules of this package, by their last names."""
-    names = [f"{__package__}.{module}" for module in modules]
-    found = fingerprints(names)
-    return digest([found[name] for name in names])
-
+#: Part of the keys of stored replies. Change one when, and only when, its method's numbers change.
+COMPARISON_VERSION = "50c4a377082ab5463d20e91a6907e33391d499f105e732269c1f81a97bb27200"
+CONCEPTS_VERSION = "e391b6572bb7e4182beca4f5a700201707c7cd58ebcbca892be66ee2d1ebe0a4"
 
 Request = Scoring | Completion | Chat
 Keep = Callable[[Request, Reply], None]

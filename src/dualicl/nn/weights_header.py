@@ -11,6 +11,8 @@ from dualicl.nn.architecture import Architecture
 from dualicl.records import Signature
 
 FORMAT = "model/1"
+#: One key holds it all, since safetensors writes several in a random order.
+KEY = "dualicl"
 
 
 class Header(NamedTuple):
@@ -18,21 +20,25 @@ class Header(NamedTuple):
     #: How it was trained: the recipe, the world, the seeds and the step.
     training: dict[str, Any]
 
-    def metadata(self) -> dict[str, str]:
+    def about(self) -> dict[str, Any]:
         shape = self.shape._asdict() | {"signature": self.shape.signature._asdict()}
-        about = {"format": FORMAT, "architecture": shape, "training": self.training}
-        # One key, since safetensors writes several in a random order and equal runs would differ.
-        return {"dualicl": json.dumps(about, sort_keys=True)}
+        return {"format": FORMAT, "architecture": shape, "training": self.training}
 
 
-def read_header(path: Path) -> Header:
+def read_about(path: Path) -> dict[str, Any]:
     try:
         with safe_open(path, framework="numpy") as file:
-            about = json.loads((file.metadata() or {}).get("dualicl", "{}"))
+            metadata = file.metadata() or {}
     except (SafetensorError, OSError) as error:
         raise ValueError(
             f"{path} is not a whole safetensors file ({error}); pickled weights are never loaded"
         ) from None
+    # A checkpoint of release 0.1 has its format as a key of its own.
+    return json.loads(metadata[KEY]) if KEY in metadata else metadata
+
+
+def read_header(path: Path) -> Header:
+    about = read_about(path)
     check_format(about.get("format"), FORMAT, path)
     shape = about["architecture"] | {"signature": Signature(**about["architecture"]["signature"])}
     return Header(Architecture(**shape), about["training"])

@@ -17,7 +17,7 @@ from dualicl.context import Context
 from dualicl.errors import JobError
 from dualicl.own.files import locate
 from dualicl.own.sources import Sources, check_defined, package_root, read_sources
-from dualicl.spec import Spec, Unkeyed
+from dualicl.spec import SourceText, Spec, Unkeyed
 
 
 class UserCodeError(JobError, ValueError):
@@ -29,7 +29,7 @@ class UserCode(Spec):
     #: Where its imports are looked for.
     folders: Annotated[tuple[str, ...], Unkeyed]
     name: str
-    contents: str
+    contents: Annotated[str, SourceText]
     #: Its path from the study, if it looks at ``__file__``: two copies may then read other data.
     place: str = ""
 

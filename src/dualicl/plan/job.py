@@ -7,7 +7,7 @@ from typing import Any
 
 from dualicl import store
 from dualicl.fingerprint import PACKAGE, bytes_digest, digest, fingerprints
-from dualicl.spec import plain, specs_within
+from dualicl.spec import keyed, plain, specs_within
 
 KEY_LENGTH = 20
 
@@ -32,7 +32,7 @@ class Job:
     @cached_property
     def key(self) -> str:
         inputs = {name: job.key for name, job in self.inputs.items()}
-        identity = [self.stage, plain(self.params, keyed_only=True), inputs, self.code]
+        identity = [self.stage, keyed(self.params), inputs, self.code]
         return digest(identity)[:KEY_LENGTH]
 
     @property

@@ -97,7 +97,11 @@ class _PointJobs:
         return Job("diagnose", self.place, params)
 
     def trainings(self, name: str, predictor: Predictor) -> dict[int, Job]:
-        shared = {"world": self.point.world, "seed": self.settings.seed}
+        shared = {
+            "world": self.point.world,
+            "seed": self.settings.seed,
+            "reuse": self.settings.reuse,
+        }
         return {
             seed: Job(
                 "train",

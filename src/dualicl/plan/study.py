@@ -27,6 +27,8 @@ class Settings(Spec):
     device: Literal["auto", "cpu", "cuda", "mps"] = "auto"
     #: How many prompts a model is given at a time during evaluation.
     evaluation_batch: Count | None = None
+    #: What must be unchanged for a stored training to be used again.
+    reuse: Literal["behaviour", "source"] = "behaviour"
     #: The folder of data sets.
     data: str | None = None
     #: The language model of every predictor that names none.

@@ -4,7 +4,7 @@ from typing import Any
 
 from dualicl.plan.experiment import Experiment, Point
 from dualicl.selection import distinct, show
-from dualicl.spec import Spec, plain
+from dualicl.spec import Spec, keyed, plain
 
 MAX_SHOWN_CHARACTERS = 200
 #: Not in a cache key, since they choose jobs rather than change them, but settings all the same.
@@ -25,7 +25,7 @@ def settings(experiment: Experiment) -> dict[str, str]:
 
 
 def _parameters(spec: Spec, point: Point) -> dict[str, Any]:
-    values = plain(spec, keyed_only=True)
+    values = keyed(spec)
     values |= {key: plain(getattr(spec, key)) for key in ALSO_SHOWN if getattr(spec, key, None)}
     if spec.kind == "linear_mixture":  # type: ignore[attr-defined]
         # Its groups are given by a pool or by lists, and the other way is left empty.

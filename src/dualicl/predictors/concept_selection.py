@@ -15,7 +15,7 @@ from dualicl.llm import prompting
 from dualicl.llm.asker import Asker, Place
 from dualicl.llm.model import AnyModel
 from dualicl.llm.replies import request_key
-from dualicl.llm.requests import ConceptScoring, ConceptTraining, Reply, code_digest
+from dualicl.llm.requests import CONCEPTS_VERSION, ConceptScoring, ConceptTraining, Reply
 from dualicl.moments import Moments
 from dualicl.predictors._text import Needs, require_weights
 from dualicl.predictors.language_model import LanguageModel
@@ -102,7 +102,7 @@ class ConceptSelection(LanguageModel):
             tuple(tuple(own[: self.examples]) for own in drawn),
             tuple(tuple(own[self.examples :]) for own in drawn),
             *(self.tokens, self.steps, self.batch_size, self.lr, seed),
-            code_digest("concepts", "local"),
+            CONCEPTS_VERSION,
         )
 
     def answer(

@@ -10,7 +10,7 @@ from dualicl.episodes import Answer, Case, Item
 from dualicl.llm import prompting
 from dualicl.llm.asker import Asker, Place
 from dualicl.llm.model import with_study_model
-from dualicl.llm.requests import Comparison, code_digest
+from dualicl.llm.requests import COMPARISON_VERSION, Comparison
 from dualicl.predictors._text import Needs, UsesModel, needs_of, require_options, require_weights
 from dualicl.prompts.demonstrations import Demonstrations
 from dualicl.spec import BadKeyError, Positive
@@ -53,7 +53,6 @@ class FineTuned(UsesModel):
         self, cases: Sequence[Case], place: Place, facts: dict[str, Any]
     ) -> Iterator[Answer]:
         asker = Asker(self.model, place)
-        code = code_digest("fine_tuning", "attention", "local", "forest")
         for case in cases:
             layout, queries = case.episode.layout, case.episode.queries
             request = Comparison(
@@ -62,7 +61,7 @@ class FineTuned(UsesModel):
                 tuple(tuple(prompting.direct("", query, layout)) for query in queries),
                 self.lr,
                 case.episode.seed,
-                code,
+                COMPARISON_VERSION,
             )
             if (reply := asker.replies.get(request)) is None:
                 from dualicl.llm.fine_tuning import compare

@@ -1,4 +1,4 @@
-"""Pretrains one transformer on fresh samples from its world."""
+"""Pretrains one transformer on fresh samples from its world, unless it can adopt one."""
 
 from typing import Any
 
@@ -6,27 +6,34 @@ import torch
 
 from dualicl import store
 from dualicl.nn.devices import claim_device, device_name
-from dualicl.spec import plain
+from dualicl.spec import keyed
 from dualicl.stages._task import Task, restore
+from dualicl.training.adoption import prepare
+from dualicl.training.lineage import Lineage
 from dualicl.training.long_run import train
 from dualicl.training.recipe import Training
-from dualicl.training.trainer import Trainer
+from dualicl.training.rehearsal import Rehearser
 
 
 def run(task: Task) -> dict[str, Any]:
-    params = task.params
+    params, folder = task.params, task.folder
     world, recipe = restore("worlds", params["world"]), Training(**params["recipe"])
     seeds = (params["seed"], params["model_seed"])
-    about = plain({"recipe": recipe, "world": world, "seeds": seeds}, keyed_only=True)
+    about = keyed({"recipe": recipe, "world": world, "seeds": seeds})
+    code = store.read_json(folder / store.DESCRIPTION)["code"]
+    forerunners = Lineage(folder.parent).forerunners(params, code)
     torch.set_num_threads(task.options["threads"])
     torch.set_flush_denormal(True)  # they slow a processor down several times
-    locks = task.folder.parent.parent / store.LOCKS.name
+    locks = folder.parent.parent / store.LOCKS.name
     with claim_device(recipe.device or task.options["device"], locks) as device:
-        trainer = Trainer(world, recipe, seeds, device)
-        resumed_from = train(trainer, task.folder, about, task.label)
+        rehearser = Rehearser(world, recipe, seeds, device, folder)
+        behaviour = prepare(rehearser, folder, forerunners)
+        trainer = rehearser.trainer()
+        resumed_from = train(trainer, folder, about, task.label)
     return {
         "device": device_name(device),
         "precision": "bfloat16" if trainer.bfloat16 else "float32",
         "parameters": sum(p.numel() for p in trainer.network.parameters()),
         "resumed_from_step": resumed_from,
+        **{key: behaviour[key] for key in ("adopted", "not_adopted") if behaviour.get(key)},
     }

@@ -3,6 +3,8 @@
 from pathlib import Path
 
 RESUME_STATE = ".resume.safetensors"
+#: What the training's code does, for a later version of that code to be compared with.
+BEHAVIOUR = "behaviour.json"
 
 
 def weights_path(folder: Path, step: int | None = None) -> Path:

@@ -9,16 +9,15 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-from safetensors import SafetensorError, safe_open
-from safetensors.torch import load_file
+from torch import Tensor
 from tqdm import tqdm
 
 from dualicl import tables
-from dualicl.errors import JobError
+from dualicl.errors import Interrupted, JobError
 from dualicl.formats import check_format
-from dualicl.nn.weights import save_network, save_tensors
-from dualicl.nn.weights_header import read_header
+from dualicl.nn.weights import load_described, save_network, save_tensors
 from dualicl.training.layout import RESUME_STATE, weights_path
+from dualicl.training.recipe import Training
 from dualicl.training.trainer import Trainer
 
 RESUME_FORMAT = "resume/1"
@@ -51,7 +50,7 @@ def train(trainer: Trainer, folder: Path, about: dict[str, Any], label: str) -> 
                 wait = max(MIN_CHECKPOINT_SECONDS, SAVES_PER_INTERVAL * seconds)
                 next_checkpoint = time.monotonic() + (recipe.checkpoint_seconds or wait)
                 if signals and not last:
-                    raise JobError(
+                    raise Interrupted(
                         f"{signals[0]} at step {trainer.step}; saved, so the same command resumes"
                     )
             if now >= next_report:
@@ -62,22 +61,29 @@ def train(trainer: Trainer, folder: Path, about: dict[str, Any], label: str) -> 
     return resumed_from
 
 
-def _resume(trainer: Trainer, folder: Path, label: str) -> int:
+def read_checkpoint(folder: Path, recipe: Training) -> dict[str, Tensor] | None:
+    """The state to resume from; ValueError if it, or a snapshot before it, is damaged."""
     path = folder / RESUME_STATE
     if not path.exists():
-        return 0
+        return None
+    about, state = load_described(path)
+    check_format(about.get("format"), RESUME_FORMAT, path)
+    for step in recipe.saved_steps():
+        if step <= len(state["losses"]):
+            load_described(weights_path(folder, step))
+    return state
+
+
+def _resume(trainer: Trainer, folder: Path, label: str) -> int:
     try:
-        with safe_open(path, framework="numpy") as file:
-            check_format((file.metadata() or {}).get("format"), RESUME_FORMAT, path)
-        state = load_file(path)
-        for step in trainer.recipe.saved_steps():
-            if step <= len(state["losses"]):
-                read_header(weights_path(folder, step))
-    except (SafetensorError, ValueError) as error:
+        state = read_checkpoint(folder, trainer.recipe)
+    except ValueError as error:
         print(f"train    {label}: starting again, as a saved file is damaged: {error}", flush=True)
         return 0
-    trainer.restore(state)
-    print(f"train    {label}: resuming from step {trainer.step}", flush=True)
+    if state:
+        trainer.restore(state)
+    if 0 < trainer.step < trainer.recipe.steps:
+        print(f"train    {label}: resuming from step {trainer.step}", flush=True)
     return trainer.step
 
 

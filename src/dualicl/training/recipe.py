@@ -1,13 +1,13 @@
 """How to pretrain one transformer, with each recipe's defaults at each scale."""
 
-from typing import Annotated, Any, Literal, Self
+from typing import Annotated, Any, Literal, NamedTuple, Self
 
 from pydantic import Field, model_validator
 
 from dualicl.context import Context
 from dualicl.nn.architecture import Architecture, Encoder, Mixer, Style
 from dualicl.records import Signature
-from dualicl.spec import BadKeyError, Count, NonNegative, Positive, Spec, Unkeyed
+from dualicl.spec import BadKeyError, Count, NonNegative, Positive, SourceText, Spec, Unkeyed
 from dualicl.training.curriculum import Curriculum
 from dualicl.training.schedules import Schedule, rate
 
@@ -35,6 +35,17 @@ LINEAR_ATTENTION_DEFAULTS: dict[str, dict[str, Any]] = {
     "laptop": _LINEAR | {"steps": 5000, "batch_size": 256},
     "paper": _LINEAR | {"steps": 5000, "batch_size": 2048},
 }
+
+
+class StepPlan(NamedTuple):
+    """All that changes from one step to the next."""
+
+    rate: float
+    sequences: int
+    points: int
+    dimensions: int
+    #: Picks the step's random numbers.
+    stream: int
 
 
 class Recipe(Spec):
@@ -116,6 +127,10 @@ class Recipe(Spec):
         spaced = {digit * 10**power for power in range(1, 8) for digit in (1, 3)}
         return tuple(sorted({*self.epoch_steps(), *(s for s in spaced if s < self.steps)}))
 
+    def plan_at(self, step: int, d: int) -> StepPlan:
+        sizes = (self.batch_at(step), self.points_at(step), self.dimensions_at(step, d))
+        return StepPlan(self.lr * self.rate_at(step), *sizes, step)
+
     def batch_at(self, step: int) -> int:
         """Small batches are the cheaper way down at first; large ones at the end."""
         if self.recipe == "paper":
@@ -143,7 +158,7 @@ class Training(Recipe):
     """A recipe as a training job gets it."""
 
     #: The module of the posterior that stands in for the labels, if `target` says so.
-    teacher: str | None = None
+    teacher: Annotated[str | None, SourceText] = None
 
     def modules(self) -> tuple[str, ...]:
         return (self.teacher,) if self.teacher else ()

@@ -11,7 +11,7 @@ from dualicl.draws import Stream
 from dualicl.nn.network import EVERY_K, Network, build_network
 from dualicl.training.batches import Batches, integer_seed
 from dualicl.training.muon import Muon
-from dualicl.training.recipe import Training
+from dualicl.training.recipe import StepPlan, Training
 from dualicl.worlds._world import World
 
 CALIBRATION_SEQUENCES = 1024
@@ -75,24 +75,31 @@ class Trainer:
         self.scored = slice(-1, None) if recipe.loss_on == "query" else EVERY_K
 
     def advance(self) -> None:
-        """Take one optimiser step."""
-        batch = self.batches.draw(self.step, self.recipe.batch_at(self.step))
+        """Take the next step."""
+        self.losses[self.step] = self.take(self.plan_at(self.step))
+        self.step += 1
+
+    def plan_at(self, step: int) -> StepPlan:
+        return self.recipe.plan_at(step, self.batches.world.signature.d)
+
+    def take(self, plan: StepPlan) -> Tensor:
+        """Update the weights once, and return the loss before the update."""
+        batch, total = self.batches.planned(plan), self.losses.new_zeros(())
         for x, y, target in zip(*(part.split(self.micro_batch) for part in batch), strict=True):
             with torch.autocast(self._autocast_type, torch.bfloat16, enabled=self.bfloat16):
                 outputs = self.forward(x, y, self.scored)
             loss = loss_of(outputs, target[:, self.scored]) * (len(x) / len(batch[0]))
             # In the labels' own units the gradients could fall below Adam's epsilon.
             (loss / self.network.label_scale.square()).backward()
-            self.losses[self.step].add_(loss.detach())
+            total.add_(loss.detach())
         if self.recipe.clip:
             torch.nn.utils.clip_grad_norm_(self.network.parameters(), self.recipe.clip)
-        rate = self.recipe.lr * self.recipe.rate_at(self.step)
         for optimizer in self.optimizers:
             for group in optimizer.param_groups:
-                group["lr"] = rate
+                group["lr"] = plan.rate
             optimizer.step()
             optimizer.zero_grad()
-        self.step += 1
+        return total
 
     @property
     def _autocast_type(self) -> str:

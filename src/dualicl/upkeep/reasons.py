@@ -8,7 +8,7 @@ from typing import Any
 from dualicl import store
 from dualicl.plan.job import Job
 from dualicl.selection import show
-from dualicl.spec import plain
+from dualicl.spec import keyed
 from dualicl.training.layout import RESUME_STATE
 from dualicl.upkeep import history
 
@@ -65,8 +65,7 @@ def _causes(job: Job, before: dict[str, Any]) -> Iterator[str]:
     changed_inputs = set(now["inputs"].values()) ^ set(before["inputs"].values())
     # The parameters of a table or a report repeat what its inputs say.
     if not (changed_inputs and job.stage in ("table", "report")):
-        keyed = plain(job.params, keyed_only=True)
-        yield from _differences("", before["params"], keyed, now["params"])
+        yield from _differences("", before["params"], keyed(job.params), now["params"])
     for module, digest in job.code.items():
         if before["code"].get(module, digest) != digest:
             yield f"the code of {module} changed"
@@ -74,8 +73,8 @@ def _causes(job: Job, before: dict[str, Any]) -> Iterator[str]:
         yield f"its input from {' and '.join(stages)} changed"
 
 
-def _differences(path: str, old: Any, keyed: Any, new: Any) -> Iterator[str]:
-    """`keyed` is the part of `new` that counts."""
+def _differences(path: str, old: Any, counted: Any, new: Any) -> Iterator[str]:
+    """`counted` is the part of `new` that counts."""
     if isinstance(new, dict) and isinstance(old, dict):
         if old.get("kind") != new.get("kind"):
             yield f"{path}: {old.get('kind')} → {new.get('kind')}"
@@ -83,13 +82,13 @@ def _differences(path: str, old: Any, keyed: Any, new: Any) -> Iterator[str]:
             imports = ", or a file that it imports," if "folders" in new else ""
             yield f"{Path(new['location']).name}{imports} changed"
         else:
-            for key in [*keyed, *sorted(old.keys() - new.keys())]:
-                parts = (part.get(key, _ABSENT) for part in (old, keyed, new))
+            for key in [*counted, *sorted(old.keys() - new.keys())]:
+                parts = (part.get(key, _ABSENT) for part in (old, counted, new))
                 yield from _differences(f"{path}.{key}".lstrip("."), *parts)
     elif old == new:
         return
     elif isinstance(new, list) and isinstance(old, list) and len(old) == len(new):
-        for position, parts_at in enumerate(zip(old, keyed, new, strict=True), start=1):
+        for position, parts_at in enumerate(zip(old, counted, new, strict=True), start=1):
             yield from _differences(f"{path}[{position}]", *parts_at)
     elif old is _ABSENT or new is _ABSENT:
         yield f"{path} was {'added' if old is _ABSENT else 'removed'}"

@@ -1,0 +1,111 @@
+"""What the training code does, measured at the cost of a few dozen steps.
+
+A rehearsal is a real run, from the initial weights to the saved model, that takes the first steps
+and then skips through the rest. Whatever changes the data, the network, the loss or the optimiser,
+early or late, changes its numbers.
+"""
+
+import hashlib
+import struct
+from collections.abc import Callable, Mapping, Sequence
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import NamedTuple
+
+import torch
+from torch import Tensor
+
+from dualicl.atomic import PARTIAL_SUFFIX
+from dualicl.nn.weights import load_tensors
+from dualicl.training.layout import weights_path
+from dualicl.training.long_run import train
+from dualicl.training.recipe import StepPlan, Training
+from dualicl.training.trainer import Trainer
+from dualicl.worlds._world import World
+
+#: A rehearsal visits every sixteenth of the run, and its last step.
+PARTS = 16
+
+Weights = Mapping[str, Tensor]
+
+
+class Trace(NamedTuple):
+    """The loss at each visited step, and the size of each tensor after the last."""
+
+    losses: list[float]
+    sizes: dict[str, float]
+
+
+class Rehearsal(NamedTuple):
+    trace: Trace
+    #: The weights after the `opening_steps`, which a real run saves too.
+    opening: Weights
+
+
+class TimeLapse(Trainer):
+    """A trainer that takes only the steps in `visits`."""
+
+    visits: Sequence[int]
+
+    def advance(self) -> None:
+        self.step = next(step for step in self.visits if step >= self.step)
+        super().advance()
+
+
+def opening_steps(recipe: Training) -> int:
+    """How many steps are replayed without a gap: up to a snapshot, or a short run's end."""
+    limit = 30 if recipe.steps >= 300 else 10
+    return max(step for step in (*recipe.saved_steps(), recipe.steps) if step <= limit)
+
+
+def visited_steps(recipe: Training) -> tuple[int, ...]:
+    spread = {recipe.steps * part // PARTS for part in range(PARTS)}
+    return tuple(sorted({*range(opening_steps(recipe)), *spread, recipe.steps - 1}))
+
+
+def saved_weights(folder: Path, recipe: Training, step: int) -> Weights:
+    return load_tensors(weights_path(folder, step if step < recipe.steps else None))
+
+
+def schedule_digest(plan_at: Callable[[int], StepPlan], steps: int) -> str:
+    """Of the rate, batch, curriculum and random stream at every step."""
+    hashed = hashlib.sha256()
+    for step in range(steps):
+        hashed.update(struct.pack("<f4q", *plan_at(step)))
+    return hashed.hexdigest()
+
+
+class Rehearser(NamedTuple):
+    world: World
+    recipe: Training
+    seeds: tuple[int, int]
+    device: torch.device
+    #: Where a rehearsal may keep its files while it runs.
+    scratch: Path
+
+    def trainer(self) -> Trainer:
+        return Trainer(self.world, self.recipe, self.seeds, self.device)
+
+    def plan_at(self, step: int) -> StepPlan:
+        return self.recipe.plan_at(step, self.world.signature.d)
+
+    def rehearse(self, visits: Sequence[int]) -> Rehearsal:
+        trainer = TimeLapse(self.world, self.recipe, self.seeds, self.device)
+        trainer.visits = visits
+        with TemporaryDirectory(PARTIAL_SUFFIX, ".", self.scratch) as name:
+            train(trainer, Path(name), {}, "rehearsal")
+            final = load_tensors(weights_path(Path(name)))
+            saved = saved_weights(Path(name), self.recipe, opening_steps(self.recipe))
+            opening = {key: tensor.clone() for key, tensor in saved.items()}
+            return Rehearsal(Trace(trainer.losses[list(visits)].tolist(), _sizes(final)), opening)
+
+    def trace_of(self, plans: Sequence[StepPlan]) -> Trace:
+        """What a rehearsal gives if the step matters through these plans and in no other way."""
+        trainer = self.trainer()
+        losses = [float(trainer.take(plan)) for plan in plans]
+        return Trace(losses, _sizes(trainer.network.state_dict()))
+
+
+def _sizes(weights: Weights) -> dict[str, float]:
+    """In double precision, where a change to one weight's last bit still shows."""
+    return {name: float(tensor.cpu().double().abs().sum()) for name, tensor in weights.items()}
