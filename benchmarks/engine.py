@@ -21,12 +21,12 @@ from threadpoolctl import threadpool_limits
 from verdicts import finish, report
 
 from dualicl import job, store
+from dualicl.evaluation.scoring import score
 from dualicl.inference.linear_mixture import Engine
 from dualicl.metrics.risk import Risk
+from dualicl.pipeline.run import Run
 from dualicl.plan.experiment import Point
 from dualicl.plan.study import read_study
-from dualicl.run import Run
-from dualicl.scoring import score
 
 ROUNDS = 5
 LOOP_PROMPTS = 20

@@ -2,8 +2,8 @@
 
 import numpy as np
 
+from dualicl.core.records import Floats
 from dualicl.prompts.fixed_task import FixedTask
-from dualicl.records import Floats
 from dualicl.worlds.linear_mixture import LinearMixture
 
 

@@ -10,13 +10,13 @@ from tempfile import TemporaryDirectory
 
 from verdicts import finish, report
 
-from dualicl.context import Context
+from dualicl.core.context import Context
+from dualicl.core.loader import load as load_kind
 from dualicl.llm import prompting
 from dualicl.llm.loading import load
 from dualicl.llm.local import Local
 from dualicl.llm.model import Model
 from dualicl.llm.requests import Reply, Request
-from dualicl.loader import load as load_kind
 
 K, QUERIES = 32, 10
 

@@ -16,13 +16,13 @@ import torch
 from torch import Tensor, nn
 from verdicts import finish, report
 
-from dualicl.blocks import Sequences
+from dualicl.core.blocks import Sequences
+from dualicl.core.records import Prediction
+from dualicl.evaluation.scoring import score
 from dualicl.inference.linear_mixture import Engine
 from dualicl.metrics.risk import Risk
 from dualicl.nn.predicting import as_tensor
 from dualicl.prompts.prior import Prior
-from dualicl.records import Prediction
-from dualicl.scoring import score
 from dualicl.training.batches import Batches
 from dualicl.training.recipe import Training
 from dualicl.training.trainer import Trainer

@@ -3,29 +3,28 @@
 import ast
 import subprocess
 import sys
+from graphlib import TopologicalSorter
 
-from pipeline import ROOT
+from workspaces import ROOT
 
-from dualicl.fingerprint import fingerprints, imported_names, module_path, syntax_digest
+from dualicl.store.fingerprint import fingerprints, imported_names, module_path, syntax_digest
 
 PACKAGE = ROOT / "src" / "dualicl"
 LAYERS = [
-    {"errors", "spec", "records", "context", "formats", "atomic", "fingerprint", "store"},
-    {"text", "extras", "episodes"},
-    {"loader", "draws", "sufficient", "moments", "pooling", "selection", "tables", "report_page"},
-    {"blocks", "readers", "row_statistics"},
-    {"own", "datasets", "episode_store"},
+    {"core"},
+    {"store"},
+    {"readers", "results"},
+    {"usercode", "datasets"},
     {"worlds", "figures"},
-    {"prompts", "inference", "nn", "prompt_store"},
+    {"prompts", "inference", "nn"},
     {"bounds", "training", "llm"},
     {"predictors"},
-    {"metrics", "row_posterior"},
-    {"scoring", "text_scoring", "claims"},
-    {"diagnosis"},
-    {"plan", "stages", "publish"},
-    {"upkeep"},
-    {"run", "job", "api"},
-    {"notebook", "cli"},
+    {"metrics"},
+    {"evaluation", "claims"},
+    {"plan", "stages"},
+    {"pipeline"},
+    {"api", "job"},
+    {"cli"},
     {"__main__"},
 ]
 LEVEL = {name: level for level, names in enumerate(LAYERS) for name in names}
@@ -44,6 +43,21 @@ def test_imports_point_to_lower_layers():
             assert LEVEL[other] < LEVEL[part], f"{path} imports {other}"
 
 
+def test_no_module_imports_itself_by_any_route():
+    imports = {}
+    for path, _, names in modules():
+        name = ".".join(path.relative_to(PACKAGE.parent).with_suffix("").parts)
+        imports[name.removesuffix(".__init__")] = set(filter(module_path, names))
+    assert len(list(TopologicalSorter(imports).static_order())) == len(imports)
+
+
+def test_every_module_has_a_room_and_an_underscore_means_private():
+    assert len(list(PACKAGE.glob("*.py"))) <= 5
+    assert not list(PACKAGE.rglob("_[a-z]*.py"))
+    rooms = {path.parent.name for path in (ROOT / "tests").glob("*/test_*.py")}
+    assert rooms <= LEVEL.keys()
+
+
 def test_heavy_libraries_stay_in_their_places():
     homes = {"torch": {"nn", "training", "llm", "stages"}, "matplotlib": {"figures"}}
     for path, part, names in modules():
@@ -60,7 +74,7 @@ def test_the_default_study_plans_without_the_heavy_libraries():
     program = (
         "import sys, pathlib\n"
         "sys.modules.update(torch=None, matplotlib=None, scipy=None)\n"
-        "from dualicl.run import Run\n"
+        "from dualicl.pipeline.run import Run\n"
         "Run.from_command_line([pathlib.Path(sys.argv[1])], {})"
     )
     assert subprocess.run([sys.executable, "-c", program, ROOT / "config.yaml"]).returncode == 0

@@ -9,10 +9,10 @@ from typing import TYPE_CHECKING, Any
 __version__ = "0.1.0"
 
 if TYPE_CHECKING:
-    from dualicl.api import posterior
-    from dualicl.notebook.curves import bound_curve, risk_curve
-    from dualicl.notebook.loading import load_model, load_prompts, load_results, load_world
-    from dualicl.notebook.sampling import sample
+    from dualicl.api.curves import bound_curve, risk_curve
+    from dualicl.api.loading import load_model, load_prompts, load_results, load_world
+    from dualicl.api.posterior import posterior
+    from dualicl.api.sampling import sample
     from dualicl.prompts.fixed_task import FixedTask
     from dualicl.prompts.prior import Prior
     from dualicl.worlds.discrete_mixture import DiscreteMixture
@@ -25,14 +25,14 @@ _HOMES = {
     "LinearMixture": "dualicl.worlds.linear_mixture",
     "Prior": "dualicl.prompts.prior",
     "TanhMixture": "dualicl.worlds.tanh_mixture",
-    "bound_curve": "dualicl.notebook.curves",
-    "load_model": "dualicl.notebook.loading",
-    "load_prompts": "dualicl.notebook.loading",
-    "load_results": "dualicl.notebook.loading",
-    "load_world": "dualicl.notebook.loading",
-    "posterior": "dualicl.api",
-    "risk_curve": "dualicl.notebook.curves",
-    "sample": "dualicl.notebook.sampling",
+    "bound_curve": "dualicl.api.curves",
+    "load_model": "dualicl.api.loading",
+    "load_prompts": "dualicl.api.loading",
+    "load_results": "dualicl.api.loading",
+    "load_world": "dualicl.api.loading",
+    "posterior": "dualicl.api.posterior",
+    "risk_curve": "dualicl.api.curves",
+    "sample": "dualicl.api.sampling",
 }
 __all__ = [
     "DiscreteMixture",

@@ -15,11 +15,11 @@ from filelock import FileLock, Timeout
 
 import dualicl
 from dualicl import store
-from dualicl.atomic import PARTIAL_SUFFIX, write_json
-from dualicl.errors import JobError
-from dualicl.fingerprint import bytes_digest, fingerprints
-from dualicl.formats import check_format
-from dualicl.stages._task import Task
+from dualicl.core.errors import JobError
+from dualicl.stages.base import JobContext
+from dualicl.store.atomic import PARTIAL_SUFFIX, write_json
+from dualicl.store.fingerprint import bytes_digest, fingerprints
+from dualicl.store.formats import check_format
 
 RECORDED_LIBRARIES = ("numpy", "scipy", "pyarrow", "torch", "matplotlib")
 
@@ -59,9 +59,9 @@ def _compute(folder: Path, description: dict[str, Any], threads: int) -> None:
         shutil.rmtree(leftover) if leftover.is_dir() else leftover.unlink()
 
     options = description["options"] | {"threads": threads, "run": description.get("run", "")}
-    task = Task(folder, description["params"], inputs, options, description["label"])
+    job = JobContext(folder, description["params"], inputs, options, description["label"])
     started, clock, cpu = datetime.now(UTC), time.perf_counter(), time.process_time()
-    facts = sys.modules[f"dualicl.stages.{description['stage']}"].run(task) or {}
+    facts = sys.modules[f"dualicl.stages.{description['stage']}"].run(job) or {}
     seconds = time.perf_counter() - clock
     peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
     libraries = {n: sys.modules[n].__version__ for n in RECORDED_LIBRARIES if n in sys.modules}

@@ -5,10 +5,10 @@ import sys
 
 import numpy as np
 import pytest
-from bounds._settings import changed, opposites, run, tetrahedron, unit
+from bound_problems import changed, opposites, run, tetrahedron, unit
 
-from dualicl.bounds._curve import curve
-from dualicl.loader import kind_class, kinds, load
+from dualicl.bounds.shared.curve import curve
+from dualicl.core.loader import kind_class, kinds, load
 from dualicl.prompts.fixed_task import FixedTask
 from dualicl.prompts.prior import Prior
 from dualicl.worlds.linear_mixture import LinearMixture
@@ -116,6 +116,6 @@ def test_an_overflow_is_a_failed_condition():
 
 
 def test_importing_the_kinds_loads_nothing_heavy():
-    modules = ", ".join(f"dualicl.bounds.{kind}" for kind in (*kinds("bounds"), "_printed"))
+    modules = ", ".join(f"dualicl.bounds.{kind}" for kind in (*kinds("bounds"), "shared.printed"))
     script = f"import sys, {modules}; sys.exit(bool({{'scipy', 'torch'}} & set(sys.modules)))"
     subprocess.run([sys.executable, "-c", script], check=True)

@@ -4,12 +4,12 @@ from itertools import product
 
 import numpy as np
 import pytest
-from bounds._settings import early_ascent, measure, risks, run, tetrahedron, values
+from bound_problems import early_ascent, measure, risks, run, tetrahedron, values
 from numpy.testing import assert_allclose
 from pytest import approx
 
-from dualicl.bounds._bound import Setting
-from dualicl.bounds._chernoff import S, T, wrong_group_error
+from dualicl.bounds.base import Problem
+from dualicl.bounds.shared.chernoff import S, T, wrong_group_error
 from dualicl.inference.linear_mixture import Engine
 from dualicl.prompts.fixed_task import FixedTask
 from dualicl.worlds.linear_mixture import LinearMixture
@@ -35,21 +35,21 @@ TASK = {"mu": [0.9, 0.2, 0.1], "w": [0.6, -0.6, 0.2]}
     ],
 )
 def test_slack_of_jensen_and_theorem_5_1(delta, jensen, theorem):
-    setting = tetrahedron(delta, [0, 4, 16, 256], count=60_000)
-    risk = risks(*setting)
-    assert_allclose(values("jensen", *setting) / risk, jensen, rtol=0.04)
-    assert_allclose(values("theorem_5_1", *setting) / risk, theorem, rtol=0.04)
+    problem = tetrahedron(delta, [0, 4, 16, 256], count=60_000)
+    risk = risks(*problem)
+    assert_allclose(values("jensen", *problem) / risk, jensen, rtol=0.04)
+    assert_allclose(values("theorem_5_1", *problem) / risk, theorem, rtol=0.04)
 
 
 def test_biased_label_table():
-    setting = tetrahedron(1 / 81, [0, 4, 16, 32, 64, 256, 1024, 10_000], count=100_000)
-    risk = risks(*setting, "retrieval_risk")
+    problem = tetrahedron(1 / 81, [0, 4, 16, 32, 64, 256, 1024, 10_000], count=100_000)
+    risk = risks(*problem, "retrieval_risk")
     assert_allclose(risk, [0.654, 0.140, 0.0115, 0.0245, 0.055, 0.153, 0.223, 0.252], rtol=0.05)
     assert_allclose(
-        values("jensen_biased", *setting) / risk, [1.79, 1.67, 1.14, 1, 1, 1, 1, 1], rtol=0.04
+        values("jensen_biased", *problem) / risk, [1.79, 1.67, 1.14, 1, 1, 1, 1, 1], rtol=0.04
     )
     closed = [4.66, 1.57, 0.501, 0.347, 0.326, 0.480, 0.973, 0.523]
-    assert_allclose(values("biased_closed_form", *setting), closed, rtol=0.002)
+    assert_allclose(values("biased_closed_form", *problem), closed, rtol=0.002)
 
 
 @pytest.mark.parametrize("k", [0, 3, 40])
@@ -76,15 +76,15 @@ def test_the_chernoff_bound_agrees_with_dense_matrices(k):
         ((w[rival] - w[0]) ** 2).sum() * min(f(rival, s, t) for s, t in product(S.ravel(), T))
         for rival in (1, 2)
     )
-    setting = Setting(world, FixedTask(**TASK, tau_x=tau), 1)
-    assert wrong_group_error(setting, k) == approx(expected, rel=1e-10)
+    problem = Problem(world, FixedTask(**TASK, tau_x=tau), 1)
+    assert wrong_group_error(problem, k) == approx(expected, rel=1e-10)
 
 
 @pytest.mark.parametrize(("delta", "constant"), [(1 / 81, 1528.8), (1 / 16, 59.65), (1, 0.11179)])
 def test_large_k_constants(delta, constant):
-    setting = tetrahedron(delta, [10**6])
-    assert run("large_k_limit", *setting).facts["constant"] == approx(constant, rel=1e-4)
-    assert run("large_k_limit_biased", *setting).facts["limit"] == approx(0.255, abs=5e-4)
+    problem = tetrahedron(delta, [10**6])
+    assert run("large_k_limit", *problem).facts["constant"] == approx(constant, rel=1e-4)
+    assert run("large_k_limit_biased", *problem).facts["limit"] == approx(0.255, abs=5e-4)
 
 
 @pytest.mark.parametrize("tau_x", [1.4, [0.5, 1, 2], [1, 0, 0]])
@@ -123,8 +123,8 @@ def test_the_asymptotes_are_those_of_the_posterior(tau_x):
         (early_ascent(3), 458, 0.5),
     ],
 )
-def test_crossover_estimates(setting, estimate, within):
-    assert run("crossover_estimate", *setting).facts["crossover"] == approx(estimate, abs=within)
+def test_crossover_estimates(problem, estimate, within):
+    assert run("crossover_estimate", *problem).facts["crossover"] == approx(estimate, abs=within)
 
 
 def test_with_one_group_there_is_only_learning():

@@ -2,21 +2,21 @@
 
 import numpy as np
 import pytest
-from bounds._settings import early_ascent, opposites, risks, run, tetrahedron, unit, values
+from bound_problems import early_ascent, opposites, risks, run, tetrahedron, unit, values
 from numpy.testing import assert_allclose
 from pytest import approx
 
-from dualicl.bounds._concentration import lower, upper
+from dualicl.bounds.shared.concentration import lower, upper
 from dualicl.prompts.fixed_task import FixedTask
 from dualicl.worlds.linear_mixture import LinearMixture
 
 
 def test_on_a_line_only_the_subspace_form_is_tight():
-    setting = tetrahedron(1 / 16, [1024], mu=[1, 0, 0], tau_x=[1, 0, 0])
-    risk = risks(*setting)
+    problem = tetrahedron(1 / 16, [1024], mu=[1, 0, 0], tau_x=[1, 0, 0])
+    risk = risks(*problem)
     assert risk < 1e-4
-    assert values("theorem_5_1_subspace", *setting) == approx(risk, rel=0.02)
-    assert values("theorem_5_1", *setting) > 1
+    assert values("theorem_5_1_subspace", *problem) == approx(risk, rel=0.02)
+    assert values("theorem_5_1", *problem) > 1
 
 
 @pytest.mark.parametrize(
@@ -29,14 +29,14 @@ def test_on_a_line_only_the_subspace_form_is_tight():
     ],
 )
 def test_the_subspace_contains_the_input_mean(mu, tau_x, dimension):
-    setting = tetrahedron(1 / 16, [0, 1, 4, 256], mu=mu, tau_x=tau_x, count=500)
-    assert run("theorem_5_1_subspace", *setting).facts == {"dimension": dimension}
-    assert (risks(*setting) <= values("theorem_5_1_subspace", *setting) * (1 + 1e-9)).all()
+    problem = tetrahedron(1 / 16, [0, 1, 4, 256], mu=mu, tau_x=tau_x, count=500)
+    assert run("theorem_5_1_subspace", *problem).facts == {"dimension": dimension}
+    assert (risks(*problem) <= values("theorem_5_1_subspace", *problem) * (1 + 1e-9)).all()
 
 
 def test_the_subspace_form_is_the_theorem_on_the_whole_space():
-    setting = tetrahedron(1 / 16, [0, 2, 3, 64], count=500)
-    assert_allclose(values("theorem_5_1_subspace", *setting), values("theorem_5_1", *setting))
+    problem = tetrahedron(1 / 16, [0, 2, 3, 64], count=500)
+    assert_allclose(values("theorem_5_1_subspace", *problem), values("theorem_5_1", *problem))
 
 
 @pytest.mark.parametrize(
@@ -135,9 +135,9 @@ def test_6_1_has_values_exactly_on_its_interval(delta, end):
 
 
 def test_6_1_values():
-    setting = tetrahedron(1e-5, [1763, 10_000, 20_000, 50_000])
-    assert_allclose(values("theorem_6_1", *setting), [1.01, 0.154, 0.615, 0.961], rtol=0.005)
-    assert_allclose(risks(*setting, "retrieval_risk"), [1.0e-4, 0.0027, 0.0087, 0.032], rtol=0.05)
+    problem = tetrahedron(1e-5, [1763, 10_000, 20_000, 50_000])
+    assert_allclose(values("theorem_6_1", *problem), [1.01, 0.154, 0.615, 0.961], rtol=0.005)
+    assert_allclose(risks(*problem, "retrieval_risk"), [1.0e-4, 0.0027, 0.0087, 0.032], rtol=0.05)
 
 
 def test_c0_is_the_expectation_that_defines_it():
@@ -159,8 +159,8 @@ def test_6_1_asymptotic_constants():
 
 
 def test_zero_labels_show_bounded_efficacy():
-    setting = opposites(1 / 81, [0, 4, 16, 64, 1024], count=100_000)
-    assert_allclose(risks(*setting, "retrieval_risk"), [0.26, 0.054, 0.16, 0.74, 1.85], rtol=0.05)
+    problem = opposites(1 / 81, [0, 4, 16, 64, 1024], count=100_000)
+    assert_allclose(risks(*problem, "retrieval_risk"), [0.26, 0.054, 0.16, 0.74, 1.85], rtol=0.05)
 
 
 def test_6_2_values_and_interval():

@@ -3,7 +3,7 @@
 import pytest
 from pytest import approx
 
-from dualicl.bounds._printed import STATEMENTS
+from dualicl.bounds.shared.printed import STATEMENTS
 
 #: key -> the true side and the printed side
 REFERENCE = {

@@ -4,11 +4,11 @@ import math
 
 import numpy as np
 import pytest
-from bounds._settings import changed, measure, opposites, run, tetrahedron, unit
+from bound_problems import changed, measure, opposites, run, tetrahedron, unit
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from dualicl.loader import kind_class, kinds
+from dualicl.core.loader import kind_class, kinds
 from dualicl.prompts.fixed_task import FixedTask
 from dualicl.worlds.linear_mixture import LinearMixture
 

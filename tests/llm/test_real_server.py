@@ -9,10 +9,10 @@ from urllib.request import urlopen
 
 import pytest
 from in_process import run_study, write_study
-from pipeline import wait_for
 from tiny_models import SMALLEST
+from workspaces import wait_for
 
-from dualicl import tables
+from dualicl.store import tables
 
 pytestmark = pytest.mark.llm
 

@@ -9,8 +9,8 @@ import torch
 from texts import episodes, write_datasets
 from tiny_models import FAMILIES, SMALLEST, loaded, write_model
 
-from dualicl.errors import JobError
-from dualicl.llm import forest, prompting
+from dualicl.core.errors import JobError
+from dualicl.llm import prefix_tree, prompting
 from dualicl.llm.local import Local
 from dualicl.llm.requests import Chat, Completion, Scoring
 
@@ -34,7 +34,7 @@ def plain_scores(model, request):
 
 @pytest.mark.parametrize("family", FAMILIES)
 def test_scores_of_random_overlapping_requests_equal_plain_passes(family, monkeypatch):
-    monkeypatch.setattr(forest, "PASS_TOKENS", 24)
+    monkeypatch.setattr(prefix_tree, "PASS_TOKENS", 24)
     model, rng = loaded(write_model(family), context=2000), random.Random(0)
     assert model.shared_context == {"mistral": 40, "bloom": 0}.get(family, math.inf)
     backend, stem = Local(model), "".join(rng.choices("ab", k=90))

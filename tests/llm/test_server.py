@@ -8,12 +8,12 @@ from pathlib import Path
 
 import pytest
 from in_process import curve, run_study, write_study
-from pipeline import Workspace, wait_for
 from stand_in import StandIn
 from texts import write_datasets
+from workspaces import Workspace, wait_for
 
-from dualicl import tables
-from dualicl.errors import JobError
+from dualicl.core.errors import JobError
+from dualicl.store import tables
 
 pytestmark = pytest.mark.llm
 KEY = "sk-never-written-down"

@@ -6,12 +6,12 @@ from pathlib import Path
 import pytest
 import yaml
 from in_process import pending, run_study, write_study
-from pipeline import ROOT
 from texts import write_datasets
 from tiny_models import SMALLEST, write_model
+from workspaces import ROOT
 
-from dualicl import tables
 from dualicl.llm import loading
+from dualicl.store import tables
 
 pytestmark = pytest.mark.llm
 LLM = ROOT / "workflow" / "studies" / "llm.yaml"

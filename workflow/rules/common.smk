@@ -13,9 +13,9 @@ if (SOURCE / "dualicl").is_dir():
     sys.path.insert(0, str(SOURCE))
     os.environ["PYTHONPATH"] = os.pathsep.join(filter(None, [str(SOURCE), os.getenv("PYTHONPATH")]))
 
-from dualicl.errors import StudyError
+from dualicl.core.errors import StudyError
 from dualicl.plan.costs import announce, cost, is_large_evaluation, request
-from dualicl.run import Run
+from dualicl.pipeline.run import Run
 
 
 def or_exit(action, *arguments):
@@ -69,7 +69,7 @@ def keys_except(excluded):
 
 
 PYTHON = shlex.quote(sys.executable).replace("{", "{{").replace("}", "}}")
-PUBLISH = f"{PYTHON} -m dualicl.publish {RUN.manifest_path}"
+PUBLISH = f"{PYTHON} -m dualicl.pipeline.publish {RUN.manifest_path}"
 
 
 def command(stage):

@@ -3,14 +3,14 @@
 import math
 from typing import Literal
 
-from dualicl.bounds._bound import Bound, Facts, Setting
-from dualicl.bounds._chernoff import wrong_group_error
-from dualicl.bounds._conditions import (
+from dualicl.bounds.base import Bound, Facts, Problem
+from dualicl.bounds.shared.chernoff import wrong_group_error
+from dualicl.bounds.shared.conditions import (
     require_clean_labels,
     require_isotropic_inputs,
     require_target,
 )
-from dualicl.bounds._geometry import squared_norms
+from dualicl.bounds.shared.geometry import squared_norms
 
 
 class BiasedClosedForm(Bound):
@@ -19,29 +19,29 @@ class BiasedClosedForm(Bound):
     metric = "retrieval_risk"
     title = "Closed-form bound, biased labels"
 
-    def check(self, setting: Setting) -> None:
-        require_target(setting)
-        require_clean_labels(setting)
-        require_isotropic_inputs(setting)
+    def check(self, problem: Problem) -> None:
+        require_target(problem)
+        require_clean_labels(problem)
+        require_isotropic_inputs(problem)
 
-    def value(self, setting: Setting, k: int) -> float:
-        return (_shifting_part(setting, k) ** 0.5 + _reweighting_part(setting, k) ** 0.5) ** 2
+    def value(self, problem: Problem, k: int) -> float:
+        return (_shifting_part(problem, k) ** 0.5 + _reweighting_part(problem, k) ** 0.5) ** 2
 
-    def facts(self, setting: Setting) -> Facts:
-        if setting.world.sigma_w == 0:
+    def facts(self, problem: Problem) -> Facts:
+        if problem.world.sigma_w == 0:
             return {}
-        return {"limit": _top_eigenvalue(setting) * setting.geometry.w_distances[setting.target]}
+        return {"limit": _top_eigenvalue(problem) * problem.geometry.w_distances[problem.target]}
 
 
-def _top_eigenvalue(setting: Setting) -> float:
-    return setting.tau**2 + float(squared_norms(setting.geometry.task_mu))
+def _top_eigenvalue(problem: Problem) -> float:
+    return problem.tau**2 + float(squared_norms(problem.geometry.task_mu))
 
 
-def _shifting_part(setting: Setting, k: int) -> float:
+def _shifting_part(problem: Problem, k: int) -> float:
     """P, which bounds E(x'(I - A)v)²."""
-    geometry, delta, tau = setting.geometry, setting.world.delta_w, setting.tau
+    geometry, delta, tau = problem.geometry, problem.world.delta_w, problem.tau
     eigenvalues, directions = geometry.spectrum
-    v = geometry.offsets[setting.target]
+    v = geometry.offsets[problem.target]
     shares = (v @ directions) ** 2
     pull = k * delta * eigenvalues
     concave = shares @ (pull / (1 + pull))
@@ -49,16 +49,16 @@ def _shifting_part(setting: Setting, k: int) -> float:
     v_s_v = geometry.mean_square(v)
     v_t_v = geometry.input_energy * v_s_v + 2 * tau**2 * (v_s_v + (v @ geometry.task_mu) ** 2)
     quadratic = delta**2 * (k * (k - 1.0) * (shares @ eigenvalues**2) + k * v_t_v)
-    return _top_eigenvalue(setting) * float(min(concave, quadratic))
+    return _top_eigenvalue(problem) * float(min(concave, quadratic))
 
 
-def _reweighting_part(setting: Setting, k: int) -> float:
+def _reweighting_part(problem: Problem, k: int) -> float:
     """Q, which bounds E(Σ_β p_β x'A u_β)²."""
-    geometry, d = setting.geometry, setting.world.d
-    rho = float(squared_norms(geometry.w - geometry.w[setting.target]).max())
-    scale = (setting.world.delta_w * setting.tau**2) ** 2
+    geometry, d = problem.geometry, problem.world.d
+    rho = float(squared_norms(geometry.w - geometry.w[problem.target]).max())
+    scale = (problem.world.delta_w * problem.tau**2) ** 2
     wishart = math.inf
     if k >= d + 5 and scale > 0:
         inverse_moment = d * (k - 2) / ((k - d - 1) * (k - d - 2) * (k - d - 4))
-        wishart = rho * _top_eigenvalue(setting) * inverse_moment / scale
-    return min(rho * geometry.input_energy, wishart, wrong_group_error(setting, k))
+        wishart = rho * _top_eigenvalue(problem) * inverse_moment / scale
+    return min(rho * geometry.input_energy, wishart, wrong_group_error(problem, k))

@@ -8,9 +8,9 @@ from typing import Literal
 
 import numpy as np
 
-from dualicl.bounds._bound import Bound, Facts, Setting, require
-from dualicl.bounds._conditions import require_clean_labels, require_w_spread
-from dualicl.bounds._retrieval import retrieved_group
+from dualicl.bounds.base import Bound, Facts, Problem, require
+from dualicl.bounds.shared.conditions import require_clean_labels, require_w_spread
+from dualicl.bounds.shared.retrieval import retrieved_group
 
 LOG_RANGE = 300.0
 BISECTIONS = 60
@@ -23,29 +23,29 @@ class CrossoverEstimate(Bound):
     title = "Crossover estimate"
     standing = "estimate"
 
-    def check(self, setting: Setting) -> None:
-        require_clean_labels(setting)
-        require_w_spread(setting)
-        geometry = setting.geometry
-        to_learn = geometry.mean_square(geometry.offsets[retrieved_group(setting)])
+    def check(self, problem: Problem) -> None:
+        require_clean_labels(problem)
+        require_w_spread(problem)
+        geometry = problem.geometry
+        to_learn = geometry.mean_square(geometry.offsets[retrieved_group(problem)])
         require(
             to_learn > 1e-24 * geometry.mean_square(geometry.task_w),
             "the task's labels differ from those of the retrieved group",
         )
 
-    def facts(self, setting: Setting) -> Facts:
-        group = retrieved_group(setting)
-        scaled = _scaled_crossover(setting, group)
+    def facts(self, problem: Problem) -> Facts:
+        group = retrieved_group(problem)
+        scaled = _scaled_crossover(problem, group)
         return {
             "group": float(group + 1),
-            "crossover": scaled / setting.world.delta_w,
+            "crossover": scaled / problem.world.delta_w,
             "crossover_times_delta": scaled,
         }
 
 
-def _scaled_crossover(setting: Setting, group: int) -> float:
+def _scaled_crossover(problem: Problem, group: int) -> float:
     """The root in kδ_w, by bisection on its logarithm."""
-    geometry = setting.geometry
+    geometry = problem.geometry
     eigenvalues, directions = geometry.spectrum
     retrieved = eigenvalues * ((geometry.w[group] - geometry.prior @ geometry.w) @ directions) ** 2
     learned = eigenvalues * (geometry.offsets[group] @ directions) ** 2

@@ -2,10 +2,10 @@
 
 from typing import Literal
 
-from dualicl.bounds._bound import Bound, Setting
-from dualicl.bounds._jensen import mean_squared_error_of_groups
+from dualicl.bounds.base import Bound, Problem
+from dualicl.bounds.shared.jensen import mean_squared_error_of_groups
+from dualicl.core.records import Floats
 from dualicl.inference.linear_mixture import Posterior
-from dualicl.records import Floats
 
 
 class Jensen(Bound):
@@ -15,5 +15,5 @@ class Jensen(Bound):
     sampled = True
     title = "Jensen bound"
 
-    def samples(self, setting: Setting, posterior: Posterior) -> Floats:
-        return mean_squared_error_of_groups(posterior, setting.geometry.task_w)
+    def samples(self, problem: Problem, posterior: Posterior) -> Floats:
+        return mean_squared_error_of_groups(posterior, problem.geometry.task_w)

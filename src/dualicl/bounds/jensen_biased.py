@@ -2,11 +2,11 @@
 
 from typing import Literal
 
-from dualicl.bounds._bound import Bound, Setting
-from dualicl.bounds._conditions import require_target
-from dualicl.bounds._jensen import mean_squared_error_of_groups
+from dualicl.bounds.base import Bound, Problem
+from dualicl.bounds.shared.conditions import require_target
+from dualicl.bounds.shared.jensen import mean_squared_error_of_groups
+from dualicl.core.records import Floats
 from dualicl.inference.linear_mixture import Posterior
-from dualicl.records import Floats
 
 
 class JensenBiased(Bound):
@@ -16,8 +16,8 @@ class JensenBiased(Bound):
     sampled = True
     title = "Jensen bound, biased labels"
 
-    def check(self, setting: Setting) -> None:
-        require_target(setting)
+    def check(self, problem: Problem) -> None:
+        require_target(problem)
 
-    def samples(self, setting: Setting, posterior: Posterior) -> Floats:
-        return mean_squared_error_of_groups(posterior, setting.geometry.w[setting.target])
+    def samples(self, problem: Problem, posterior: Posterior) -> Floats:
+        return mean_squared_error_of_groups(posterior, problem.geometry.w[problem.target])

@@ -2,9 +2,9 @@
 
 from typing import Literal
 
-from dualicl.bounds._bound import Bound, Facts, Setting, per_group, require
-from dualicl.bounds._conditions import require_clean_labels, require_spreads
-from dualicl.bounds._large_k import limit_offset, limit_weights
+from dualicl.bounds.base import Bound, Facts, Problem, per_group, require
+from dualicl.bounds.shared.conditions import require_clean_labels, require_spreads
+from dualicl.bounds.shared.large_k import limit_offset, limit_weights
 
 
 class LargeKLimit(Bound):
@@ -14,18 +14,18 @@ class LargeKLimit(Bound):
     title = "Large-k asymptote"
     standing = "asymptotic"
 
-    def check(self, setting: Setting) -> None:
-        require_clean_labels(setting)
-        require_spreads(setting)
+    def check(self, problem: Problem) -> None:
+        require_clean_labels(problem)
+        require_spreads(problem)
 
-    def value(self, setting: Setting, k: int) -> float:
+    def value(self, problem: Problem, k: int) -> float:
         require(k > 0, "the prompt has at least one example")
-        return _constant(setting) / k**2
+        return _constant(problem) / k**2
 
-    def facts(self, setting: Setting) -> Facts:
-        return {"constant": _constant(setting), **per_group("q", limit_weights(setting))}
+    def facts(self, problem: Problem) -> Facts:
+        return {"constant": _constant(problem), **per_group("q", limit_weights(problem))}
 
 
-def _constant(setting: Setting) -> float:
-    eigenvalues, _ = setting.geometry.spectrum
-    return float(((limit_offset(setting) / setting.world.delta_w) ** 2 / eigenvalues).sum())
+def _constant(problem: Problem) -> float:
+    eigenvalues, _ = problem.geometry.spectrum
+    return float(((limit_offset(problem) / problem.world.delta_w) ** 2 / eigenvalues).sum())

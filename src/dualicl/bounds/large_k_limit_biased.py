@@ -2,9 +2,9 @@
 
 from typing import Literal
 
-from dualicl.bounds._bound import Bound, Facts, Setting, per_group, require
-from dualicl.bounds._conditions import require_clean_labels, require_spreads, require_target
-from dualicl.bounds._large_k import limit_offset, limit_weights
+from dualicl.bounds.base import Bound, Facts, Problem, per_group, require
+from dualicl.bounds.shared.conditions import require_clean_labels, require_spreads, require_target
+from dualicl.bounds.shared.large_k import limit_offset, limit_weights
 
 
 class LargeKLimitBiased(Bound):
@@ -14,26 +14,26 @@ class LargeKLimitBiased(Bound):
     title = "Large-k asymptote, biased labels"
     standing = "asymptotic"
 
-    def check(self, setting: Setting) -> None:
-        require_target(setting)
-        require_clean_labels(setting)
-        require_spreads(setting)
+    def check(self, problem: Problem) -> None:
+        require_target(problem)
+        require_clean_labels(problem)
+        require_spreads(problem)
 
-    def value(self, setting: Setting, k: int) -> float:
+    def value(self, problem: Problem, k: int) -> float:
         require(k > 0, "the prompt has at least one example")
-        limit, constant = _coefficients(setting)
+        limit, constant = _coefficients(problem)
         value = limit + constant / k
         require(value >= 0, "the prompt is long enough for the asymptote not to be negative")
         return value
 
-    def facts(self, setting: Setting) -> Facts:
-        limit, constant = _coefficients(setting)
-        return {"limit": limit, "constant": constant, **per_group("q", limit_weights(setting))}
+    def facts(self, problem: Problem) -> Facts:
+        limit, constant = _coefficients(problem)
+        return {"limit": limit, "constant": constant, **per_group("q", limit_weights(problem))}
 
 
-def _coefficients(setting: Setting) -> tuple[float, float]:
+def _coefficients(problem: Problem) -> tuple[float, float]:
     """Of 1 and of 1/k."""
-    geometry = setting.geometry
-    v = -geometry.offsets[setting.target]
-    overlap = v @ geometry.spectrum[1] @ limit_offset(setting)
-    return float(geometry.mean_square(v)), float(2 * overlap / setting.world.delta_w)
+    geometry = problem.geometry
+    v = -geometry.offsets[problem.target]
+    overlap = v @ geometry.spectrum[1] @ limit_offset(problem)
+    return float(geometry.mean_square(v)), float(2 * overlap / problem.world.delta_w)

@@ -5,10 +5,10 @@ from typing import Literal
 
 import numpy as np
 
-from dualicl.bounds._bound import Bound, Facts, Setting, require
-from dualicl.bounds._conditions import TOLERANCE
-from dualicl.bounds._interval import Interval, eigenvalue, input_margin, last_k
-from dualicl.bounds._margins import Margins, log_c0, margins, require_input_margin
+from dualicl.bounds.base import Bound, Facts, Problem, require
+from dualicl.bounds.shared.conditions import TOLERANCE
+from dualicl.bounds.shared.interval import Interval, eigenvalue, input_margin, last_k
+from dualicl.bounds.shared.margins import Margins, log_c0, margins, require_input_margin
 
 
 class Lemma62(Bound):
@@ -18,49 +18,49 @@ class Lemma62(Bound):
     title = "Lemma 6.2"
     standing = "checked"
 
-    def check(self, setting: Setting) -> None:
-        geometry = setting.geometry
-        require(setting.world.groups == 2, "the world has exactly two groups")
+    def check(self, problem: Problem) -> None:
+        geometry = problem.geometry
+        require(problem.world.groups == 2, "the world has exactly two groups")
         require(
             np.abs([geometry.mu.sum(axis=0), geometry.w.sum(axis=0)]).max() <= TOLERANCE,
             "the two groups have opposite mu and opposite w",
         )
         require(not geometry.task_w.any(), "the prompts' labels are all zero (w = 0)")
-        require_input_margin(setting)
+        require_input_margin(problem)
 
-    def value(self, setting: Setting, k: int) -> float:
-        return zero_label_bound(setting, k)
+    def value(self, problem: Problem, k: int) -> float:
+        return zero_label_bound(problem, k)
 
-    def facts(self, setting: Setting) -> Facts:
+    def facts(self, problem: Problem) -> Facts:
         """C0 and C4 drift with k; these are their values at k = 0."""
-        margin = margins(setting)
+        margin = margins(problem)
         return {
             "d_mu_squared": margin.d_mu_squared,
             "r": np.exp(margin.log_r),
-            "C0": np.exp(log_c0(setting, 0)),
-            "C4": np.exp(_log_c4(setting, margin, 0)),
-            **_interval(setting, margin).facts(),
+            "C0": np.exp(log_c0(problem, 0)),
+            "C4": np.exp(_log_c4(problem, margin, 0)),
+            **_interval(problem, margin).facts(),
         }
 
 
-def zero_label_bound(setting: Setting, k: int, factor: float = 4) -> float:
+def zero_label_bound(problem: Problem, k: int, factor: float = 4) -> float:
     """The proof gives a `factor` of 4, where the lemma's statement has 1."""
-    world, margin, energy = setting.world, margins(setting), setting.geometry.input_energy
-    _interval(setting, margin).require_within(k)
+    world, margin, energy = problem.world, margins(problem), problem.geometry.input_energy
+    _interval(problem, margin).require_within(k)
     rate = margin.d_mu_squared / (8 * world.sigma_x**2)
-    wrong_group = math.exp(_log_c4(setting, margin, k) - k * rate)
+    wrong_group = math.exp(_log_c4(problem, margin, k) - k * rate)
     atypical_inputs = 12 * energy * math.exp(-(k**0.5) / 8)
-    shift = min(1, factor**0.5 * k * world.delta_w * (1 + setting.tau**2))
+    shift = min(1, factor**0.5 * k * world.delta_w * (1 + problem.tau**2))
     return wrong_group + atypical_inputs + energy * shift**2
 
 
-def _log_c4(setting: Setting, margin: Margins, k: int) -> float:
-    return math.log(9) + margin.log_r + log_c0(setting, k)
+def _log_c4(problem: Problem, margin: Margins, k: int) -> float:
+    return math.log(9) + margin.log_r + log_c0(problem, k)
 
 
-def _interval(setting: Setting, margin: Margins) -> Interval:
+def _interval(problem: Problem, margin: Margins) -> Interval:
     return Interval(
-        last_k(setting.world.delta_mu) - 1,
+        last_k(problem.world.delta_mu) - 1,
         "the prompt has at most 1/δ_μ - 1 examples",
-        [input_margin(setting, margin), eigenvalue(setting)],
+        [input_margin(problem, margin), eigenvalue(problem)],
     )

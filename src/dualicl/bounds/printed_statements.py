@@ -2,9 +2,9 @@
 
 from typing import Literal
 
-from dualicl.bounds._bound import Bound, Facts, Setting
-from dualicl.bounds._printed import STATEMENTS
-from dualicl.moments import Estimate
+from dualicl.bounds.base import Bound, Facts, Problem
+from dualicl.bounds.shared.printed import STATEMENTS
+from dualicl.core.moments import Estimate
 
 
 class PrintedStatements(Bound):
@@ -15,7 +15,7 @@ class PrintedStatements(Bound):
     metric = None
     title = "Printed statements"
 
-    def facts(self, setting: Setting) -> Facts:
+    def facts(self, problem: Problem) -> Facts:
         facts: Facts = {}
         for name, compute in STATEMENTS.items():
             comparison = compute()

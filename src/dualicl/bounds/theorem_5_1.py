@@ -2,11 +2,11 @@
 
 from typing import Literal
 
-from dualicl.bounds._bound import Bound, Setting
-from dualicl.bounds._conditions import require_clean_labels
-from dualicl.bounds._shrinkage import worst_direction_error
+from dualicl.bounds.base import Bound, Problem
+from dualicl.bounds.shared.conditions import require_clean_labels
+from dualicl.bounds.shared.shrinkage import worst_direction_error
+from dualicl.core.records import Floats
 from dualicl.inference.linear_mixture import Posterior
-from dualicl.records import Floats
 
 
 class Theorem51(Bound):
@@ -16,8 +16,8 @@ class Theorem51(Bound):
     sampled = True
     title = "Theorem 5.1"
 
-    def check(self, setting: Setting) -> None:
-        require_clean_labels(setting)
+    def check(self, problem: Problem) -> None:
+        require_clean_labels(problem)
 
-    def samples(self, setting: Setting, posterior: Posterior) -> Floats:
-        return worst_direction_error(posterior, setting.geometry.offsets)
+    def samples(self, problem: Problem, posterior: Posterior) -> Floats:
+        return worst_direction_error(posterior, problem.geometry.offsets)

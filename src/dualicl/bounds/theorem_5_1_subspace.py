@@ -2,11 +2,11 @@
 
 from typing import Literal
 
-from dualicl.bounds._bound import Bound, Facts, Setting
-from dualicl.bounds._conditions import require_clean_labels
-from dualicl.bounds._shrinkage import worst_direction_error
+from dualicl.bounds.base import Bound, Facts, Problem
+from dualicl.bounds.shared.conditions import require_clean_labels
+from dualicl.bounds.shared.shrinkage import worst_direction_error
+from dualicl.core.records import Floats
 from dualicl.inference.linear_mixture import Posterior
-from dualicl.records import Floats
 
 
 class Theorem51Subspace(Bound):
@@ -16,11 +16,11 @@ class Theorem51Subspace(Bound):
     sampled = True
     title = "Theorem 5.1, subspace form"
 
-    def check(self, setting: Setting) -> None:
-        require_clean_labels(setting)
+    def check(self, problem: Problem) -> None:
+        require_clean_labels(problem)
 
-    def samples(self, setting: Setting, posterior: Posterior) -> Floats:
-        return worst_direction_error(posterior, setting.geometry.offsets, setting.geometry.basis)
+    def samples(self, problem: Problem, posterior: Posterior) -> Floats:
+        return worst_direction_error(posterior, problem.geometry.offsets, problem.geometry.basis)
 
-    def facts(self, setting: Setting) -> Facts:
-        return {"dimension": float(setting.geometry.basis.shape[1])}
+    def facts(self, problem: Problem) -> Facts:
+        return {"dimension": float(problem.geometry.basis.shape[1])}

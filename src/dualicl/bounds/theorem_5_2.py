@@ -7,11 +7,11 @@ from typing import Literal
 
 import numpy as np
 
-from dualicl.bounds._bound import Bound, Facts, Setting, per_group
-from dualicl.bounds._geometry import squared_norms
-from dualicl.bounds._retrieval import retrieved_group, scores, winners
-from dualicl.draws import Draws, Stream
-from dualicl.moments import Estimate, Moments
+from dualicl.bounds.base import Bound, Facts, Problem, per_group
+from dualicl.bounds.shared.geometry import squared_norms
+from dualicl.bounds.shared.retrieval import retrieved_group, scores, winners
+from dualicl.core.draws import Draws, Stream
+from dualicl.core.moments import Estimate, Moments
 
 QUERIES = 400_000
 MAX_VALUES = 200_000_000
@@ -27,18 +27,18 @@ class Theorem52(Bound):
     title = "Theorem 5.2"
     standing = "asymptotic"
 
-    def check(self, setting: Setting) -> None:
-        _ = setting.tau  # the printed rule has no form for unequal ones
-        retrieved_group(setting)
+    def check(self, problem: Problem) -> None:
+        _ = problem.tau  # the printed rule has no form for unequal ones
+        retrieved_group(problem)
 
-    def facts(self, setting: Setting) -> Facts:
-        geometry = setting.geometry
-        risks, start = geometry.mean_square(geometry.offsets), zero_shot_risk(setting)
+    def facts(self, problem: Problem) -> Facts:
+        geometry = problem.geometry
+        risks, start = geometry.mean_square(geometry.offsets), zero_shot_risk(problem)
         threshold = start.value * (1 + 1e-9) + STANDARD_ERRORS * start.stderr
-        printed_errors = risks + (setting.world.d - 1) * setting.tau**2 * geometry.w_distances
+        printed_errors = risks + (problem.world.d - 1) * problem.tau**2 * geometry.w_distances
         facts: Facts = {"zero_shot_risk": start.value, "zero_shot_stderr": start.stderr}
-        for rule, values in (("", scores(setting)), ("printed_", scores(setting, printed_errors))):
-            tied = winners(setting, values) or [int(values.argmin())]
+        for rule, values in (("", scores(problem)), ("printed_", scores(problem, printed_errors))):
+            tied = winners(problem, values) or [int(values.argmin())]
             # Of groups that the printed rule cannot tell apart, take the one that promises least.
             group = min(tied, key=lambda group: risks[group])
             facts |= {
@@ -50,9 +50,9 @@ class Theorem52(Bound):
         return facts
 
 
-def zero_shot_risk(setting: Setting) -> Estimate:
+def zero_shot_risk(problem: Problem) -> Estimate:
     """R(0), on queries of a fixed seed: it is a constant of the setting, not of a data set."""
-    world, geometry = setting.world, setting.geometry
+    world, geometry = problem.world, problem.geometry
     width = world.d + world.groups
     step = max(2, VALUES_AT_ONCE // width)
     variance = world.sigma_x**2 + world.sigma_mu**2

@@ -5,9 +5,9 @@ from typing import Literal
 
 import numpy as np
 
-from dualicl.bounds._bound import Bound, Facts, Setting, require
-from dualicl.bounds._conditions import require_spreads
-from dualicl.bounds._margins import margins, require_all_margins
+from dualicl.bounds.base import Bound, Facts, Problem, require
+from dualicl.bounds.shared.conditions import require_spreads
+from dualicl.bounds.shared.margins import margins, require_all_margins
 
 
 class Theorem61Asymptotic(Bound):
@@ -17,35 +17,35 @@ class Theorem61Asymptotic(Bound):
     title = "Theorem 6.1, asymptotic form"
     standing = "asymptotic"
 
-    def check(self, setting: Setting) -> None:
-        require_all_margins(setting)
-        require_spreads(setting)
+    def check(self, problem: Problem) -> None:
+        require_all_margins(problem)
+        require_spreads(problem)
 
-    def value(self, setting: Setting, k: int) -> float:
+    def value(self, problem: Problem, k: int) -> float:
         require(k > 0, "the prompt has at least one example")
-        limit, log_c1, c2 = _constants(setting)
+        limit, log_c1, c2 = _constants(problem)
         log_term = log_c1 - math.log(k) + c2 / k**0.5
         # Before then the expansion has not set in, and the term can be as large as exp(C2).
         require(
-            log_term < math.log(16 * setting.geometry.input_energy),
+            log_term < math.log(16 * problem.geometry.input_energy),
             "the term in C1 is below the trivial bound 16(1 + dτ²)",
         )
         return limit + math.exp(log_term)
 
-    def facts(self, setting: Setting) -> Facts:
-        limit, log_c1, c2 = _constants(setting)
+    def facts(self, problem: Problem) -> Facts:
+        limit, log_c1, c2 = _constants(problem)
         return {"C1": np.exp(log_c1), "log_C1": log_c1, "C2": c2, "limit": limit}
 
 
-def _constants(setting: Setting) -> tuple[float, float, float]:
+def _constants(problem: Problem) -> tuple[float, float, float]:
     """The limit, log C1 and C2."""
-    world, margin, energy = setting.world, margins(setting), setting.geometry.input_energy
+    world, margin, energy = problem.world, margins(problem), problem.geometry.input_energy
     c0 = 2 * energy  # its limit: the rest belongs to the dropped term
     log_c1 = (
         math.log(8 * (world.groups - 1) * c0)
         + margin.log_r
         - margin.d_mu_squared / (2 * world.sigma_mu**2)
         - margin.d_w_squared / (2 * world.sigma_w**2)
-        - 2 * (math.log(world.sigma_w) - math.log(world.sigma_y) + math.log(setting.tau))
+        - 2 * (math.log(world.sigma_w) - math.log(world.sigma_y) + math.log(problem.tau))
     )
-    return margin.bias * energy, log_c1, 2 * setting.tau * world.d**0.5 / world.sigma_mu**2
+    return margin.bias * energy, log_c1, 2 * problem.tau * world.d**0.5 / world.sigma_mu**2

@@ -4,15 +4,15 @@ from typing import Literal
 
 import numpy as np
 
-from dualicl.bounds._bound import Bound, Facts, Setting
-from dualicl.bounds._concentration import lower, printed_lower
-from dualicl.bounds._conditions import (
+from dualicl.bounds.base import Bound, Facts, Problem
+from dualicl.bounds.shared.concentration import lower, printed_lower
+from dualicl.bounds.shared.conditions import (
     require_clean_labels,
     require_isotropic_inputs,
     require_unit_norm,
 )
-from dualicl.bounds._search import first_k, least
-from dualicl.records import Floats
+from dualicl.bounds.shared.search import first_k, least
+from dualicl.core.records import Floats
 
 #: Past this value of t√k, exp(-kt²/8) underflows.
 MAX_SCALED_T = 76.0
@@ -24,35 +24,35 @@ class TheoremC1(Bound):
     metric = "risk"
     title = "Theorem C.1"
 
-    def check(self, setting: Setting) -> None:
-        require_clean_labels(setting)
-        require_isotropic_inputs(setting)
-        require_unit_norm(setting.geometry.w, "every group's w")
-        require_unit_norm(setting.geometry.task_mu, "the task's mu")
-        require_unit_norm(setting.geometry.task_w, "the task's w")
+    def check(self, problem: Problem) -> None:
+        require_clean_labels(problem)
+        require_isotropic_inputs(problem)
+        require_unit_norm(problem.geometry.w, "every group's w")
+        require_unit_norm(problem.geometry.task_mu, "the task's mu")
+        require_unit_norm(problem.geometry.task_w, "the task's w")
 
-    def value(self, setting: Setting, k: int) -> float:
-        return 4 * setting.geometry.input_energy * _share_of_trivial(setting, k)
+    def value(self, problem: Problem, k: int) -> float:
+        return 4 * problem.geometry.input_energy * _share_of_trivial(problem, k)
 
-    def facts(self, setting: Setting) -> Facts:
-        d, tau, delta = setting.world.d, setting.tau, setting.world.delta_w
-        trivial = 4 * setting.geometry.input_energy
+    def facts(self, problem: Problem) -> Facts:
+        d, tau, delta = problem.world.d, problem.tau, problem.world.delta_w
+        trivial = 4 * problem.geometry.input_energy
         if delta == 0:
             return {"trivial_bound": trivial}
         return {
             "trivial_bound": trivial,
             "constant": trivial / np.float64(tau**2 * delta) ** 2,
-            "beats_trivial_from": first_k(lambda k: _share_of_trivial(setting, k) < 1),
+            "beats_trivial_from": first_k(lambda k: _share_of_trivial(problem, k) < 1),
             "printed_L_positive_from": first_k(lambda k: printed_lower(d, k, tau, 0.0) > 0),
             "printed_beats_trivial_from": first_k(
-                lambda k: _share_of_trivial(setting, k, printed=True) < 1
+                lambda k: _share_of_trivial(problem, k, printed=True) < 1
             ),
         }
 
 
-def _share_of_trivial(setting: Setting, k: int, *, printed: bool = False) -> float:
+def _share_of_trivial(problem: Problem, k: int, *, printed: bool = False) -> float:
     """The bracket at its best t. It tends to 1 as t grows, so it is never more."""
-    d, tau, delta = setting.world.d, setting.tau, setting.world.delta_w
+    d, tau, delta = problem.world.d, problem.tau, problem.world.delta_w
     if k <= d:
         return 1.0
     limit, tails = (printed_lower, 3) if printed else (lower, 1)

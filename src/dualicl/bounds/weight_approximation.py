@@ -7,7 +7,7 @@ from typing import Literal
 
 import numpy as np
 
-from dualicl.bounds._bound import Bound, Setting
+from dualicl.bounds.base import Bound, Problem
 
 
 class WeightApproximation(Bound):
@@ -17,8 +17,8 @@ class WeightApproximation(Bound):
     title = "Appendix J.1's approximation"
     standing = "estimate"
 
-    def value(self, setting: Setting, k: int) -> float:
-        world, geometry = setting.world, setting.geometry
+    def value(self, problem: Problem, k: int) -> float:
+        world, geometry = problem.world, problem.geometry
         logs = (
             geometry.log_prior
             - (k + 1) * geometry.mu_distances / (2 * world.sigma_x**2)

@@ -2,10 +2,10 @@
 
 from typing import Literal
 
-from dualicl.claims._logic import Finding, Verdict, less
-from dualicl.claims._pairwise import Pairwise
-from dualicl.claims._quantity import Measured
-from dualicl.spec import NonNegative
+from dualicl.claims.shared.logic import Finding, Verdict, less
+from dualicl.claims.shared.pairwise import Pairwise
+from dualicl.claims.shared.quantity import Measured
+from dualicl.core.spec import NonNegative
 
 
 class Below(Pairwise):

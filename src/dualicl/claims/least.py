@@ -5,11 +5,11 @@ from typing import Annotated, Literal, NamedTuple, Self
 
 from pydantic import Field, model_validator
 
-from dualicl.claims._claim import Claim, Found, Outcome
-from dualicl.claims._logic import Finding, Verdict, at, less, threshold
-from dualicl.claims._quantity import AnyQuantity, Measured, Quantity, grouped
-from dualicl.selection import Catalogue, show
-from dualicl.spec import BadKeyError, suggest
+from dualicl.claims.base import Claim, Found, Outcome
+from dualicl.claims.shared.logic import Finding, Verdict, at, less, threshold
+from dualicl.claims.shared.quantity import AnyQuantity, Measured, Quantity, grouped
+from dualicl.core.spec import BadKeyError, suggest
+from dualicl.results.selection import Catalogue, show
 
 
 class Race(NamedTuple):

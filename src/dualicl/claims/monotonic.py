@@ -3,11 +3,11 @@
 from itertools import pairwise
 from typing import Literal
 
-from dualicl.claims._claim import Claim, Found, Outcome
-from dualicl.claims._logic import Finding, at, less, threshold
-from dualicl.claims._quantity import AnyQuantity, Measured, grouped
-from dualicl.selection import Catalogue, show
-from dualicl.spec import BadKeyError
+from dualicl.claims.base import Claim, Found, Outcome
+from dualicl.claims.shared.logic import Finding, at, less, threshold
+from dualicl.claims.shared.quantity import AnyQuantity, Measured, grouped
+from dualicl.core.spec import BadKeyError
+from dualicl.results.selection import Catalogue, show
 
 
 class Monotonic(Claim):

@@ -3,10 +3,10 @@
 import math
 from typing import Literal
 
-from dualicl.claims._claim import Claim, Found, Outcome
-from dualicl.claims._logic import Finding, at, decide, threshold
-from dualicl.claims._quantity import AnyQuantity, Measured, grouped
-from dualicl.spec import Number, Positive
+from dualicl.claims.base import Claim, Found, Outcome
+from dualicl.claims.shared.logic import Finding, at, decide, threshold
+from dualicl.claims.shared.quantity import AnyQuantity, Measured, grouped
+from dualicl.core.spec import Number, Positive
 
 
 class Slope(Claim):

@@ -2,10 +2,10 @@
 
 from typing import Literal
 
-from dualicl.claims._claim import Claim, Found, Outcome
-from dualicl.claims._logic import Finding, at, both, less, threshold
-from dualicl.claims._quantity import AnyQuantity, Measured, grouped
-from dualicl.spec import NonNegative
+from dualicl.claims.base import Claim, Found, Outcome
+from dualicl.claims.shared.logic import Finding, at, both, less, threshold
+from dualicl.claims.shared.quantity import AnyQuantity, Measured, grouped
+from dualicl.core.spec import NonNegative
 
 
 class Turns(Claim):

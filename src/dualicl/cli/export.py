@@ -14,18 +14,18 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
-from dualicl.blocks import Sequences
-from dualicl.cli._output import add_output, write_tables
-from dualicl.cli._study import STUDY_HELP, add_study_options, settings, study_file
-from dualicl.own.files import UserFile
-from dualicl.own.prompt_names import prompt_names
+from dualicl.cli.shared.output import add_output, write_tables
+from dualicl.cli.shared.study import STUDY_HELP, add_study_options, settings, study_file
+from dualicl.core.blocks import Sequences
+from dualicl.core.records import Prediction
+from dualicl.core.spec import BadKeyError, suggest
+from dualicl.evaluation.scoring import score
 from dualicl.plan.experiment import Point
 from dualicl.plan.study import read_study
 from dualicl.predictors.table import Table
-from dualicl.prompts._source import PromptSource
-from dualicl.records import Prediction
-from dualicl.scoring import score
-from dualicl.spec import BadKeyError, suggest
+from dualicl.prompts.base import PromptSource
+from dualicl.usercode.files import UserFile
+from dualicl.usercode.prompt_names import prompt_names
 
 #: The predictions for this many still fit in a file that can be read back.
 MAX_ROWS = 20_000_000

@@ -4,12 +4,12 @@ import sys
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
-from dualicl.context import DATASETS
+from dualicl.core.context import DATASETS
+from dualicl.core.errors import MissingData
+from dualicl.core.spec import suggest
 from dualicl.datasets.catalogue import LINES, SETS
 from dualicl.datasets.download import download
 from dualicl.datasets.loading import find
-from dualicl.errors import MissingData
-from dualicl.spec import suggest
 
 TERMS = {name: entry.terms for entries in (SETS, LINES) for name, entry in entries.items()}
 

@@ -3,10 +3,10 @@
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
-from dualicl.atomic import write_json, write_text
-from dualicl.cli import _shipped
-from dualicl.cli._study import DEFAULT_STUDY
+from dualicl.cli.shared import shipped
+from dualicl.cli.shared.study import DEFAULT_STUDY
 from dualicl.plan.schema import study_schema
+from dualicl.store.atomic import write_json, write_text
 
 STARTER = Path(__file__).parent / "starter"
 SCHEMA = "study.schema.json"
@@ -18,7 +18,7 @@ def add_arguments(parser: ArgumentParser) -> None:
     parser.add_argument(
         "--from",
         dest="shipped",
-        choices=list(_shipped.studies()),
+        choices=list(shipped.studies()),
         help="start from a copy of a shipped study",
     )
     parser.add_argument("--force", action="store_true", help="overwrite files that exist")
@@ -27,7 +27,7 @@ def add_arguments(parser: ArgumentParser) -> None:
 def main(arguments: Namespace) -> None:
     folder = arguments.folder
     if arguments.shipped:
-        sources = {DEFAULT_STUDY: _shipped.studies()[arguments.shipped]}
+        sources = {DEFAULT_STUDY: shipped.studies()[arguments.shipped]}
     else:
         sources = {name: STARTER / name for name in (DEFAULT_STUDY, "my_model.py")}
     for name in sources:

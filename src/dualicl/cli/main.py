@@ -8,7 +8,7 @@ import sys
 from collections.abc import Sequence
 
 import dualicl
-from dualicl.errors import JobError
+from dualicl.core.errors import JobError
 
 #: Only the command that is called is imported, so that each starts quickly.
 COMMANDS = {

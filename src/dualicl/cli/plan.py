@@ -6,13 +6,13 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from dualicl import store
-from dualicl.cli._study import STUDY_HELP, add_study_options, settings, study_file
+from dualicl.cli.shared.study import STUDY_HELP, add_study_options, settings, study_file
+from dualicl.pipeline.reasons import Baseline
+from dualicl.pipeline.run import Run
 from dualicl.plan.costs import announce, cost, duration
 from dualicl.plan.job import Job
-from dualicl.run import Run
 from dualicl.training.layout import RESUME_STATE
 from dualicl.training.lineage import Lineage, adoption
-from dualicl.upkeep.reasons import Baseline
 
 
 def add_arguments(parser: ArgumentParser) -> None:

@@ -10,12 +10,12 @@ from pathlib import Path
 import numpy as np
 import pyarrow as pa
 
-from dualicl.cli._output import add_output, write_tables
+from dualicl.api.row_posterior import row_posterior
+from dualicl.cli.shared.output import add_output, write_tables
 from dualicl.plan.messages import located
 from dualicl.plan.world_file import read_world
 from dualicl.predictors.bayes import Bayes
 from dualicl.readers.prompts import read_prompts
-from dualicl.row_posterior import row_posterior
 
 
 def add_arguments(parser: ArgumentParser) -> None:

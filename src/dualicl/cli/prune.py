@@ -10,12 +10,12 @@ from contextlib import chdir
 from pathlib import Path
 
 from dualicl import store
-from dualicl.cli._study import add_directory
-from dualicl.context import SCALES
-from dualicl.errors import StudyError
-from dualicl.run import Run
-from dualicl.spec import plain, suggest
-from dualicl.upkeep import history, pruning
+from dualicl.cli.shared.study import add_directory
+from dualicl.core.context import SCALES
+from dualicl.core.errors import StudyError
+from dualicl.core.spec import plain, suggest
+from dualicl.pipeline import history, pruning
+from dualicl.pipeline.run import Run
 
 
 def add_arguments(parser: ArgumentParser) -> None:

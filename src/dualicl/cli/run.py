@@ -10,8 +10,8 @@ from argparse import ArgumentParser, Namespace
 from base64 import b64encode
 from pathlib import Path
 
-from dualicl.cli import _shipped
-from dualicl.cli._study import STUDY_HELP, add_study_options, settings, study_file
+from dualicl.cli.shared import shipped
+from dualicl.cli.shared.study import STUDY_HELP, add_study_options, settings, study_file
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -48,17 +48,17 @@ def parse(parser: ArgumentParser, words: list[str]) -> Namespace:
 
 
 def command(arguments: Namespace) -> list[str]:
-    profiles = _shipped.ROOT / "profiles"
+    profiles = shipped.ROOT / "profiles"
     config = {"study": str(study_file(arguments)), "set": arguments.set, **settings(arguments)}
     options = {
-        "--snakefile": _shipped.ROOT / "Snakefile",
+        "--snakefile": shipped.ROOT / "Snakefile",
         "--workflow-profile": profiles / "default",  # one in the current folder would replace it
         "--directory": arguments.directory,
         "--cores": arguments.cores or (None if arguments.profile else "all"),
     }
     if name := arguments.profile:
-        shipped = (profiles / name.removeprefix("profiles/") / "config.yaml").is_file()
-        use_ours = shipped and not Path(name).exists()
+        is_ours = (profiles / name.removeprefix("profiles/") / "config.yaml").is_file()
+        use_ours = is_ours and not Path(name).exists()
         options["--profile"] = profiles / name.removeprefix("profiles/") if use_ours else name
     return [
         *(sys.executable, "-m", "snakemake", "--quiet", "rules", "host", "reason"),

@@ -4,8 +4,8 @@ import json
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
-from dualicl.atomic import write_json
 from dualicl.plan.schema import study_schema
+from dualicl.store.atomic import write_json
 
 
 def add_arguments(parser: ArgumentParser) -> None:

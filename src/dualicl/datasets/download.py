@@ -6,9 +6,9 @@ from http.client import HTTPException
 from pathlib import Path
 from urllib.request import urlopen
 
-from dualicl.atomic import replacing
 from dualicl.datasets.catalogue import HUB, LINES, SETS
 from dualicl.datasets.loading import read_file, read_lines
+from dualicl.store.atomic import replacing
 
 TIMEOUT_SECONDS = 60
 

@@ -8,7 +8,7 @@ import json
 import zipfile
 from collections.abc import Iterator, Mapping, Sequence
 
-from dualicl.text import decode
+from dualicl.readers.text import decode
 
 Rows = Iterator[tuple[tuple[str, ...], str]]
 

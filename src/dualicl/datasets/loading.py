@@ -6,10 +6,10 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 
-from dualicl.context import DATASETS
+from dualicl.core.context import DATASETS
+from dualicl.core.errors import MissingData
 from dualicl.datasets import formats
 from dualicl.datasets.catalogue import LINES, SETS, Copy
-from dualicl.errors import MissingData
 from dualicl.readers.examples import Example
 
 #: One example in this many is for testing, where a set has no split of its own.

@@ -4,10 +4,10 @@ from typing import Annotated, Any, Literal
 
 from pydantic import BeforeValidator
 
-from dualicl.figures._figure import Tables
-from dualicl.figures._panels import Panel, Panelled
-from dualicl.selection import Catalogue, Row, distinct, one_or_many, select
-from dualicl.spec import BadKeyError, Natural
+from dualicl.core.records import Row
+from dualicl.core.spec import BadKeyError, Natural
+from dualicl.figures.shared.panels import Panel, Panelled
+from dualicl.results.selection import Catalogue, Results, distinct, one_or_many, select
 
 #: The name under which k tells lines apart, as a swept key would.
 K_KEY = "prompts.k"
@@ -37,7 +37,7 @@ class Across(Panelled):
             if catalogue.ks and k not in catalogue.ks:
                 raise BadKeyError("k", f"{k} is not among the prompts' k")
 
-    def rows(self, tables: Tables, name: str) -> list[Row]:
+    def rows(self, tables: Results, name: str) -> list[Row]:
         if self.averages_over_k:
             rows = [row | {K_KEY: None} for row in super().rows(tables, "averages")]
             if name == "curves":
@@ -47,7 +47,7 @@ class Across(Panelled):
         wanted = self.k or [max(distinct(rows, "k"), default=0)]
         return [row | {K_KEY: row["k"]} for row in select(rows, {"k": wanted})]
 
-    def panel_rows(self, panel: Panel, curves: list[Row], tables: Tables) -> list[Row]:
+    def panel_rows(self, panel: Panel, curves: list[Row], tables: Results) -> list[Row]:
         if self.along != "step":
             return super().panel_rows(panel, curves, tables)
         rows = super().panel_rows(panel.model_copy(update={"progress": "all"}), curves, tables)
@@ -56,11 +56,11 @@ class Across(Panelled):
     def extent(self, curves: list[Row], shown: list[list[Row]]) -> list[Row]:
         return [row for rows in shown for row in rows]
 
-    def free_keys(self, curves: list[Row], tables: Tables) -> list[str]:
+    def free_keys(self, curves: list[Row], tables: Results) -> list[str]:
         return [key for key in dict.fromkeys([*tables.swept, K_KEY]) if key != self.along]
 
     def x_label(self) -> str:
-        from dualicl.figures._words import key_label
+        from dualicl.figures.shared.words import key_label
 
         if self.label is not None:
             return self.label
@@ -71,7 +71,7 @@ class Across(Panelled):
     def draw_panel(
         self, axes: Any, rows: list[Row], among: list[Row], look: Any, band: str
     ) -> None:
-        from dualicl.figures._points import draw_points
+        from dualicl.figures.shared.points import draw_points
 
         places = [place for place in distinct(among, self.along) if place is not None]
         draw_points(axes, rows, look, band, self.along, places, self.x)

@@ -2,10 +2,10 @@
 
 from typing import Any, Literal
 
-from dualicl.figures._figure import Tables
-from dualicl.figures._panels import MAX_COLUMNS, Panelled
-from dualicl.selection import Row, distinct
-from dualicl.spec import Natural
+from dualicl.core.records import Row
+from dualicl.core.spec import Natural
+from dualicl.figures.shared.panels import MAX_COLUMNS, Panelled
+from dualicl.results.selection import Results, distinct
 
 
 class Curves(Panelled):
@@ -13,26 +13,26 @@ class Curves(Panelled):
     #: The last k to show.
     k_to: Natural | None = None
 
-    def rows(self, tables: Tables, name: str) -> list[Row]:
+    def rows(self, tables: Results, name: str) -> list[Row]:
         rows = super().rows(tables, name)
         return [row for row in rows if self.k_to is None or row["k"] <= self.k_to] or rows
 
-    def default_columns(self, curves: list[Row], tables: Tables) -> str | None:
+    def default_columns(self, curves: list[Row], tables: Results) -> str | None:
         """One series shows its sweep in colour; several need the colours for themselves."""
         if len(tables.series) == 1 and len(tables.swept) < 2:
             return None
         return next((k for k in tables.swept if 1 < len(distinct(curves, k)) <= MAX_COLUMNS), None)
 
     def x_label(self) -> str:
-        from dualicl.figures._words import K_LABEL
+        from dualicl.figures.shared.words import K_LABEL
 
         return K_LABEL
 
     def draw_panel(
         self, axes: Any, rows: list[Row], among: list[Row], look: Any, band: str
     ) -> None:
-        from dualicl.figures._lines import draw_lines
-        from dualicl.figures._style import k_axis
+        from dualicl.figures.shared.lines import draw_lines
+        from dualicl.figures.shared.style import k_axis
 
         ks = distinct(among, "k")
         log_x = self.x == "log" if self.x else max(ks) >= 64 and len(ks) < max(ks) / 2

@@ -2,9 +2,9 @@
 
 from typing import Any, Literal
 
-from dualicl.figures._figure import Figure, Tables
-from dualicl.selection import Catalogue, distinct, select
-from dualicl.spec import BadKeyError
+from dualicl.core.spec import BadKeyError
+from dualicl.figures.base import Figure
+from dualicl.results.selection import Catalogue, Results, distinct, select
 
 PREFIX = "mu_density_at_"
 
@@ -20,20 +20,20 @@ class Density(Figure):
             raise BadKeyError("series", "add mu_density to the experiment's metrics")
         self.check_one_value_each(catalogue, but=self.columns)
 
-    def draw(self, tables: Tables) -> Any:
+    def draw(self, tables: Results) -> Any:
         import numpy as np
 
-        from dualicl.figures import _style, _words
-        from dualicl.figures._lines import STANDARD_ERRORS
+        from dualicl.figures.shared import style, words
+        from dualicl.figures.shared.lines import STANDARD_ERRORS
 
         rows = select(self.rows(tables, "curves"), {"series": [self.series]})
         rows = [row for row in rows if row["metric"].startswith(PREFIX)]
         columns, ks = distinct(rows, self.columns) if self.columns else [None], distinct(rows, "k")
-        figure = _style.new_figure(3.4 * len(columns) + 1.4, 2.6)
+        figure = style.new_figure(3.4 * len(columns) + 1.4, 2.6)
         panels = figure.subplots(1, len(columns), squeeze=False, sharey=True)[0]
         for axes, column in zip(panels, columns, strict=True):
             here = select(rows, {self.columns: [column]} if self.columns else {})
-            for k, colour in zip(ks, _style.palette(len(ks), ordered=True), strict=True):
+            for k, colour in zip(ks, style.palette(len(ks), ordered=True), strict=True):
                 points = sorted(
                     (float(row["metric"].removeprefix(PREFIX)), row["value"], row["stderr"])
                     for row in select(here, {"k": [k]})
@@ -46,7 +46,7 @@ class Density(Figure):
                 )
             axes.set_xlabel(r"$\mu$")
             if self.columns:
-                axes.set_title(_words.point_label({self.columns: column}))
+                axes.set_title(words.point_label({self.columns: column}))
         panels[0].set_ylabel("Mean posterior density")
         panels[-1].legend(loc="center left", bbox_to_anchor=(1.02, 0.5))
         return figure

@@ -6,11 +6,12 @@ from typing import Annotated, Any, Literal
 import numpy as np
 from pydantic import Field
 
-from dualicl.errors import JobError
-from dualicl.figures._figure import Figure, Tables
-from dualicl.figures._words import literal, point_label
-from dualicl.selection import Catalogue, Names, Row, distinct, matching_metrics, select
-from dualicl.spec import BadKeyError, Natural, Spec
+from dualicl.core.errors import JobError
+from dualicl.core.records import Row
+from dualicl.core.spec import BadKeyError, Natural, Spec
+from dualicl.figures.base import Figure
+from dualicl.figures.shared.words import literal, point_label
+from dualicl.results.selection import Catalogue, Names, Results, distinct, matching_metrics, select
 
 CELL_INCHES = (0.68, 0.36)
 #: Below this, a squared difference is rounding, and would stretch the colour scale without end.
@@ -46,8 +47,8 @@ class Matrix(Figure):
             catalogue.check_series(f"panels[{number}].series", panel.series)
             catalogue.check_metrics(f"panels[{number}].metric", panel.metric, panel.series)
 
-    def draw(self, tables: Tables) -> Any:
-        from dualicl.figures._style import new_figure
+    def draw(self, tables: Results) -> Any:
+        from dualicl.figures.shared.style import new_figure
 
         shown = [_panel_rows(panel, self.rows(tables, "curves")) for panel in self.panels]
         labels = [_row_labels(rows, tables) for rows in shown]
@@ -80,7 +81,7 @@ def _panel_rows(panel: Panel, curves: list[Row]) -> list[Row]:
     return sorted(rows, key=lambda r: (series.index(r["series"]), metrics.index(r["metric"])))
 
 
-def _row_labels(rows: list[Row], tables: Tables) -> list[str]:
+def _row_labels(rows: list[Row], tables: Results) -> list[str]:
     keys = [key for key in tables.swept if len(distinct(rows, key)) > 1]
     several = len(distinct(rows, "series")) > 1
     parts = (
@@ -107,7 +108,7 @@ def _draw_cells(
     """The colours span the values in `scale`, so that panels can be compared."""
     from matplotlib.patches import Rectangle
 
-    from dualicl.figures._style import COLOURS
+    from dualicl.figures.shared.style import COLOURS
 
     down = list(dict.fromkeys(labels))
     # The fullest row gives the order of the columns: a predictor has no gap to itself.

@@ -2,10 +2,9 @@
 
 from typing import Any, Literal
 
-from dualicl.figures._figure import Tables
-from dualicl.figures._spatial import Spatial
-from dualicl.selection import Catalogue, distinct, select
-from dualicl.spec import BadKeyError
+from dualicl.core.spec import BadKeyError
+from dualicl.figures.shared.spatial import Spatial
+from dualicl.results.selection import Catalogue, Results, distinct, select
 
 
 class Path(Spatial):
@@ -20,19 +19,19 @@ class Path(Spatial):
             raise BadKeyError("metric", f"add {self.metric} to the experiment's metrics")
         self.check_one_value_each(catalogue, but=self.columns)
 
-    def draw(self, tables: Tables) -> Any:
+    def draw(self, tables: Results) -> Any:
         import numpy as np
         from matplotlib.colors import SymLogNorm
         from matplotlib.ticker import FuncFormatter
 
-        from dualicl.figures import _space, _style, _words
+        from dualicl.figures.shared import space, style, words
 
         points = self.points(tables, "w")
         columns = distinct(points, self.columns) if self.columns else [None]
         curves = select(self.rows(tables, "curves"), {"series": [self.series]})
         ks = distinct(curves, "k")
         norm = SymLogNorm(linthresh=1, linscale=0.5, base=2, vmin=0, vmax=max(*ks, 1))
-        figure = _style.new_figure(2.8 * len(columns) + 1.0, 2.8)
+        figure = style.new_figure(2.8 * len(columns) + 1.0, 2.8)
         for index, column in enumerate(columns):
             where = {self.columns: [column]} if self.columns else {}
             here, rows = select(points, where), select(curves, where)
@@ -41,30 +40,30 @@ class Path(Spatial):
                 [row["value"] for row in rows if row["metric"] == f"{self.metric}_{i + 1}"]
                 for i in range(d)
             ]
-            axes = _space.add_panel(figure, len(columns), index, d, "w", _space.reach_of(here))
+            axes = space.add_panel(figure, len(columns), index, d, "w", space.reach_of(here))
             if d == 1:  # a path along a line would hide itself, so k goes up the page
                 path.append(ks)
                 axes.set_yscale("symlog", base=2, linthresh=1, linscale=0.5)
                 axes.set_ylim(-1.2, 2 * max(*ks, 1))
                 axes.set_yticks([k for k in (0, 2**4, 2**8, 2**12, 2**16) if k <= max(ks)])
-                axes.set_ylabel(_words.K_LABEL)
-            _space.draw_centres(axes, [row for row in here if row["point"] != "task"])
-            axes.plot(*path, color=_style.GREY, linewidth=0.8, zorder=2.5)
+                axes.set_ylabel(words.K_LABEL)
+            space.draw_centres(axes, [row for row in here if row["point"] != "task"])
+            axes.plot(*path, color=style.GREY, linewidth=0.8, zorder=2.5)
             extra = {"depthshade": False} if d == 3 else {}
             dots = axes.scatter(*path, c=ks, norm=norm, cmap="viridis", s=13, zorder=2.6, **extra)
             for task in (row for row in here if row["point"] == "task"):
-                ring = {"mfc": "none", "mec": _style.COLOURS[1], "markersize": 17, "mew": 1.2}
+                ring = {"mfc": "none", "mec": style.COLOURS[1], "markersize": 17, "mew": 1.2}
                 axes.plot(
-                    *_space.on_axes(task["coordinates"])[:, None], "o", label="Task $w^*$", **ring
+                    *space.on_axes(task["coordinates"])[:, None], "o", label="Task $w^*$", **ring
                 )
             if self.columns:
-                axes.set_title(_words.point_label({self.columns: column}))
+                axes.set_title(words.point_label({self.columns: column}))
         if any(row["point"] == "task" for row in points):
             figure.axes[0].legend(loc="upper left", markerscale=0.55, handlelength=1)
-        bar = figure.colorbar(dots, ax=figure.axes, label=_words.K_LABEL, shrink=0.8, pad=0.06)
+        bar = figure.colorbar(dots, ax=figure.axes, label=words.K_LABEL, shrink=0.8, pad=0.06)
         bar.set_ticks(np.array(ks[:: max(1, len(ks) // 6)], dtype=float).tolist())
-        bar.formatter = FuncFormatter(lambda value, _: _style.short_number(value))
+        bar.formatter = FuncFormatter(lambda value, _: style.short_number(value))
         bar.minorticks_off()
         if tables.series[self.series]["role"] != "bayes":
-            figure.suptitle(_words.literal(tables.series[self.series]["title"]))
+            figure.suptitle(words.literal(tables.series[self.series]["title"]))
         return figure

@@ -2,9 +2,9 @@
 
 from typing import Any, Literal
 
-from dualicl.figures._figure import Figure, Tables
-from dualicl.selection import Catalogue, distinct, select, show
-from dualicl.spec import BadKeyError, suggest
+from dualicl.core.spec import BadKeyError, suggest
+from dualicl.figures.base import Figure
+from dualicl.results.selection import Catalogue, Results, distinct, select, show
 
 
 class Phase(Figure):
@@ -24,10 +24,10 @@ class Phase(Figure):
             raise BadKeyError("columns", "a phase map has one panel")
         self.check_one_value_each(catalogue, but=self.rows_by)
 
-    def draw(self, tables: Tables) -> Any:
+    def draw(self, tables: Results) -> Any:
         import numpy as np
 
-        from dualicl.figures import _style, _words
+        from dualicl.figures.shared import style, words
 
         curves = self.rows(tables, "curves")
         rows = select(curves, {"series": [self.series], "metric": [self.metric]})
@@ -36,16 +36,16 @@ class Phase(Figure):
         for row in rows:
             cells[levels.index(row[self.rows_by]), ks.index(row["k"])] = row["value"]
 
-        figure = _style.new_figure(5.2, 3.4)
+        figure = style.new_figure(5.2, 3.4)
         axes = figure.subplots()
         share = self.metric == "retrieval_share"
         colours: Any = {"cmap": "RdBu", "vmin": 0, "vmax": 1} if share else {"cmap": "viridis"}
         image = axes.imshow(cells, origin="lower", aspect="auto", **colours)
-        bar = figure.colorbar(image, label=_words.axis_label(self.metric))
+        bar = figure.colorbar(image, label=words.axis_label(self.metric))
         stride = max(1, len(ks) // 7)
-        axes.set_xticks(range(0, len(ks), stride), map(_style.short_number, ks[::stride]))
+        axes.set_xticks(range(0, len(ks), stride), map(style.short_number, ks[::stride]))
         axes.set_yticks(range(len(levels)), map(show, levels))
-        axes.set(xlabel=_words.K_LABEL, ylabel=_words.key_label(self.rows_by))
+        axes.set(xlabel=words.K_LABEL, ylabel=words.key_label(self.rows_by))
         axes.grid(False)
         if share:
             bar.set_ticks([0, 0.5, 1], labels=["0: learning", "0.5", "1: retrieval"])

@@ -6,8 +6,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from dualicl.blocks import Sequences
-from dualicl.records import Array, Floats, Prediction
+from dualicl.core.blocks import Sequences
+from dualicl.core.records import Array, Floats, Prediction
 from dualicl.worlds.discrete_mixture import DiscreteMixture
 
 MAX_GROUPS = 1024

@@ -6,10 +6,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from dualicl.blocks import Sequences
-from dualicl.inference._forward import begin, next_token, read
-from dualicl.records import Floats, Prediction
-from dualicl.worlds._world import DELIMITER
+from dualicl.core.blocks import Sequences
+from dualicl.core.records import Floats, Prediction
+from dualicl.inference.shared.forward import begin, next_token, read
+from dualicl.worlds.base import DELIMITER
 from dualicl.worlds.hmm_mixture import HmmMixture
 
 

@@ -3,9 +3,9 @@
 from collections.abc import Callable, Iterator
 from functools import partial
 
-from dualicl.blocks import Sequences
-from dualicl.inference._least_squares import predict_least_squares
-from dualicl.records import Prediction
+from dualicl.core.blocks import Sequences
+from dualicl.core.records import Prediction
+from dualicl.inference.shared.least_squares import predict_least_squares
 from dualicl.worlds.linear_functions import LinearFunctions
 
 

@@ -10,10 +10,10 @@ from functools import cached_property
 
 import numpy as np
 
-from dualicl.blocks import Prompts
-from dualicl.inference._solve import solve_shifted
-from dualicl.records import Floats, Prediction
-from dualicl.sufficient import Statistics, packed_index, packed_size
+from dualicl.core.blocks import Prompts
+from dualicl.core.records import Floats, Prediction
+from dualicl.core.sufficient import Statistics, packed_index, packed_size
+from dualicl.inference.shared.solve import solve_shifted
 from dualicl.worlds.linear_mixture import LinearMixture
 
 #: Rounding in G is magnified by δ_w; at this ratio about six digits are left for k < d.

@@ -2,7 +2,7 @@
 
 from functools import partial
 
-from dualicl.own.function import FunctionPredictor
+from dualicl.usercode.function import FunctionPredictor
 from dualicl.worlds.python import Python
 
 

@@ -10,10 +10,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from dualicl.blocks import Prompts, Sequences
-from dualicl.draws import Draws, Stream
-from dualicl.errors import JobError
-from dualicl.records import Floats, Prediction
+from dualicl.core.blocks import Prompts, Sequences
+from dualicl.core.draws import Draws, Stream
+from dualicl.core.errors import JobError
+from dualicl.core.records import Floats, Prediction
 from dualicl.worlds.tanh_mixture import TanhMixture
 
 DRAWS_PER_GROUP = 600

@@ -4,10 +4,10 @@ from collections.abc import Iterable, Iterator, Sequence
 from itertools import islice
 from typing import Literal
 
-from dualicl.episodes import Answer, Case, Item
-from dualicl.errors import JobError
+from dualicl.core.episodes import Answer, Case, Item
+from dualicl.core.errors import JobError
 from dualicl.llm import parsing, prompting
-from dualicl.llm.asker import Asker
+from dualicl.llm.cached_client import CachedClient
 from dualicl.llm.requests import Reply, Request, Scoring, whole_text
 
 Method = Literal["direct", "channel", "generate"]
@@ -15,15 +15,15 @@ Method = Literal["direct", "channel", "generate"]
 WINDOW = 256
 
 
-def answers(asker: Asker, cases: Iterable[Case], method: Method) -> Iterator[Answer]:
+def answers(client: CachedClient, cases: Iterable[Case], method: Method) -> Iterator[Answer]:
     """One for each query of each case, in order."""
-    chat, last = asker.model.chat, dict[object, tuple[int, int]]()
+    chat, last = client.model.chat, dict[object, tuple[int, int]]()
     asked = ((case, *entry) for case in cases for entry in _requests(case, method, chat))
     while window := list(islice(asked, WINDOW)):
-        replies = iter(asker.ask([request for *_, requests in window for request in requests]))
+        replies = iter(client.ask([request for *_, requests in window for request in requests]))
         for case, query, requests in window:
             found = list(islice(replies, len(requests)))
-            if asker.model.server and found[0]:
+            if client.model.server and found[0]:
                 size = (len(whole_text(requests[0])), found[0]["length"])
                 prompt = (case.episode.task, case.episode.seed, query)
                 _check_not_cut(last.get(prompt, (0, 0)), size, case.k)

@@ -7,9 +7,9 @@ from typing import Any, NamedTuple
 import torch
 from torch import Tensor
 
-from dualicl.errors import JobError
-from dualicl.llm.forest import Forest, batches
+from dualicl.core.errors import JobError
 from dualicl.llm.local import Scored, log_probabilities
+from dualicl.llm.prefix_tree import PrefixTree, batches
 
 _RECORDING = "dualicl_recording"
 
@@ -61,7 +61,7 @@ def observe(
     network: Any, queries: Sequence[Sequence[Scored]], own: Sequence[int]
 ) -> list[Observation]:
     """Each query is its options as tokens; its context ends in `own` tokens that are its own."""
-    forest, found = Forest(network), {}
+    forest, found = PrefixTree(network), {}
     with torch.inference_mode(), _recording(network) as layers:
         for batch in batches([options[0].tokens for options in queries]):
             scored = [option for index in batch for option in queries[index]]

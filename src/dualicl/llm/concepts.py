@@ -9,13 +9,13 @@ import torch
 from torch import Tensor
 from torch.nn.utils.rnn import pad_sequence
 
-from dualicl.draws import Draws, Stream
-from dualicl.errors import JobError
-from dualicl.formats import check_format
+from dualicl.core.draws import Draws, Stream
+from dualicl.core.errors import JobError
 from dualicl.llm.loading import Loaded
 from dualicl.llm.local import Scored, tokenise
 from dualicl.llm.requests import ConceptTraining, Scoring
 from dualicl.nn.weights import load_described, save_tensors
+from dualicl.store.formats import check_format
 
 FORMAT = "concepts/1"
 CHECKPOINT_SECONDS = 20

@@ -8,11 +8,11 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor
 
-from dualicl.errors import JobError
+from dualicl.core.errors import JobError
 from dualicl.llm.attention import Observation, observe
-from dualicl.llm.forest import common_length
 from dualicl.llm.loading import Loaded
 from dualicl.llm.local import tokenise
+from dualicl.llm.prefix_tree import common_length
 from dualicl.llm.requests import Comparison, Reply
 
 

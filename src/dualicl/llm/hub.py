@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from dualicl.errors import JobError
+from dualicl.core.errors import JobError
 from dualicl.llm.model import Model
 
 #: Pickled weights are never fetched or loaded.

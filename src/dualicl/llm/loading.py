@@ -7,10 +7,10 @@ from typing import Any, NamedTuple
 
 import torch
 
-from dualicl.errors import JobError
+from dualicl.core.errors import JobError
 from dualicl.llm import hub
-from dualicl.llm.forest import Forest, Unshared
 from dualicl.llm.model import Model
+from dualicl.llm.prefix_tree import PrefixTree, Unshared
 from dualicl.nn.devices import hold_device
 
 _PROBE = ([5, 6, 7, 8, 9, 10], [5, 6, 7, 11, 12], [5, 6, 13, 14, 15, 16])
@@ -23,7 +23,7 @@ class Loaded(NamedTuple):
     tokenizer: Any
     #: The most tokens that a prompt may have.
     context: float
-    #: The most for which `Forest` gives what a plain pass would.
+    #: The most for which `PrefixTree` gives what a plain pass would.
     shared_context: float
 
 
@@ -87,7 +87,7 @@ def _passes_probe(network: Any, model: Model) -> bool:
     with torch.inference_mode():
         plain = torch.cat(Unshared(network).read(_PROBE, firsts))
         try:
-            forest = Forest(network)
+            forest = PrefixTree(network)
             forest.read(_PROBE[:1], [4])
             shared = torch.cat(forest.read(_PROBE, firsts))
         except (RuntimeError, ValueError, TypeError, AttributeError, LookupError):

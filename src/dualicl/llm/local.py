@@ -5,9 +5,9 @@ from typing import Any, NamedTuple
 
 import torch
 
-from dualicl.errors import JobError
-from dualicl.llm.forest import Forest, Tokens, Unshared, batches, common_length
+from dualicl.core.errors import JobError
 from dualicl.llm.loading import Loaded
+from dualicl.llm.prefix_tree import PrefixTree, Tokens, Unshared, batches, common_length
 from dualicl.llm.requests import Chat, Completion, Keep, Reply, Request, Scoring
 
 
@@ -40,7 +40,7 @@ def log_probabilities(reader: Unshared, batch: Sequence[Scored]) -> list[list[fl
 class Local:
     def __init__(self, loaded: Loaded) -> None:
         self.loaded, self.tokenizer = loaded, loaded.tokenizer
-        self.forest, self.unshared = Forest(loaded.network), Unshared(loaded.network)
+        self.forest, self.unshared = PrefixTree(loaded.network), Unshared(loaded.network)
         ends = loaded.network.generation_config.eos_token_id
         self.ends = {*(ends if isinstance(ends, list) else [ends]), self.tokenizer.eos_token_id}
 

@@ -9,10 +9,10 @@ from urllib.parse import urlsplit
 from pydantic import AfterValidator, BeforeValidator, Field, JsonValue
 from pydantic.json_schema import SkipJsonSchema
 
-from dualicl import extras
-from dualicl.context import Context
-from dualicl.own.files import UserFile, locate, user_file
-from dualicl.spec import BadKeyError, Count, Natural, Positive, Spec, Unkeyed
+from dualicl.core import extras
+from dualicl.core.context import Context
+from dualicl.core.spec import BadKeyError, Count, Natural, Positive, Spec, Unkeyed
+from dualicl.usercode.files import UserFile, locate, user_file
 
 #: Assumed, for estimates of cost, of a model whose name does not give its size.
 USUAL_PARAMETERS = 300_000_000

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from dualicl.episodes import Item, Layout
+from dualicl.core.episodes import Item, Layout
 from dualicl.llm.requests import Chat, Completion, Scoring
 
 CHAT_TOKENS = 64

@@ -13,10 +13,10 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from dualicl.errors import JobError
-from dualicl.fingerprint import digest
-from dualicl.formats import check_format
+from dualicl.core.errors import JobError
 from dualicl.llm.requests import Reply
+from dualicl.store.fingerprint import digest
+from dualicl.store.formats import check_format
 
 FOLDER = "replies"
 FORMAT = "replies/1"

@@ -10,9 +10,9 @@ from typing import Any
 
 import tenacity
 
-from dualicl.errors import JobError
-from dualicl.llm.allowance import Allowance
+from dualicl.core.errors import JobError
 from dualicl.llm.model import Model
+from dualicl.llm.request_budget import RequestBudget
 from dualicl.llm.requests import Chat, Completion, Keep, Reply, Request, Scoring, whole_text
 
 MAX_WAIT_SECONDS = 120
@@ -31,7 +31,7 @@ class Passing(Exception):
 
 
 class Served:
-    def __init__(self, model: Model, allowance: Allowance) -> None:
+    def __init__(self, model: Model, allowance: RequestBudget) -> None:
         import openai  # here, since a job imports this file even if it needs no server
 
         assert model.server

@@ -4,9 +4,9 @@ from typing import Any, Literal
 
 import numpy as np
 
-from dualicl.context import Context
-from dualicl.metrics._metric import Metric, Samples, Scene
-from dualicl.spec import Count
+from dualicl.core.context import Context
+from dualicl.core.spec import Count
+from dualicl.metrics.base import Metric, MetricInput, Samples
 
 
 class Accuracy(Metric):
@@ -26,7 +26,7 @@ class Accuracy(Metric):
         own = [key for key in ("choices", "synonyms") if hasattr(context.prompts, key)]
         return {key: getattr(context.prompts, key) for key in own} | values
 
-    def measure(self, scene: Scene) -> Samples:
-        answers = scene.prediction.value[: self.choices].argmax(axis=0)
-        right = answers // self.synonyms == scene.clean // self.synonyms
+    def measure(self, scored: MetricInput) -> Samples:
+        answers = scored.prediction.value[: self.choices].argmax(axis=0)
+        right = answers // self.synonyms == scored.clean // self.synonyms
         yield self.kind, right.astype(np.float64)

@@ -4,12 +4,12 @@ from typing import Any, Literal
 
 import numpy as np
 
-from dualicl.context import Context
-from dualicl.inference._forward import begin, next_token, read
-from dualicl.metrics._metric import Metric, Samples, Scene
-from dualicl.predictors._predictor import Predictor
+from dualicl.core.context import Context
+from dualicl.core.records import Array, Floats
+from dualicl.inference.shared.forward import begin, next_token, read
+from dualicl.metrics.base import Metric, MetricInput, Samples
+from dualicl.predictors.base import Predictor
 from dualicl.prompts.hmm_examples import HmmExamples
-from dualicl.records import Array, Floats
 
 
 class Distinguishability(Metric):
@@ -44,14 +44,14 @@ class Distinguishability(Metric):
     def names(self, world: Any) -> tuple[str, ...]:
         return tuple(f"{stem}_{n}" for stem in ("kl_sum", "log_ratio") for n in self.rivals)
 
-    def measure(self, scene: Scene) -> Samples:
-        sums = self.kl_sums(scene.prompts.query(scene.position).T)
-        logs = scene.prediction.detail.log_likelihood
+    def measure(self, scored: MetricInput) -> Samples:
+        sums = self.kl_sums(scored.prompts.query(scored.position).T)
+        logs = scored.prediction.detail.log_likelihood
         (true,) = self.prompts.concepts or ()
         for rival in self.rivals:
             yield f"kl_sum_{rival}", sums[rival - 1]
-            if scene.k:
-                yield f"log_ratio_{rival}", (logs[true - 1] - logs[rival - 1]) / scene.k
+            if scored.k:
+                yield f"log_ratio_{rival}", (logs[true - 1] - logs[rival - 1]) / scored.k
 
     def kl_sums(self, inputs: Array) -> Floats:
         """(concepts, examples): over an example's tokens, the KL divergence from the prompts' law

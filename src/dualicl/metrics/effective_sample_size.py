@@ -2,8 +2,8 @@
 
 from typing import Literal
 
-from dualicl.metrics._metric import Metric, Samples, Scene
-from dualicl.predictors._predictor import Predictor
+from dualicl.metrics.base import Metric, MetricInput, Samples
+from dualicl.predictors.base import Predictor
 
 
 class EffectiveSampleSize(Metric):
@@ -12,5 +12,5 @@ class EffectiveSampleSize(Metric):
     def applies_to(self, predictor: Predictor) -> bool:
         return predictor.detail == "tanh_mixture"
 
-    def measure(self, scene: Scene) -> Samples:
-        yield self.kind, scene.prediction.detail.effective_sample_size
+    def measure(self, scored: MetricInput) -> Samples:
+        yield self.kind, scored.prediction.detail.effective_sample_size

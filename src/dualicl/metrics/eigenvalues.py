@@ -4,9 +4,9 @@ from typing import Any, Literal
 
 import numpy as np
 
-from dualicl.metrics._metric import Samples, Scene, each_row, numbered
-from dualicl.metrics._of_posterior import OfPosterior
-from dualicl.sufficient import dense_gram
+from dualicl.core.sufficient import dense_gram
+from dualicl.metrics.base import MetricInput, Samples, each_row, numbered
+from dualicl.metrics.shared.of_posterior import OfPosterior
 
 
 class Eigenvalues(OfPosterior):
@@ -15,11 +15,11 @@ class Eigenvalues(OfPosterior):
     def names(self, world: Any) -> tuple[str, ...]:
         return numbered("gram_eigenvalue", world.d) + numbered("precision_eigenvalue", world.d)
 
-    def measure(self, scene: Scene) -> Samples:
-        posterior = scene.prediction.detail
+    def measure(self, scored: MetricInput) -> Samples:
+        posterior = scored.prediction.detail
         spectrum = np.linalg.eigvalsh(dense_gram(posterior.statistics)).T[::-1]
-        spectrum[scene.k :] = 0  # G has rank k at most; the rest is rounding
+        spectrum[scored.k :] = 0  # G has rank k at most; the rest is rounding
         scaled = posterior.engine.world.delta_w * spectrum.clip(min=0)
-        if scene.k:
-            yield from each_row("gram_eigenvalue", scaled / scene.k)
+        if scored.k:
+            yield from each_row("gram_eigenvalue", scaled / scored.k)
         yield from each_row("precision_eigenvalue", 1 + scaled)

@@ -2,12 +2,12 @@
 
 from typing import Literal
 
-from dualicl.metrics._metric import Samples, Scene
 from dualicl.metrics.accuracy import Accuracy
+from dualicl.metrics.base import MetricInput, Samples
 
 
 class ErrorRate(Accuracy):
     kind: Literal["error_rate"] = "error_rate"  # type: ignore[assignment]
 
-    def measure(self, scene: Scene) -> Samples:
-        return ((name, 1 - right) for name, right in super().measure(scene))
+    def measure(self, scored: MetricInput) -> Samples:
+        return ((name, 1 - right) for name, right in super().measure(scored))

@@ -5,13 +5,13 @@ from typing import Literal
 import numpy as np
 from pydantic import Field
 
-from dualicl.blocks import Sequences
-from dualicl.metrics._metric import Samples, Scene
-from dualicl.metrics._paired import Paired
-from dualicl.metrics._questioning import among_first, answers_to
-from dualicl.predictors._predictor import Predict
-from dualicl.records import Floats
-from dualicl.spec import Count
+from dualicl.core.blocks import Sequences
+from dualicl.core.records import Floats
+from dualicl.core.spec import Count
+from dualicl.metrics.base import MetricInput, Samples
+from dualicl.metrics.shared.paired import Paired
+from dualicl.metrics.shared.questioning import among_first, answers_to
+from dualicl.predictors.base import Predict
 
 #: The step of a central difference, as a share of the queries' size. It suits float32 too.
 STEP = 1e-3
@@ -29,12 +29,12 @@ class GradientAgreement(Paired):
     def needs_sequences(self) -> bool:
         return True
 
-    def measure(self, scene: Scene) -> Samples:
-        if not (count := among_first(self.prompts, scene)):
+    def measure(self, scored: MetricInput) -> Samples:
+        if not (count := among_first(self.prompts, scored)):
             return
-        own = query_gradients(scene.predict, scene, count)
-        for name, (_, other) in scene.references.items():
-            theirs = query_gradients(other, scene, count)
+        own = query_gradients(scored.predict, scored, count)
+        for name, (_, other) in scored.references.items():
+            theirs = query_gradients(other, scored, count)
             yield f"gradient_cosine_to_{name}", cosine(own, theirs)
             yield f"gradient_distance_to_{name}", np.linalg.norm(own - theirs, axis=1)
 
@@ -45,13 +45,13 @@ def cosine(a: Floats, b: Floats) -> Floats:
     return np.divide(np.vecdot(a, b), lengths, out=np.zeros(len(a)), where=lengths > 0)
 
 
-def query_gradients(predict: Predict, scene: Scene, count: int) -> Floats:
+def query_gradients(predict: Predict, scored: MetricInput, count: int) -> Floats:
     """(count, d). A network differentiates itself; anything else gets central differences."""
-    if hasattr(predict, "query_gradient") and isinstance(block := scene.prompts, Sequences):
+    if hasattr(predict, "query_gradient") and isinstance(block := scored.prompts, Sequences):
         first = Sequences(block.ks, block.x[:count], block.y[:count])
-        return predict.query_gradient(first, scene.k).T
-    queries = scene.prompts.query(scene.position).T[:count, None]
+        return predict.query_gradient(first, scored.k).T
+    queries = scored.prompts.query(scored.position).T[:count, None]
     step = STEP * (np.sqrt(np.mean(queries**2)) or 1.0)
     offsets = step * np.eye(queries.shape[-1])
-    above, below = (answers_to(queries + sign * offsets, predict, scene) for sign in (1, -1))
+    above, below = (answers_to(queries + sign * offsets, predict, scored) for sign in (1, -1))
     return (above - below) / (2 * step)

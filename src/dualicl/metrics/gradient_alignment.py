@@ -4,9 +4,9 @@ from typing import Any, Literal
 
 import numpy as np
 
-from dualicl.metrics._metric import Samples
-from dualicl.metrics._requery import Requery, Subject
+from dualicl.metrics.base import Samples
 from dualicl.metrics.gradient_agreement import cosine, query_gradients
+from dualicl.metrics.shared.requery import Requery, Subject
 
 
 class GradientAlignment(Requery):
@@ -21,7 +21,7 @@ class GradientAlignment(Requery):
         count, k, d = subject.x.shape
         if k == 0:
             return
-        direction = query_gradients(subject.scene.predict, subject.scene, count)
+        direction = query_gradients(subject.scored.predict, subject.scored, count)
         w = subject.truth(np.broadcast_to(np.eye(d), (count, d, d)))
         yield "gradient_cosine_w", cosine(direction, w)
         yield "gradient_cosine_projected_w", cosine(direction, subject.projected_w())

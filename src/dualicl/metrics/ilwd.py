@@ -4,17 +4,17 @@ from typing import Any, Literal
 
 from pydantic import Field
 
-from dualicl.context import Context
-from dualicl.metrics._metric import Samples, Scene
-from dualicl.metrics._paired import Paired
-from dualicl.metrics._questioning import (
+from dualicl.core.context import Context
+from dualicl.core.spec import Count
+from dualicl.metrics.base import MetricInput, Samples
+from dualicl.metrics.shared.paired import Paired
+from dualicl.metrics.shared.questioning import (
     QUERIES_PER_DIMENSION,
     among_first,
     fresh_queries,
     implied_weights,
 )
-from dualicl.metrics._sampling import AnySource, with_source
-from dualicl.spec import Count
+from dualicl.metrics.shared.sampling import AnySource, with_source
 
 
 class Ilwd(Paired):
@@ -34,11 +34,11 @@ class Ilwd(Paired):
     def extra_prompts(self, source: Any) -> float:
         return self.prompts * QUERIES_PER_DIMENSION * source.signature.d * len(source.k) / 2
 
-    def measure(self, scene: Scene) -> Samples:
-        if not (count := among_first(self.prompts, scene)):
+    def measure(self, scored: MetricInput) -> Samples:
+        if not (count := among_first(self.prompts, scored)):
             return
-        queries = fresh_queries(self.source, count, scene)
-        own = implied_weights(queries, scene.predict, scene)
-        for name, (_, other) in scene.references.items():
-            difference = own - implied_weights(queries, other, scene)
+        queries = fresh_queries(self.source, count, scored)
+        own = implied_weights(queries, scored.predict, scored)
+        for name, (_, other) in scored.references.items():
+            difference = own - implied_weights(queries, other, scored)
             yield f"ilwd_to_{name}", (difference**2).sum(axis=1)

@@ -5,16 +5,16 @@ from typing import Any, Literal
 import numpy as np
 from pydantic import Field
 
-from dualicl.context import Context
-from dualicl.metrics._metric import Metric, Samples, Scene, each_row, numbered
-from dualicl.metrics._questioning import (
+from dualicl.core.context import Context
+from dualicl.core.spec import Count
+from dualicl.metrics.base import Metric, MetricInput, Samples, each_row, numbered
+from dualicl.metrics.shared.questioning import (
     QUERIES_PER_DIMENSION,
     among_first,
     fresh_queries,
     implied_weights,
 )
 from dualicl.prompts.fixed_task import FixedTask
-from dualicl.spec import Count
 
 
 class ImpliedW(Metric):
@@ -39,9 +39,9 @@ class ImpliedW(Metric):
     def extra_prompts(self, source: Any) -> float:
         return self.prompts * QUERIES_PER_DIMENSION * source.signature.d * len(source.k) / 2
 
-    def measure(self, scene: Scene) -> Samples:
-        if not (count := among_first(max(self.prompts, 2), scene)):
+    def measure(self, scored: MetricInput) -> Samples:
+        if not (count := among_first(max(self.prompts, 2), scored)):
             return
-        w = implied_weights(fresh_queries(self.task, count, scene), scene.predict, scene)
+        w = implied_weights(fresh_queries(self.task, count, scored), scored.predict, scored)
         yield "implied_w_distance", np.linalg.norm(w - self.task.w, axis=1)
         yield from each_row(self.kind, w.T)

@@ -4,9 +4,9 @@ from typing import Any, Literal, Self
 
 from pydantic import model_validator
 
-from dualicl.metrics._metric import Samples, Scene, each_row, numbered
-from dualicl.metrics._of_posterior import OfPosterior
-from dualicl.spec import BadKeyError, Count
+from dualicl.core.spec import BadKeyError, Count
+from dualicl.metrics.base import MetricInput, Samples, each_row, numbered
+from dualicl.metrics.shared.of_posterior import OfPosterior
 
 
 class LogOdds(OfPosterior):
@@ -26,8 +26,8 @@ class LogOdds(OfPosterior):
     def names(self, world: Any) -> tuple[str, ...]:
         return numbered("input_log_odds", world.groups) + numbered("label_log_odds", world.groups)
 
-    def measure(self, scene: Scene) -> Samples:
-        posterior = scene.prediction.detail
+    def measure(self, scored: MetricInput) -> Samples:
+        posterior = scored.prediction.detail
         for stem, evidence in (
             ("input_log_odds", posterior.input_evidence()),
             ("label_log_odds", posterior.label_evidence()),

@@ -2,8 +2,8 @@
 
 from typing import Any, Literal
 
-from dualicl.metrics._metric import Metric, Samples, Scene
-from dualicl.predictors._predictor import Predictor
+from dualicl.metrics.base import Metric, MetricInput, Samples
+from dualicl.predictors.base import Predictor
 
 
 class Modes(Metric):
@@ -16,7 +16,7 @@ class Modes(Metric):
         # The share is a ratio of means, so the table stage derives it.
         return ("reweighting_effect", "shifting_effect", "retrieval_share")
 
-    def measure(self, scene: Scene) -> Samples:
-        posterior, full = scene.prediction.detail, scene.prediction.value
+    def measure(self, scored: MetricInput) -> Samples:
+        posterior, full = scored.prediction.detail, scored.prediction.value
         yield "reweighting_effect", (full - posterior.at_query(posterior.w_shifted)) ** 2
         yield "shifting_effect", (full - posterior.at_query(posterior.w_reweighted)) ** 2

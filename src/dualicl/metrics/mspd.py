@@ -9,10 +9,10 @@ from typing import Any, Literal, Self
 import numpy as np
 from pydantic import model_validator
 
-from dualicl.metrics._metric import Samples, Scene
-from dualicl.metrics._paired import Paired
-from dualicl.predictors._predictor import Predict
-from dualicl.records import Floats
+from dualicl.core.records import Floats
+from dualicl.metrics.base import MetricInput, Samples
+from dualicl.metrics.shared.paired import Paired
+from dualicl.predictors.base import Predict
 
 
 class Mspd(Paired):
@@ -30,15 +30,17 @@ class Mspd(Paired):
                 )
         return self
 
-    def measure(self, scene: Scene) -> Samples:
-        d = len(scene.prompts.query(scene.position))
-        if scene.k != d - 1:
+    def measure(self, scored: MetricInput) -> Samples:
+        d = len(scored.prompts.query(scored.position))
+        if scored.k != d - 1:
             return
 
         def answers(predict: Predict) -> Floats:
-            wanted = islice(predict(scene.prompts), scene.prompts.ks.index(1), scene.position + 1)
+            wanted = islice(
+                predict(scored.prompts), scored.prompts.ks.index(1), scored.position + 1
+            )
             return np.array([prediction.value for prediction in wanted])
 
-        own = answers(scene.predict)
-        for name, (_, other) in scene.references.items():
+        own = answers(scored.predict)
+        for name, (_, other) in scored.references.items():
             yield f"mspd_to_{name}", ((own - answers(other)) ** 2).mean(axis=0) / d

@@ -8,9 +8,9 @@ from typing import Any, Literal, Self
 import numpy as np
 from pydantic import Field, model_validator
 
-from dualicl.metrics._metric import Samples, Scene
-from dualicl.metrics._of_posterior import OfPosterior
-from dualicl.spec import BadKeyError, Count, Number
+from dualicl.core.spec import BadKeyError, Count, Number
+from dualicl.metrics.base import MetricInput, Samples
+from dualicl.metrics.shared.of_posterior import OfPosterior
 
 
 class MuDensity(OfPosterior):
@@ -34,12 +34,12 @@ class MuDensity(OfPosterior):
     def names(self, world: Any) -> tuple[str, ...]:
         return tuple(self._grid())
 
-    def measure(self, scene: Scene) -> Samples:
-        engine, seen = scene.prediction.detail.engine, scene.prediction.detail.statistics
+    def measure(self, scored: MetricInput) -> Samples:
+        engine, seen = scored.prediction.detail.engine, scored.prediction.detail.statistics
         # The engine counts k + 1 inputs, so one fewer leaves the query out.
-        before = engine.posterior(seen._replace(k=scene.k - 1, x_sum=seen.x_sum - seen.query))
+        before = engine.posterior(seen._replace(k=scored.k - 1, x_sum=seen.x_sum - seen.query))
         means = before.mu_means[:, 0]
-        variance = engine.world.sigma_mu**2 / (1 + scene.k * engine.world.delta_mu)
+        variance = engine.world.sigma_mu**2 / (1 + scored.k * engine.world.delta_mu)
         for name, place in self._grid().items():
             bumps = np.exp(-((place - means) ** 2) / (2 * variance)) / np.sqrt(2 * np.pi * variance)
             yield name, (before.weights * bumps).sum(axis=0)

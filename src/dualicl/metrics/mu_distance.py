@@ -4,8 +4,8 @@ from typing import Any, Literal
 
 import numpy as np
 
-from dualicl.metrics._metric import Samples, Scene, each_row, numbered
-from dualicl.metrics._of_posterior import FromTask
+from dualicl.metrics.base import MetricInput, Samples, each_row, numbered
+from dualicl.metrics.shared.of_posterior import FromTask
 
 
 class MuDistance(FromTask):
@@ -14,6 +14,6 @@ class MuDistance(FromTask):
     def names(self, world: Any) -> tuple[str, ...]:
         return numbered(self.kind, world.groups)
 
-    def measure(self, scene: Scene) -> Samples:
-        offsets = scene.prediction.detail.mu_means - np.array(self.mu)[:, None]
+    def measure(self, scored: MetricInput) -> Samples:
+        offsets = scored.prediction.detail.mu_means - np.array(self.mu)[:, None]
         return each_row(self.kind, np.linalg.norm(offsets, axis=1))

@@ -2,9 +2,9 @@
 
 from typing import Any, Literal
 
-from dualicl.context import Context
-from dualicl.metrics._metric import Metric, Samples, Scene
-from dualicl.spec import BadKeyError, Positive
+from dualicl.core.context import Context
+from dualicl.core.spec import BadKeyError, Positive
+from dualicl.metrics.base import Metric, MetricInput, Samples
 
 
 class NormalisedRisk(Metric):
@@ -25,5 +25,5 @@ class NormalisedRisk(Metric):
                 return {**values, "by": source.label_variance}
         raise BadKeyError("by", "missing; the variance of these prompts' labels is not known")
 
-    def measure(self, scene: Scene) -> Samples:
-        yield self.kind, (scene.prediction.value - scene.clean) ** 2 / self.by
+    def measure(self, scored: MetricInput) -> Samples:
+        yield self.kind, (scored.prediction.value - scored.clean) ** 2 / self.by

@@ -9,12 +9,12 @@ from typing import Any, Literal, cast
 import numpy as np
 from pydantic import Field
 
-from dualicl.blocks import Sequences
-from dualicl.draws import Draws, Stream
-from dualicl.metrics._gap import squared_gap
-from dualicl.metrics._metric import Metric, Samples, Scene
-from dualicl.metrics._questioning import among_first
-from dualicl.spec import Count
+from dualicl.core.blocks import Sequences
+from dualicl.core.draws import Draws, Stream
+from dualicl.core.spec import Count
+from dualicl.metrics.base import Metric, MetricInput, Samples
+from dualicl.metrics.shared.gap import squared_gap
+from dualicl.metrics.shared.questioning import among_first
 
 
 class OrderSensitivity(Metric):
@@ -29,17 +29,17 @@ class OrderSensitivity(Metric):
     def extra_prompts(self, source: Any) -> float:
         return self.prompts * len(source.k) / 2
 
-    def measure(self, scene: Scene) -> Samples:
-        prompts, k = cast(Sequences, scene.prompts), scene.k
-        if not (count := among_first(self.prompts, scene)):
+    def measure(self, scored: MetricInput) -> Samples:
+        prompts, k = cast(Sequences, scored.prompts), scored.k
+        if not (count := among_first(self.prompts, scored)):
             return
         if k < 2:
             yield self.kind, np.zeros(count)
             return
         order = np.tile(np.arange(k + 1), (count, 1))
-        rng = Draws(scene.seed, Stream.EVALUATION, prompts.first, k).generator
+        rng = Draws(scored.seed, Stream.EVALUATION, prompts.first, k).generator
         order[:, :k] = rng.permuted(order[:, :k], axis=1)
         rows = np.arange(count)[:, None]
         reordered = Sequences((k,), prompts.x[rows, order], prompts.y[rows, order], prompts.first)
-        again = next(scene.predict(reordered)).value
-        yield self.kind, squared_gap(again, scene.prediction.value[..., :count]) / 2
+        again = next(scored.predict(reordered)).value
+        yield self.kind, squared_gap(again, scored.prediction.value[..., :count]) / 2

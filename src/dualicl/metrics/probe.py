@@ -10,16 +10,16 @@ from typing import Annotated, Any, Literal, Self, cast
 import numpy as np
 from pydantic import AfterValidator, Field, model_validator
 
-from dualicl.blocks import Sequences
-from dualicl.context import Context
-from dualicl.draws import Draws, Stream
-from dualicl.errors import JobError
-from dualicl.inference._least_squares import least_squares_weights
-from dualicl.metrics._metric import Metric, Samples, Scene
-from dualicl.metrics._sampling import AnySource, with_source
-from dualicl.predictors._predictor import Predictor
-from dualicl.records import Array, Floats
-from dualicl.spec import BadKeyError, Count, Natural, NonEmpty, Positive
+from dualicl.core.blocks import Sequences
+from dualicl.core.context import Context
+from dualicl.core.draws import Draws, Stream
+from dualicl.core.errors import JobError
+from dualicl.core.records import Array, Floats
+from dualicl.core.spec import BadKeyError, Count, Natural, NonEmpty, Positive
+from dualicl.inference.shared.least_squares import least_squares_weights
+from dualicl.metrics.base import Metric, MetricInput, Samples
+from dualicl.metrics.shared.sampling import AnySource, with_source
+from dualicl.predictors.base import Predictor
 
 HEADS, TARGETS = ("linear", "mlp"), ("xy", "w")
 _ORDERED = AfterValidator(lambda values: tuple(sorted(set(values))))
@@ -65,13 +65,13 @@ class Probe(Metric):
     def extra_prompts(self, source: Any) -> float:
         return self.steps * self.batch_size * sum(k + 1 for k in self.k) / (source.k[-1] + 1)
 
-    def measure(self, scene: Scene) -> Samples:
+    def measure(self, scored: MetricInput) -> Samples:
         from dualicl.nn.probes import fit_probes
 
-        prompts, k = cast(Sequences, scene.prompts), scene.k
+        prompts, k = cast(Sequences, scored.prompts), scored.k
         if prompts.first or k not in self.k:
             return
-        network: Any = scene.predict
+        network: Any = scored.predict
 
         def states(x: Floats, y: Floats) -> Array:
             # Some layouts have a token for the query's label, which a probe must not see.
@@ -79,7 +79,7 @@ class Probe(Metric):
             return network.hidden_states(Sequences((k,), x[:, : k + 1], shown))[list(self.layers)]
 
         def batch(step: int) -> tuple[Array, Floats]:
-            draws = Draws(scene.seed, Stream.EVALUATION, *b"probe", k, step)
+            draws = Draws(scored.seed, Stream.EVALUATION, *b"probe", k, step)
             x, y, _ = self.source.sample(draws, self.batch_size, k + 1)
             return states(x, y), _targets(x[:, :k], y[:, :k])
 
@@ -88,7 +88,7 @@ class Probe(Metric):
         if not sizes.all():
             raise JobError(f"there is nothing to probe at k = {k}: X'y is 0 in every prompt")
         heads = [(), (self.hidden_units,)]
-        read = fit_probes(batch, heads, self.steps, self.lr, scene.seed, network.device)
+        read = fit_probes(batch, heads, self.steps, self.lr, scored.seed, network.device)
         parts = [slice(i, i + self.batch_size) for i in range(0, len(prompts.x), self.batch_size)]
         estimates = np.concatenate([read(states(prompts.x[p], prompts.y[p])) for p in parts], -2)
         errors = ((estimates - targets) ** 2).sum(axis=-1) / sizes

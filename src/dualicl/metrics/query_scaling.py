@@ -10,9 +10,9 @@ from typing import Annotated, Any, Literal
 import numpy as np
 from pydantic import AfterValidator, Field
 
-from dualicl.metrics._metric import Samples
-from dualicl.metrics._requery import Requery, Subject
-from dualicl.spec import NonEmpty, Number
+from dualicl.core.spec import NonEmpty, Number
+from dualicl.metrics.base import Samples
+from dualicl.metrics.shared.requery import Requery, Subject
 
 MAX_FACTOR = 1000
 

@@ -2,10 +2,10 @@
 
 from typing import Any, Literal
 
-from dualicl.context import Context
-from dualicl.metrics._metric import Metric, Samples, Scene
-from dualicl.spec import Count
-from dualicl.worlds._world import AnyWorld
+from dualicl.core.context import Context
+from dualicl.core.spec import Count
+from dualicl.metrics.base import Metric, MetricInput, Samples
+from dualicl.worlds.base import AnyWorld
 
 
 class RetrievalRisk(Metric):
@@ -21,6 +21,6 @@ class RetrievalRisk(Metric):
             raise ValueError("retrieval_risk needs real labels and prompts.target_group")
         return {**values, "world": context.world, "group": context.prompts.target_group}
 
-    def measure(self, scene: Scene) -> Samples:
-        target = self.world.group_labels(self.group, scene.prompts.query(scene.position))
-        yield self.kind, (scene.prediction.value - target) ** 2
+    def measure(self, scored: MetricInput) -> Samples:
+        target = self.world.group_labels(self.group, scored.prompts.query(scored.position))
+        yield self.kind, (scored.prediction.value - target) ** 2

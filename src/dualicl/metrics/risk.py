@@ -2,8 +2,8 @@
 
 from typing import Any, Literal
 
-from dualicl.context import Context
-from dualicl.metrics._metric import Metric, Samples, Scene
+from dualicl.core.context import Context
+from dualicl.metrics.base import Metric, MetricInput, Samples
 
 
 class Risk(Metric):
@@ -15,5 +15,5 @@ class Risk(Metric):
             raise ValueError("risk needs real labels, but the world has classes")
         return values
 
-    def measure(self, scene: Scene) -> Samples:
-        yield self.kind, (scene.prediction.value - scene.clean) ** 2
+    def measure(self, scored: MetricInput) -> Samples:
+        yield self.kind, (scored.prediction.value - scored.clean) ** 2

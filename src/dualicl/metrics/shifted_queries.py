@@ -4,10 +4,10 @@ from typing import Any, Literal
 
 import numpy as np
 
-from dualicl.inference._least_squares import least_squares_weights
-from dualicl.metrics._metric import Samples
-from dualicl.metrics._requery import Requery, Subject
-from dualicl.records import Floats
+from dualicl.core.records import Floats
+from dualicl.inference.shared.least_squares import least_squares_weights
+from dualicl.metrics.base import Samples
+from dualicl.metrics.shared.requery import Requery, Subject
 
 
 class ShiftedQueries(Requery):

@@ -2,15 +2,15 @@
 
 from typing import Literal
 
-from dualicl.metrics._gap import squared_gap
-from dualicl.metrics._metric import Samples, Scene
-from dualicl.metrics._paired import Paired
+from dualicl.metrics.base import MetricInput, Samples
+from dualicl.metrics.shared.gap import squared_gap
+from dualicl.metrics.shared.paired import Paired
 
 
 class Spd(Paired):
     kind: Literal["spd"] = "spd"
 
-    def measure(self, scene: Scene) -> Samples:
-        d = len(scene.prompts.query(scene.position))
-        for name, (answer, _) in scene.references.items():
-            yield f"spd_to_{name}", squared_gap(scene.prediction.value, answer.value) / d
+    def measure(self, scored: MetricInput) -> Samples:
+        d = len(scored.prompts.query(scored.position))
+        for name, (answer, _) in scored.references.items():
+            yield f"spd_to_{name}", squared_gap(scored.prediction.value, answer.value) / d

@@ -4,8 +4,8 @@ from typing import Any, Literal
 
 import numpy as np
 
-from dualicl.metrics._metric import Samples, Scene, each_row, numbered
-from dualicl.metrics._of_posterior import FromTask
+from dualicl.metrics.base import MetricInput, Samples, each_row, numbered
+from dualicl.metrics.shared.of_posterior import FromTask
 
 
 class WDistance(FromTask):
@@ -14,7 +14,7 @@ class WDistance(FromTask):
     def names(self, world: Any) -> tuple[str, ...]:
         return ("w_distance", *numbered("w_distance", world.groups))
 
-    def measure(self, scene: Scene) -> Samples:
-        posterior, w = scene.prediction.detail, np.array(self.w)[:, None]
+    def measure(self, scored: MetricInput) -> Samples:
+        posterior, w = scored.prediction.detail, np.array(self.w)[:, None]
         yield "w_distance", np.linalg.norm(posterior.w_mean - w, axis=0)
         yield from each_row("w_distance", np.linalg.norm(posterior.w_means - w, axis=1))

@@ -2,8 +2,8 @@
 
 from typing import Any, Literal
 
-from dualicl.metrics._metric import Samples, Scene, each_row, numbered
-from dualicl.metrics._of_posterior import OfPosterior
+from dualicl.metrics.base import MetricInput, Samples, each_row, numbered
+from dualicl.metrics.shared.of_posterior import OfPosterior
 
 
 class WMean(OfPosterior):
@@ -12,5 +12,5 @@ class WMean(OfPosterior):
     def names(self, world: Any) -> tuple[str, ...]:
         return numbered("w_mean", world.d)
 
-    def measure(self, scene: Scene) -> Samples:
-        return each_row("w_mean", scene.prediction.detail.w_mean)
+    def measure(self, scored: MetricInput) -> Samples:
+        return each_row("w_mean", scored.prediction.detail.w_mean)

@@ -2,8 +2,8 @@
 
 from typing import Any, Literal
 
-from dualicl.metrics._metric import Samples, Scene, each_row, numbered
-from dualicl.metrics._of_posterior import OfPosterior
+from dualicl.metrics.base import MetricInput, Samples, each_row, numbered
+from dualicl.metrics.shared.of_posterior import OfPosterior
 
 
 class Weight(OfPosterior):
@@ -12,5 +12,5 @@ class Weight(OfPosterior):
     def names(self, world: Any) -> tuple[str, ...]:
         return numbered("weight", world.groups)
 
-    def measure(self, scene: Scene) -> Samples:
-        return each_row("weight", scene.prediction.detail.weights)
+    def measure(self, scored: MetricInput) -> Samples:
+        return each_row("weight", scored.prediction.detail.weights)

@@ -2,7 +2,7 @@
 
 from typing import Literal, NamedTuple
 
-from dualicl.records import Signature
+from dualicl.core.records import Signature
 
 Style = Literal["fast", "paper"]
 Mixer = Literal["transformer", "lstm", "rnn", "linear_attention"]

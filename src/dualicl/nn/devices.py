@@ -9,7 +9,7 @@ from pathlib import Path
 import torch
 from filelock import FileLock, Timeout
 
-from dualicl.errors import JobError
+from dualicl.core.errors import JobError
 
 
 def resolve_device(wanted: str) -> torch.device:

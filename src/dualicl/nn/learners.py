@@ -9,9 +9,9 @@ from typing import NamedTuple
 
 import numpy as np
 
+from dualicl.core.records import Floats
 from dualicl.nn.operations import Operations
 from dualicl.nn.set_weights import Layer, forward
-from dualicl.records import Floats
 
 #: States of this many numbers go through the layers at a time.
 BATCH_VALUES = 200_000

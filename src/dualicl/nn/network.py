@@ -12,7 +12,7 @@ from dualicl.nn.architecture import Architecture
 from dualicl.nn.backbone import GPT2_INITIAL_SD, Backbone, linear
 from dualicl.nn.encoders import ResNet
 from dualicl.nn.recurrent import RecurrentBackbone
-from dualicl.worlds._world import DELIMITER
+from dualicl.worlds.base import DELIMITER
 
 Positions = slice | list[int]
 EVERY_K = slice(None)

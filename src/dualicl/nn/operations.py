@@ -16,8 +16,8 @@ from collections.abc import Mapping
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from dualicl.core.records import Floats
 from dualicl.nn.set_weights import Head, Layer
-from dualicl.records import Floats
 
 #: Row numbers, in the shape of the vector or matrix that they hold.
 Rows = NDArray[np.intp]

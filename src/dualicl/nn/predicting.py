@@ -8,10 +8,10 @@ import torch
 from torch import Tensor
 
 from dualicl import store
-from dualicl.blocks import Sequences
+from dualicl.core.blocks import Sequences
+from dualicl.core.records import Array, Floats, Prediction
 from dualicl.nn.devices import device_name, hold_device
 from dualicl.nn.weights import load_network
-from dualicl.records import Array, Floats, Prediction
 
 #: Token states per batch: few enough for a processor's cache, or enough to fill a GPU.
 BATCH_STATES = {"cpu": 200_000, "accelerator": 30_000_000}

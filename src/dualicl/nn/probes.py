@@ -7,8 +7,8 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
 
+from dualicl.core.records import Array, Floats
 from dualicl.nn.predicting import as_tensor
-from dualicl.records import Array, Floats
 
 #: From a step's number to (layers, prompts, tokens, width) states and (targets, prompts, d) values.
 Batches = Callable[[int], tuple[Array, Floats]]

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from dualicl.records import Floats
+from dualicl.core.records import Floats
 
 LAYER_NORM_EPSILON = 1e-5
 

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from dualicl.records import Floats
+from dualicl.core.records import Floats
 
 
 def linear_attention(values: Floats, keys: Floats, queries: Floats) -> Floats:

@@ -10,10 +10,10 @@ import torch
 from safetensors.torch import load_file, save_file
 from torch import Tensor
 
-from dualicl.atomic import replacing
-from dualicl.errors import DamagedFile
+from dualicl.core.errors import DamagedFile
 from dualicl.nn.network import Network, build_network
 from dualicl.nn.weights_header import KEY, Header, read_about, read_header
+from dualicl.store.atomic import replacing
 
 
 def save_tensors(path: Path, tensors: Mapping[str, Tensor], about: dict[str, Any]) -> None:

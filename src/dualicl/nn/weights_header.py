@@ -6,9 +6,9 @@ from typing import Any, NamedTuple
 
 from safetensors import SafetensorError, safe_open
 
-from dualicl.formats import check_format
+from dualicl.core.records import Signature
 from dualicl.nn.architecture import Architecture
-from dualicl.records import Signature
+from dualicl.store.formats import check_format
 
 FORMAT = "model/1"
 #: One key holds it all, since safetensors writes several in a random order.

@@ -3,23 +3,23 @@
 from dataclasses import dataclass, field, replace
 from typing import Any
 
-from dualicl.bounds._bound import Bound
-from dualicl.context import Context
-from dualicl.loader import kind_class, kinds, load
-from dualicl.metrics._metric import Metric
+from dualicl.bounds.base import Bound
+from dualicl.core.context import Context
+from dualicl.core.loader import kind_class, kinds, load
+from dualicl.core.spec import BadKeyError, Spec, suggest
+from dualicl.metrics.base import Metric
 from dualicl.plan.messages import within
 from dualicl.plan.names import check_file_names
 from dualicl.plan.published import Published
 from dualicl.plan.standard_claims import standard_claims
 from dualicl.plan.text import DEFAULT_PREDICTORS, check_text, metric_names
 from dualicl.plan.variation import sweep_points
-from dualicl.predictors._predictor import Predictor
-from dualicl.prompts._source import Form, PromptSource
+from dualicl.predictors.base import Predictor
+from dualicl.prompts.base import Form, PromptSource
 from dualicl.prompts.demonstrations import Demonstrations
-from dualicl.selection import Catalogue, Label, Names, describe, distinct, one_or_many
-from dualicl.spec import BadKeyError, Spec, suggest
-from dualicl.worlds._text import TextWorld
-from dualicl.worlds._world import World
+from dualicl.results.selection import Catalogue, Label, Names, describe, distinct, one_or_many
+from dualicl.worlds.base import World
+from dualicl.worlds.shared.text import TextWorld
 
 #: Below this k, whole sequences are cheap, and a model added later gets the very same prompts.
 STATISTICS_FROM_K = 64

@@ -6,8 +6,8 @@ from pathlib import Path
 from typing import Any
 
 from dualicl import store
-from dualicl.fingerprint import PACKAGE, bytes_digest, digest, fingerprints
-from dualicl.spec import keyed, plain, specs_within
+from dualicl.core.spec import keyed, plain, specs_within
+from dualicl.store.fingerprint import PACKAGE, bytes_digest, digest, fingerprints
 
 KEY_LENGTH = 20
 

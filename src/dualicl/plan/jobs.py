@@ -6,8 +6,8 @@ from typing import Any, NamedTuple
 from dualicl.plan.experiment import DIAGNOSIS, Experiment, Point
 from dualicl.plan.job import Job
 from dualicl.plan.study import Settings
-from dualicl.predictors._predictor import Predictor
-from dualicl.selection import describe
+from dualicl.predictors.base import Predictor
+from dualicl.results.selection import describe
 from dualicl.worlds.linear_mixture import LinearMixture
 
 DIAGNOSIS_PROMPTS = {"smoke": 500, "laptop": 40_000, "paper": 40_000}

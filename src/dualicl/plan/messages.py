@@ -6,8 +6,8 @@ from typing import Any
 
 from pydantic import ValidationError
 
-from dualicl.errors import StudyError
-from dualicl.spec import BadKeyError
+from dualicl.core.errors import StudyError
+from dualicl.core.spec import BadKeyError
 
 MAX_SHOWN = 400
 

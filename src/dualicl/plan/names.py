@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable
 
-from dualicl.spec import BadKeyError
+from dualicl.core.spec import BadKeyError
 
 PLAIN_NAME = re.compile(r"\w([\w.-]{0,78}\w)?")
 RESERVED = ("report.html", "claims.parquet", "incomplete.txt")

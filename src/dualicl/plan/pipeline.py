@@ -3,11 +3,13 @@
 from dataclasses import dataclass
 from typing import Any
 
-from dualicl.errors import StudyError
+from dualicl.core.errors import StudyError
 from dualicl.plan.job import Job, with_inputs
 from dualicl.plan.jobs import figure_jobs, table_job
 from dualicl.plan.study import Study
 from dualicl.plan.summary import settings
+from dualicl.results.report import TEMPLATE
+from dualicl.store.fingerprint import digest
 
 MAX_JOBS = 5000
 
@@ -18,7 +20,7 @@ class Pipeline:
     jobs: dict[str, Job]
     #: The jobs whose files are published; the rest run only if these need them.
     targets: list[Job]
-    #: What `dualicl.publish` needs.
+    #: What `dualicl.pipeline.publish` needs.
     manifest: dict[str, Any]
     #: What is missing, and what goes without it.
     notices: list[str]
@@ -58,6 +60,7 @@ def plan(study: Study) -> Pipeline:
         "seed": study.settings.seed,
         "sections": sections,
         "notices": study.notices(),
+        "template": digest(TEMPLATE.read_text(encoding="utf-8")),
     }
     report = Job("report", study.title, params, report_inputs)
     targets.append(report)

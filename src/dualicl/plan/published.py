@@ -4,8 +4,8 @@ from typing import Self
 
 from pydantic import model_validator
 
-from dualicl.selection import Row
-from dualicl.spec import BadKeyError, Natural, Spec, Vector
+from dualicl.core.records import Row
+from dualicl.core.spec import BadKeyError, Natural, Spec, Vector
 
 
 class Published(Spec):

@@ -11,16 +11,16 @@ from pydantic import BeforeValidator
 from pydantic.json_schema import SkipJsonSchema
 from pydantic_core import PydanticUndefined, to_jsonable_python
 
-from dualicl import spec
-from dualicl.context import SCALES
-from dualicl.loader import kind_class, kinds
+from dualicl.core import spec
+from dualicl.core.context import SCALES
+from dualicl.core.loader import kind_class, kinds
+from dualicl.core.spec import Spec
 from dualicl.plan.experiment import ExperimentFile
 from dualicl.plan.study import StudyFile
 from dualicl.plan.variation import SWEEPABLE
-from dualicl.predictors._predictor import Predictor
-from dualicl.prompts._source import KRange, Ks
-from dualicl.spec import Spec
-from dualicl.worlds._world import World
+from dualicl.predictors.base import Predictor
+from dualicl.prompts.base import KRange, Ks
+from dualicl.worlds.base import World
 
 Schema = dict[str, Any]
 _DECIMAL = r"\s*[-+]?(\d[\d_]*\.?\d*|\.\d+)([eE][-+]?\d+)?\s*"

@@ -3,9 +3,9 @@
 from collections.abc import Mapping
 from typing import Any
 
-from dualicl.bounds._bound import Bound
-from dualicl.predictors._predictor import Predictor
-from dualicl.selection import Catalogue
+from dualicl.bounds.base import Bound
+from dualicl.predictors.base import Predictor
+from dualicl.results.selection import Catalogue
 
 BOUND_RESOLUTION = 0.1
 #: A predictor counts as Bayes-optimal if its gap is at most this share of the Bayes risk.

@@ -5,15 +5,15 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Literal
 
-from dualicl.context import DATASETS, Context, Scale
-from dualicl.errors import StudyError, Unavailable
-from dualicl.own.files import locate
+from dualicl.core.context import DATASETS, Context, Scale
+from dualicl.core.errors import StudyError, Unavailable
+from dualicl.core.spec import BadKeyError, Count, Natural, Spec
 from dualicl.plan.experiment import Experiment, read_experiment
 from dualicl.plan.messages import located, within
 from dualicl.plan.names import check_file_names
 from dualicl.plan.variation import at_scale, with_value
 from dualicl.plan.yaml_file import parse_yaml, read_yaml
-from dualicl.spec import BadKeyError, Count, Natural, Spec
+from dualicl.usercode.files import locate
 
 FORMAT = 1
 MAX_EXPERIMENTS = 200

@@ -2,9 +2,9 @@
 
 from typing import Any
 
+from dualicl.core.spec import Spec, keyed, plain
 from dualicl.plan.experiment import Experiment, Point
-from dualicl.selection import distinct, show
-from dualicl.spec import Spec, keyed, plain
+from dualicl.results.selection import distinct, show
 
 MAX_SHOWN_CHARACTERS = 200
 #: Not in a cache key, since they choose jobs rather than change them, but settings all the same.

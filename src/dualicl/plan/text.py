@@ -2,14 +2,14 @@
 
 from typing import Any
 
-from dualicl.metrics._of_answers import AGAINST_RIVALS, names
-from dualicl.predictors._predictor import Predictor
-from dualicl.predictors._text import TextPredictor
-from dualicl.prompts._source import PromptSource
+from dualicl.core.spec import BadKeyError
+from dualicl.evaluation.text_scoring import on_task
+from dualicl.metrics.shared.of_answers import AGAINST_RIVALS, names
+from dualicl.predictors.base import Predictor
+from dualicl.predictors.shared.text import TextPredictor
+from dualicl.prompts.base import PromptSource
 from dualicl.prompts.demonstrations import Demonstrations
-from dualicl.spec import BadKeyError
-from dualicl.text_scoring import on_task
-from dualicl.worlds._text import TextWorld
+from dualicl.worlds.shared.text import TextWorld
 
 DEFAULT_PREDICTORS = {"model": "language_model"}
 

@@ -5,10 +5,10 @@ from collections.abc import Iterator
 from itertools import product
 from typing import Any
 
-from dualicl.context import SCALES, Scale
+from dualicl.core.context import SCALES, Scale
+from dualicl.core.spec import BadKeyError, suggest
 from dualicl.plan.messages import within
-from dualicl.selection import Label, as_text, canonical
-from dualicl.spec import BadKeyError, suggest
+from dualicl.results.selection import Label, as_text, canonical
 
 MAX_SWEEP_POINTS = 500
 SWEEPABLE = ("world", "prompts", "predictors")

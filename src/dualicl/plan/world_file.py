@@ -2,12 +2,12 @@
 
 from pathlib import Path
 
-from dualicl.context import Context
-from dualicl.errors import StudyError
-from dualicl.loader import load
+from dualicl.core.context import Context
+from dualicl.core.errors import StudyError
+from dualicl.core.loader import load
 from dualicl.plan.messages import located
 from dualicl.plan.yaml_file import read_yaml
-from dualicl.worlds._world import World
+from dualicl.worlds.base import World
 
 
 def read_world(path: Path) -> World:

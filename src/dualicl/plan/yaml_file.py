@@ -10,8 +10,8 @@ from typing import Any, NamedTuple
 
 import yaml
 
-from dualicl.errors import StudyError
-from dualicl.text import decode
+from dualicl.core.errors import StudyError
+from dualicl.readers.text import decode
 
 MAX_BYTES = 2_000_000
 MAX_DEPTH = 20

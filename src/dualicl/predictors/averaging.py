@@ -4,8 +4,8 @@ from typing import Literal
 
 import numpy as np
 
-from dualicl.predictors._regressor import Regressor
-from dualicl.records import Floats
+from dualicl.core.records import Floats
+from dualicl.predictors.shared.regressor import Regressor
 
 
 class Averaging(Regressor):

@@ -5,9 +5,9 @@ from typing import Literal, Self
 
 from pydantic import model_validator
 
-from dualicl.loader import kinds
-from dualicl.predictors._assuming import AssumesWorld
-from dualicl.predictors._predictor import Predict, Setup
+from dualicl.core.loader import kinds
+from dualicl.predictors.base import Predict, Setup
+from dualicl.predictors.shared.assuming import AssumesWorld
 
 
 class Bayes(AssumesWorld):

@@ -3,8 +3,8 @@
 from collections.abc import Iterator, Sequence
 from typing import Any, Literal
 
-from dualicl.episodes import Answer, Case
-from dualicl.llm.asker import Place
+from dualicl.core.episodes import Answer, Case
+from dualicl.llm.cached_client import Place
 from dualicl.predictors.majority import Majority
 
 

@@ -6,15 +6,15 @@ from typing import Any, Literal, Self
 
 from pydantic import model_validator
 
-from dualicl.context import Context
-from dualicl.errors import JobError
+from dualicl.core.context import Context
+from dualicl.core.errors import JobError
+from dualicl.core.spec import BadKeyError
 from dualicl.nn.architecture import Architecture
 from dualicl.nn.weights_header import Header, read_header
-from dualicl.own.files import AnyFile, locate
-from dualicl.predictors._network import overflow
-from dualicl.predictors._predictor import Predict, Predictor, Setup
-from dualicl.spec import BadKeyError
+from dualicl.predictors.base import Predict, Predictor, Setup
+from dualicl.predictors.shared.network import overflow
 from dualicl.training.layout import weights_path
+from dualicl.usercode.files import AnyFile, locate
 
 
 class Checkpoint(Predictor):

@@ -8,21 +8,21 @@ import numpy as np
 from pydantic import Field, model_validator
 from pydantic.json_schema import SkipJsonSchema
 
-from dualicl.context import Context
-from dualicl.episodes import Answer, Case, Episode
-from dualicl.errors import MissingData
+from dualicl.core.context import Context
+from dualicl.core.episodes import Answer, Case, Episode
+from dualicl.core.errors import MissingData
+from dualicl.core.moments import Moments
+from dualicl.core.spec import BadKeyError, Count, Positive
 from dualicl.llm import prompting
-from dualicl.llm.asker import Asker, Place
+from dualicl.llm.cached_client import CachedClient, Place
 from dualicl.llm.model import AnyModel
 from dualicl.llm.replies import request_key
 from dualicl.llm.requests import CONCEPTS_VERSION, ConceptScoring, ConceptTraining, Reply
-from dualicl.moments import Moments
-from dualicl.predictors._text import Needs, require_weights
 from dualicl.predictors.language_model import LanguageModel
+from dualicl.predictors.shared.text import Needs, require_weights
 from dualicl.prompts.demonstrations import Demonstrations
-from dualicl.spec import BadKeyError, Count, Positive
-from dualicl.worlds._text import Template, TextWorld, Turn
-from dualicl.worlds._world import AnyWorld
+from dualicl.worlds.base import AnyWorld
+from dualicl.worlds.shared.text import Template, TextWorld, Turn
 
 if TYPE_CHECKING:
     from dualicl.llm.concepts import Concepts
@@ -109,14 +109,14 @@ class ConceptSelection(LanguageModel):
         self, cases: Sequence[Case], place: Place, facts: dict[str, Any]
     ) -> Iterator[Answer]:
         assert isinstance(self.world, TextWorld)
-        selector = _Selector(Asker(self.selector, place), self.training(place.seed))
+        selector = _Selector(CachedClient(self.selector, place), self.training(place.seed))
         ranked = {}
         for episode in dict.fromkeys(case.episode for case in cases):
             own = self.world.tasks.index(episode.task)
             order = ranking(selector.scores(episode), own, self.temperature)
             best_first = tuple(episode.demonstrations[index] for index in order)
             ranked[episode] = episode._replace(demonstrations=best_first)
-        facts["selector"] = selector.asker.description
+        facts["selector"] = selector.client.description
         for when, losses in selector.losses().items():
             moments = Moments()
             moments.add(np.array(losses))
@@ -135,36 +135,36 @@ def ranking(log_probabilities: np.ndarray, own: int, temperature: float) -> list
 class _Selector:
     """Concept tokens behind kept replies: they are learnt only if some score is missing."""
 
-    def __init__(self, asker: Asker, training: ConceptTraining) -> None:
-        self.asker, self.training, self.key = asker, training, request_key(training)
+    def __init__(self, client: CachedClient, training: ConceptTraining) -> None:
+        self.client, self.training, self.key = client, training, request_key(training)
 
     @cached_property
     def concepts(self) -> "Concepts":
         from dualicl.llm.concepts import Concepts
 
-        concepts = Concepts(self.asker.loaded, self.training)
-        concepts.learn(self.asker.replies.folder / f"concepts-{self.key}.safetensors")
+        concepts = Concepts(self.client.loaded, self.training)
+        concepts.learn(self.client.replies.folder / f"concepts-{self.key}.safetensors")
         return concepts
 
     def losses(self) -> Reply:
         """On the held-out examples, before and after learning."""
-        if (reply := self.asker.replies.get(self.training)) is None:
+        if (reply := self.client.replies.get(self.training)) is None:
             from dualicl.llm.concepts import Concepts
 
             held_out, unlearnt = (
                 self.training.held_out,
-                Concepts(self.asker.loaded, self.training),
+                Concepts(self.client.loaded, self.training),
             )
             reply = {"before": unlearnt.losses(held_out), "after": self.concepts.losses(held_out)}
-            self.asker.replies.keep(self.training, reply)
+            self.client.replies.keep(self.training, reply)
         return reply
 
     def scores(self, episode: Episode) -> np.ndarray:
         rows = []
         for item in episode.demonstrations:
             request = ConceptScoring(self.key, prompting.example(item, episode.layout))
-            if (reply := self.asker.replies.get(request)) is None:
+            if (reply := self.client.replies.get(request)) is None:
                 reply = {"log_probabilities": self.concepts.log_probabilities(request.example)}
-                self.asker.replies.keep(request, reply)
+                self.client.replies.keep(request, reply)
             rows.append(reply["log_probabilities"])
         return np.array(rows)

@@ -4,9 +4,9 @@ from typing import Literal
 
 import numpy as np
 
+from dualicl.core.records import Floats
 from dualicl.nn.unnormalised import descending_layer
-from dualicl.predictors._one_step import OneStep
-from dualicl.records import Floats
+from dualicl.predictors.shared.one_step import OneStep
 
 
 class ConstructedAttention(OneStep):

@@ -5,12 +5,12 @@ from typing import Any, Literal, Self
 
 from pydantic import model_validator
 
-from dualicl.blocks import Sequences
+from dualicl.core.blocks import Sequences
+from dualicl.core.records import Prediction
+from dualicl.core.spec import BadKeyError, NonNegative, Positive
 from dualicl.nn.learners import gradient_learner, ridge_learner
-from dualicl.predictors._predictor import Predict, Setup
-from dualicl.predictors._regressor import Regressor
-from dualicl.records import Prediction
-from dualicl.spec import BadKeyError, NonNegative, Positive
+from dualicl.predictors.base import Predict, Setup
+from dualicl.predictors.shared.regressor import Regressor
 
 #: Layers and tokens both grow with k, and ridge's rows with d².
 MAX_K = 64

@@ -4,10 +4,10 @@ from typing import Literal
 
 import numpy as np
 
+from dualicl.core.records import Floats
+from dualicl.core.spec import Positive
 from dualicl.nn.unnormalised import dual_layer
-from dualicl.predictors._regressor import Regressor
-from dualicl.records import Floats
-from dualicl.spec import Positive
+from dualicl.predictors.shared.regressor import Regressor
 
 
 class DualForm(Regressor):

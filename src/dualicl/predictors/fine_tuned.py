@@ -5,15 +5,21 @@ from typing import Any, Literal, Self
 
 from pydantic import model_validator
 
-from dualicl.context import Context
-from dualicl.episodes import Answer, Case, Item
+from dualicl.core.context import Context
+from dualicl.core.episodes import Answer, Case, Item
+from dualicl.core.spec import BadKeyError, Positive
 from dualicl.llm import prompting
-from dualicl.llm.asker import Asker, Place
+from dualicl.llm.cached_client import CachedClient, Place
 from dualicl.llm.model import with_study_model
 from dualicl.llm.requests import COMPARISON_VERSION, Comparison
-from dualicl.predictors._text import Needs, UsesModel, needs_of, require_options, require_weights
+from dualicl.predictors.shared.text import (
+    Needs,
+    UsesModel,
+    needs_of,
+    require_options,
+    require_weights,
+)
 from dualicl.prompts.demonstrations import Demonstrations
-from dualicl.spec import BadKeyError, Positive
 
 SIMILARITIES = ("sim_aou", "sim_aou_random", "sim_am", "sim_am_before")
 #: Three settings, and the backward passes.
@@ -52,7 +58,7 @@ class FineTuned(UsesModel):
     def answer(
         self, cases: Sequence[Case], place: Place, facts: dict[str, Any]
     ) -> Iterator[Answer]:
-        asker = Asker(self.model, place)
+        client = CachedClient(self.model, place)
         for case in cases:
             layout, queries = case.episode.layout, case.episode.queries
             request = Comparison(
@@ -63,16 +69,16 @@ class FineTuned(UsesModel):
                 case.episode.seed,
                 COMPARISON_VERSION,
             )
-            if (reply := asker.replies.get(request)) is None:
+            if (reply := client.replies.get(request)) is None:
                 from dualicl.llm.fine_tuning import compare
 
-                if reply := compare(asker.loaded, request):
-                    asker.replies.keep(request, reply)
-            if reply := asker.fitting(reply):
+                if reply := compare(client.loaded, request):
+                    client.replies.keep(request, reply)
+            if reply := client.fitting(reply):
                 yield from map(_answer, queries, reply["queries"])
             else:
                 yield from [Answer(None, too_long=True)] * len(queries)
-        facts |= {"model": asker.description, "device": asker.device_name}
+        facts |= {"model": client.description, "device": client.device_name}
 
 
 def _answer(query: Item, found: dict[str, Any]) -> Answer:

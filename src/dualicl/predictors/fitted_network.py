@@ -5,8 +5,8 @@ from typing import Any, Literal
 import numpy as np
 from pydantic import Field
 
-from dualicl.predictors._estimator import FitsEstimator
-from dualicl.spec import Count, Positive
+from dualicl.core.spec import Count, Positive
+from dualicl.predictors.shared.estimator import FitsEstimator
 
 
 class FittedNetwork(FitsEstimator):

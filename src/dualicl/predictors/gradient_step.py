@@ -4,8 +4,8 @@ from typing import Literal
 
 import numpy as np
 
-from dualicl.predictors._one_step import OneStep
-from dualicl.records import Floats
+from dualicl.core.records import Floats
+from dualicl.predictors.shared.one_step import OneStep
 
 
 class GradientStep(OneStep):

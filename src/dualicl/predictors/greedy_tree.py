@@ -5,8 +5,8 @@ from typing import Any, Literal
 import numpy as np
 from pydantic import Field
 
-from dualicl.predictors._trees import FitsTrees
-from dualicl.spec import Count
+from dualicl.core.spec import Count
+from dualicl.predictors.shared.trees import FitsTrees
 
 
 class GreedyTree(FitsTrees):

@@ -5,13 +5,13 @@ from typing import Any, Literal, Self
 
 from pydantic import model_validator
 
-from dualicl.episodes import Answer, Case
-from dualicl.errors import JobError, Unavailable
+from dualicl.core.episodes import Answer, Case
+from dualicl.core.errors import JobError, Unavailable
+from dualicl.core.spec import BadKeyError
 from dualicl.llm.answering import Method, answers
-from dualicl.llm.asker import Place, turn_to_ask
-from dualicl.predictors._text import Needs, UsesModel, needs_of
+from dualicl.llm.cached_client import Place, turn_to_ask
+from dualicl.predictors.shared.text import Needs, UsesModel, needs_of
 from dualicl.prompts.demonstrations import Demonstrations
-from dualicl.spec import BadKeyError
 
 
 class LanguageModel(UsesModel):
@@ -48,9 +48,9 @@ class LanguageModel(UsesModel):
         self, cases: Sequence[Case], place: Place, facts: dict[str, Any]
     ) -> Iterator[Answer]:
         method = self.method(bool(cases[0].episode.queries[0].options))
-        with turn_to_ask(self.model, place) as asker:
+        with turn_to_ask(self.model, place) as client:
             asked = (case for case in cases for _ in case.episode.queries)
-            for case, answer in zip(asked, answers(asker, cases, method), strict=True):
+            for case, answer in zip(asked, answers(client, cases, method), strict=True):
                 if answer.too_long and self.overflow == "refuse":
                     raise JobError(
                         f"a prompt of {case.episode.task} at k = {case.k} is past the context of "
@@ -60,5 +60,5 @@ class LanguageModel(UsesModel):
             form = (", in a chat" if self.model.chat else ", as a completion") * (
                 method == "generate"
             )
-            facts |= {"model": asker.description, "scoring": method + form}
-            facts["device"] = asker.device_name
+            facts |= {"model": client.description, "scoring": method + form}
+            facts["device"] = client.device_name

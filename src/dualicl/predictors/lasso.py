@@ -4,8 +4,8 @@ from typing import Any, Literal
 
 import numpy as np
 
-from dualicl.predictors._estimator import FitsEstimator
-from dualicl.spec import Positive
+from dualicl.core.spec import Positive
+from dualicl.predictors.shared.estimator import FitsEstimator
 
 #: A small alpha with fewer examples than dimensions converges slowly.
 MAX_ITERATIONS = 100_000

@@ -4,9 +4,9 @@ from typing import Literal
 
 import numpy as np
 
-from dualicl.inference._least_squares import least_squares_weights
-from dualicl.predictors._regressor import Regressor
-from dualicl.records import Floats
+from dualicl.core.records import Floats
+from dualicl.inference.shared.least_squares import least_squares_weights
+from dualicl.predictors.shared.regressor import Regressor
 
 
 class LeastSquares(Regressor):

@@ -4,11 +4,11 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from typing import Any, Literal
 
-from dualicl.context import Context
-from dualicl.draws import Draws, Stream
-from dualicl.episodes import Answer, Case
-from dualicl.llm.asker import Place
-from dualicl.predictors._text import TextPredictor, require_options
+from dualicl.core.context import Context
+from dualicl.core.draws import Draws, Stream
+from dualicl.core.episodes import Answer, Case
+from dualicl.llm.cached_client import Place
+from dualicl.predictors.shared.text import TextPredictor, require_options
 
 
 class Majority(TextPredictor):

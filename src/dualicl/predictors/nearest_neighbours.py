@@ -4,9 +4,9 @@ from typing import Literal
 
 import numpy as np
 
-from dualicl.predictors._regressor import Regressor
-from dualicl.records import Floats
-from dualicl.spec import Count
+from dualicl.core.records import Floats
+from dualicl.core.spec import Count
+from dualicl.predictors.shared.regressor import Regressor
 
 
 class NearestNeighbours(Regressor):

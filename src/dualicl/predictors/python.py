@@ -6,12 +6,12 @@ from typing import Any, Literal, Self
 from pydantic import model_validator
 from pydantic.json_schema import SkipJsonSchema
 
-from dualicl.context import Context
-from dualicl.own.function import FunctionPredictor
-from dualicl.own.scripted import Scripted
-from dualicl.own.sources import written_signature
-from dualicl.predictors._predictor import Predict, Predictor, Setup
-from dualicl.records import Signature
+from dualicl.core.context import Context
+from dualicl.core.records import Signature
+from dualicl.predictors.base import Predict, Predictor, Setup
+from dualicl.usercode.function import FunctionPredictor
+from dualicl.usercode.scripted import Scripted
+from dualicl.usercode.sources import written_signature
 
 
 class Python(Predictor, Scripted):

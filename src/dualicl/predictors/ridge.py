@@ -6,11 +6,11 @@ from typing import Any, Literal, Self
 import numpy as np
 from pydantic import Field, model_validator
 
-from dualicl.blocks import Prompts
-from dualicl.inference._solve import solve_shifted
-from dualicl.predictors._predictor import Predict, Predictor, Setup
-from dualicl.records import Prediction
-from dualicl.spec import BadKeyError, Positive, Spec
+from dualicl.core.blocks import Prompts
+from dualicl.core.records import Prediction
+from dualicl.core.spec import BadKeyError, Positive, Spec
+from dualicl.inference.shared.solve import solve_shifted
+from dualicl.predictors.base import Predict, Predictor, Setup
 
 
 class Shorthand(Spec):

@@ -2,9 +2,9 @@
 
 from typing import Literal
 
+from dualicl.core.records import Floats
 from dualicl.inference.linear_mixture import Posterior
-from dualicl.predictors._one_mode import OneMode
-from dualicl.records import Floats
+from dualicl.predictors.shared.one_mode import OneMode
 
 
 class ShiftingOnly(OneMode):

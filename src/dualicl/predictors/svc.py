@@ -3,11 +3,11 @@
 from collections.abc import Iterator, Sequence
 from typing import Any, Literal
 
-from dualicl import extras
-from dualicl.context import Context
-from dualicl.episodes import Answer, Case, Item
-from dualicl.llm.asker import Place
-from dualicl.predictors._text import TextPredictor
+from dualicl.core import extras
+from dualicl.core.context import Context
+from dualicl.core.episodes import Answer, Case, Item
+from dualicl.llm.cached_client import Place
+from dualicl.predictors.shared.text import TextPredictor
 
 
 class Svc(TextPredictor):

@@ -8,13 +8,13 @@ from typing import TYPE_CHECKING, Any, Literal, Self
 import numpy as np
 from pydantic import model_validator
 
-from dualicl.blocks import Sequences
-from dualicl.errors import JobError
-from dualicl.own.files import AnyFile
-from dualicl.own.prompt_names import prompt_names
-from dualicl.predictors._predictor import Predict, Predictor, Setup
-from dualicl.records import Prediction
-from dualicl.spec import BadKeyError
+from dualicl.core.blocks import Sequences
+from dualicl.core.errors import JobError
+from dualicl.core.records import Prediction
+from dualicl.core.spec import BadKeyError
+from dualicl.predictors.base import Predict, Predictor, Setup
+from dualicl.usercode.files import AnyFile
+from dualicl.usercode.prompt_names import prompt_names
 
 if TYPE_CHECKING:
     from dualicl.readers.predictions import PredictionRows

@@ -5,10 +5,10 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import AfterValidator, BeforeValidator, Field, model_validator
 
-from dualicl.predictors._network import overflow
-from dualicl.predictors._predictor import Predict, Predictor, Setup
-from dualicl.records import Signature
-from dualicl.spec import BadKeyError, Natural, NonEmpty, Spec, Unkeyed, parse_integer
+from dualicl.core.records import Signature
+from dualicl.core.spec import BadKeyError, Natural, NonEmpty, Spec, Unkeyed, parse_integer
+from dualicl.predictors.base import Predict, Predictor, Setup
+from dualicl.predictors.shared.network import overflow
 from dualicl.training.recipe import Recipe, Training
 
 MAX_SEEDS = 100

@@ -5,15 +5,15 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import Field, model_validator
 
-from dualicl.context import Context
-from dualicl.episodes import Episode, Item
-from dualicl.loader import load
-from dualicl.prompts import _conditions, _lines
-from dualicl.prompts._lines import AnyLines
-from dualicl.prompts._of_world import OfWorld
-from dualicl.prompts._source import Ks
-from dualicl.spec import BadKeyError, Count, Natural, NonNegative, Spec
-from dualicl.worlds._text import Template, TextWorld, Turn
+from dualicl.core.context import Context
+from dualicl.core.episodes import Episode, Item
+from dualicl.core.loader import load
+from dualicl.core.spec import BadKeyError, Count, Natural, NonNegative, Spec
+from dualicl.prompts.base import Ks
+from dualicl.prompts.shared import conditions, lines
+from dualicl.prompts.shared.lines import AnyLines
+from dualicl.prompts.shared.of_world import OfWorld
+from dualicl.worlds.shared.text import Template, TextWorld, Turn
 
 MAX_K = 10_000
 MAX_QUERIES = 10**6
@@ -102,11 +102,11 @@ class Demonstrations(OfWorld):
             classes = len(self.task.classes(task, self.template))
             for key in (key for key, used in alike.items() if used and not classes):
                 raise BadKeyError(key, f"needs classes that all the examples of {task} share")
-            if self.names != "natural" and classes > len(_conditions.NAMES[self.names]):
+            if self.names != "natural" and classes > len(conditions.NAMES[self.names]):
                 raise BadKeyError("names", f"there are too few for the {classes} classes of {task}")
-            if self.words and classes > len(_lines.read(self.words)):
+            if self.words and classes > len(lines.read(self.words)):
                 raise BadKeyError("words", f"has fewer lines than the {classes} classes of {task}")
-        if self.foreign and not _lines.read(self.foreign):
+        if self.foreign and not lines.read(self.foreign):
             raise BadKeyError("foreign", f"{self.foreign.file.location} is empty")
         self.task.check_sizes(self._ends[-1], self.count, self.seeds, self.balanced)
         return self
@@ -133,25 +133,25 @@ class Demonstrations(OfWorld):
         classes = len(self.task.classes(turn.task, self.template))
         wanted: Any = [None] * self._ends[-1]
         if self.balanced:
-            wanted = _conditions.balanced_classes(classes, self._ends, turn.generator("classes"))
+            wanted = conditions.balanced_classes(classes, self._ends, turn.generator("classes"))
         shown, queries = self.task.draw(turn, self.template, wanted, self.count)
 
         spoiling, naming = turn.generator("labels"), turn.generator("names")
         if self.labels in ("random", "words"):
-            shown = _conditions.with_random_labels(shown, spoiling)
+            shown = conditions.with_random_labels(shown, spoiling)
         elif self.correct < 1:
-            shown = _conditions.with_wrong_labels(shown, self.correct, self._ends, spoiling)
+            shown = conditions.with_wrong_labels(shown, self.correct, self._ends, spoiling)
         if self.names != "natural":
-            names = list(_conditions.NAMES[self.names])
+            names = list(conditions.NAMES[self.names])
             names = names if self.names == "unrelated" else naming.permutation(names).tolist()
-            shown, queries = (_conditions.renamed(p, names[:classes]) for p in (shown, queries))
+            shown, queries = (conditions.renamed(p, names[:classes]) for p in (shown, queries))
         if self.words:  # the queries keep their own options
-            words = _lines.read(self.words)
+            words = lines.read(self.words)
             drawn = naming.choice(len(words), classes, replace=False)
-            shown = _conditions.renamed(shown, [words[index] for index in drawn])
+            shown = conditions.renamed(shown, [words[index] for index in drawn])
         if self.foreign:
-            sentences = _lines.read(self.foreign)
-            shown = _conditions.with_foreign_inputs(shown, sentences, turn.generator("inputs"))
+            sentences = lines.read(self.foreign)
+            shown = conditions.with_foreign_inputs(shown, sentences, turn.generator("inputs"))
         blanks = {"input": self.inputs == "none", "output": self.labels == "none"}
         blanked: dict[str, Any] = {part: "" for part, blank in blanks.items() if blank}
         return [item._replace(**blanked) for item in shown], queries

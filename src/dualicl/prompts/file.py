@@ -12,11 +12,11 @@ import numpy as np
 from pydantic import model_validator
 from pydantic.json_schema import SkipJsonSchema
 
-from dualicl.context import Context
-from dualicl.own.files import AnyFile, UserFile, user_file
-from dualicl.prompts._source import MAX_K_VALUES, PromptSource
-from dualicl.records import Sample, Signature
-from dualicl.spec import BadKeyError
+from dualicl.core.context import Context
+from dualicl.core.records import Sample, Signature
+from dualicl.core.spec import BadKeyError
+from dualicl.prompts.base import MAX_K_VALUES, PromptSource
+from dualicl.usercode.files import AnyFile, UserFile, user_file
 
 if TYPE_CHECKING:
     from dualicl.readers.prompts import PromptRows

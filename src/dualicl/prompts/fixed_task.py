@@ -6,13 +6,13 @@ from typing import Annotated, Any, Literal, Self
 import numpy as np
 from pydantic import BeforeValidator, model_validator
 
-from dualicl.blocks import Block
-from dualicl.context import Context
-from dualicl.draws import Draws
-from dualicl.prompts._rotation import sample_statistics
-from dualicl.prompts._source import PromptSource
-from dualicl.records import Floats, Sample, Signature
-from dualicl.spec import BadKeyError, Count, NonEmpty, NonNegative, Number, Spec, Vector
+from dualicl.core.blocks import Block
+from dualicl.core.context import Context
+from dualicl.core.draws import Draws
+from dualicl.core.records import Floats, Sample, Signature
+from dualicl.core.spec import BadKeyError, Count, NonEmpty, NonNegative, Number, Spec, Vector
+from dualicl.prompts.base import PromptSource
+from dualicl.prompts.shared.rotation import sample_statistics
 
 
 class Shorthand(Spec):

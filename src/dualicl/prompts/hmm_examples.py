@@ -5,11 +5,11 @@ from typing import Annotated, Literal
 import numpy as np
 from pydantic import AfterValidator, Field
 
-from dualicl.draws import Draws
-from dualicl.prompts._of_world import OfWorld, world_of_class
-from dualicl.prompts._source import Form
-from dualicl.records import Array, Floats, Sample
-from dualicl.spec import Count, NonEmpty
+from dualicl.core.draws import Draws
+from dualicl.core.records import Array, Floats, Sample
+from dualicl.core.spec import Count, NonEmpty
+from dualicl.prompts.base import Form
+from dualicl.prompts.shared.of_world import OfWorld, world_of_class
 from dualicl.worlds.hmm_mixture import MAX_CONCEPTS, Concepts, HmmMixture
 
 #: Probabilities that differ by less than this share are a tie, which the lowest token wins.

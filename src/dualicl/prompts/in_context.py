@@ -5,10 +5,10 @@ from typing import Any, ClassVar, Literal, Self
 import numpy as np
 from pydantic import model_validator
 
-from dualicl.draws import Draws
-from dualicl.prompts._class_test import ClassTest
-from dualicl.records import Sample
-from dualicl.spec import BadKeyError
+from dualicl.core.draws import Draws
+from dualicl.core.records import Sample
+from dualicl.core.spec import BadKeyError
+from dualicl.prompts.shared.class_test import ClassTest
 
 #: The keys of a world that leave its trained classes as they are.
 _SAME_CLASSES = {"burstiness", "zipf", "variation", "noise", "drawings", "held_out"}

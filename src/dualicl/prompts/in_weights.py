@@ -5,10 +5,10 @@ from typing import Literal, Self
 import numpy as np
 from pydantic import model_validator
 
-from dualicl.draws import Draws
-from dualicl.prompts._class_test import ClassTest
-from dualicl.records import Sample
-from dualicl.spec import BadKeyError, Count
+from dualicl.core.draws import Draws
+from dualicl.core.records import Sample
+from dualicl.core.spec import BadKeyError, Count
+from dualicl.prompts.shared.class_test import ClassTest
 
 COMMON_CLASSES = 10
 

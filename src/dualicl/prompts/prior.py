@@ -5,13 +5,13 @@ from typing import Any, Literal
 
 import numpy as np
 
-from dualicl.blocks import Block
-from dualicl.context import Context
-from dualicl.draws import Draws
-from dualicl.prompts._of_world import OfWorld
-from dualicl.prompts._rotation import sample_statistics
-from dualicl.records import Sample
-from dualicl.spec import BadKeyError, Spec
+from dualicl.core.blocks import Block
+from dualicl.core.context import Context
+from dualicl.core.draws import Draws
+from dualicl.core.records import Sample
+from dualicl.core.spec import BadKeyError, Spec
+from dualicl.prompts.shared.of_world import OfWorld
+from dualicl.prompts.shared.rotation import sample_statistics
 
 
 class Shorthand(Spec):

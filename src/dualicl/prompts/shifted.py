@@ -9,12 +9,12 @@ from typing import Any, Literal, Self, cast
 import numpy as np
 from pydantic import model_validator
 
-from dualicl.context import Context
-from dualicl.draws import Draws
-from dualicl.prompts._of_world import OfWorld
-from dualicl.records import Floats, Sample
-from dualicl.spec import BadKeyError, Positive
-from dualicl.worlds._functions import FunctionClass, Functions
+from dualicl.core.context import Context
+from dualicl.core.draws import Draws
+from dualicl.core.records import Floats, Sample
+from dualicl.core.spec import BadKeyError, Positive
+from dualicl.prompts.shared.of_world import OfWorld
+from dualicl.worlds.shared.functions import FunctionClass, Functions
 
 SCALINGS = ("scaled_inputs", "scaled_function")
 

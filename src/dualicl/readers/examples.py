@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 from dualicl.readers.cells import Cells, Places, choose_columns, plain_name, shorten
 from dualicl.readers.table_file import read_bytes, split_cells
-from dualicl.text import decode
+from dualicl.readers.text import decode
 
 OPTIONS = "options"
 MAX_CLASSES = 100

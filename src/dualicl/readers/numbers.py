@@ -8,8 +8,8 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from dualicl.core.records import Floats
 from dualicl.readers.cells import Cells, shorten
-from dualicl.records import Floats
 
 #: Larger values would overflow when squared and summed.
 MAX_MAGNITUDE = 1e100

@@ -9,7 +9,7 @@ from pathlib import Path, PurePosixPath
 
 import numpy as np
 
-from dualicl.records import Array
+from dualicl.core.records import Array
 
 #: A zip, and the names of one character's drawings in it.
 Character = tuple[Path, list[str]]

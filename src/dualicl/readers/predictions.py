@@ -5,11 +5,11 @@ from pathlib import Path
 
 import numpy as np
 
+from dualicl.core.records import Floats
 from dualicl.readers.cells import Indices, Places
 from dualicl.readers.grouping import group_rows
 from dualicl.readers.numbers import read_numbers
 from dualicl.readers.table_file import read_cells
-from dualicl.records import Floats
 
 K_LIMIT = 2**31
 

@@ -8,11 +8,11 @@ from typing import Any
 
 import numpy as np
 
+from dualicl.core.records import Floats, Sample, Signature
 from dualicl.readers.cells import Cells, Indices, Places
 from dualicl.readers.grouping import Groups, group_rows
 from dualicl.readers.numbers import read_numbers
 from dualicl.readers.table_file import read_cells
-from dualicl.records import Floats, Sample, Signature
 
 _INPUT = re.compile(r"x\d{1,9}", re.ASCII)
 

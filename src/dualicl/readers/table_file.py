@@ -10,7 +10,7 @@ import pyarrow as pa
 
 from dualicl.readers.cells import Cells, Places, Wanted, choose_columns
 from dualicl.readers.delimited import read_delimited
-from dualicl.text import decode
+from dualicl.readers.text import decode
 
 MAX_BYTES = 2 * 10**9
 #: Rows times the columns that are read. A small Parquet file can hold any number of them.

@@ -1,16 +1,16 @@
 """Computes one theorem: its curve, its constants, and the conditions that failed."""
 
-from dualicl import prompt_store, tables
-from dualicl.bounds._curve import curve
-from dualicl.stages._task import Task, restore
+from dualicl.bounds.shared.curve import curve
+from dualicl.stages.base import JobContext, restore
+from dualicl.store import prompt_store, tables
 
 MAX_LISTED_KS = 6
 
 
-def run(task: Task) -> None:
-    params = task.params
+def run(job: JobContext) -> None:
+    params = job.params
     bound, prompts = restore("bounds", params["bound"]), restore("prompts", params["prompts"])
-    blocks = prompt_store.read_blocks(task.inputs["data"]) if "data" in task.inputs else ()
+    blocks = prompt_store.read_blocks(job.inputs["data"]) if "data" in job.inputs else ()
     result = curve(
         bound, restore("worlds", params["world"]), prompts, params["target_group"], blocks
     )
@@ -21,8 +21,8 @@ def run(task: Task) -> None:
         {"name": "failed condition", "text": f"{condition}; fails at {_describe(ks, prompts.k)}"}
         for condition, ks in result.unmet.items()
     ]
-    tables.write(task.folder, "scores", scores)
-    tables.write(task.folder, "facts", facts)
+    tables.write(job.folder, "scores", scores)
+    tables.write(job.folder, "facts", facts)
 
 
 def _describe(ks: list[int], grid: tuple[int, ...]) -> str:

@@ -2,25 +2,25 @@
 
 from functools import cache, partial
 
-from dualicl import tables
-from dualicl.claims._claim import Claim
-from dualicl.claims._quantity import Results
-from dualicl.selection import distinct, select
-from dualicl.stages._task import Task, restore
+from dualicl.claims.base import Claim
+from dualicl.core.records import Row
+from dualicl.results.selection import Results, distinct, select
+from dualicl.stages.base import JobContext, restore
+from dualicl.store import tables
 
 
-def run(task: Task) -> None:
-    folder = task.inputs["table"]
+def run(job: JobContext) -> None:
+    folder = job.inputs["table"]
     results = Results(cache(partial(tables.read, folder)), tables.about(folder)["swept"])
     rows = []
-    for name, stored in sorted(task.params["claims"].items()):
+    for name, stored in sorted(job.params["claims"].items()):
         claim = restore("claims", stored)
         row = claim.judge(name, results)
         rows.append(row | {"evidence": row["evidence"] + _on_which_model(claim, row, results)})
-    tables.write(task.folder, "claims", rows)
+    tables.write(job.folder, "claims", rows)
 
 
-def _on_which_model(claim: Claim, row: tables.Row, results: Results) -> str:
+def _on_which_model(claim: Claim, row: Row, results: Results) -> str:
     """A verdict on a language model is about that model and those tasks, so it names them."""
     series = [q.of.rpartition(".")[0] for q in claim.quantities().values() if q.of]
     facts = select(results.read("facts"), {"series": series, **claim.where})

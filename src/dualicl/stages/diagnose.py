@@ -1,12 +1,12 @@
 """Diagnoses one linear-mixture experiment: retrieval, ascent, the best k and the crossover."""
 
-from dualicl import tables
-from dualicl.diagnosis import diagnose
-from dualicl.stages._task import Task, restore
+from dualicl.evaluation.diagnosis import diagnose
+from dualicl.stages.base import JobContext, restore
+from dualicl.store import tables
 
 
-def run(task: Task) -> None:
-    params = task.params
+def run(job: JobContext) -> None:
+    params = job.params
     world, prompts = restore("worlds", params["world"]), restore("prompts", params["prompts"])
     facts = diagnose(world, prompts, params["target_group"], params["seed"])
-    tables.write(task.folder, "facts", tables.fact_rows(facts))
+    tables.write(job.folder, "facts", tables.fact_rows(facts))

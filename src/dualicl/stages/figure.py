@@ -2,20 +2,20 @@
 
 from functools import cache, partial
 
-from dualicl import tables
-from dualicl.atomic import replacing
-from dualicl.figures._figure import Tables
-from dualicl.figures._style import house_style, save
-from dualicl.stages._task import Task, restore
+from dualicl.figures.shared.style import house_style, save
+from dualicl.results.selection import Results
+from dualicl.stages.base import JobContext, restore
+from dualicl.store import tables
+from dualicl.store.atomic import replacing
 
 
-def run(task: Task) -> None:
-    folder = task.inputs["table"]
+def run(job: JobContext) -> None:
+    folder = job.inputs["table"]
     about = tables.about(folder)
-    results = Tables(cache(partial(tables.read, folder)), about["swept"], about["series"])
+    results = Results(cache(partial(tables.read, folder)), about["swept"], about["series"])
     with house_style():
-        figure = restore("figures", task.params["figure"]).draw(results)
+        figure = restore("figures", job.params["figure"]).draw(results)
         for form in ("png", "pdf"):
-            with replacing(task.folder / f"figure.{form}") as scratch:
+            with replacing(job.folder / f"figure.{form}") as scratch:
                 save(figure, scratch, form)
             figure.set_layout_engine("none")  # laying out is the slow part, and once is enough

@@ -4,17 +4,17 @@ import re
 from pathlib import Path
 from typing import Any
 
-from dualicl import tables
-from dualicl.atomic import write_text
-from dualicl.report_page import render
-from dualicl.selection import describe, select
-from dualicl.stages._task import Task
+from dualicl.results.report import render
+from dualicl.results.selection import describe, select
+from dualicl.stages.base import JobContext
+from dualicl.store import tables
+from dualicl.store.atomic import write_text
 
 
-def run(task: Task) -> None:
+def run(job: JobContext) -> None:
     sections = []
-    for name in sorted(task.params["sections"], key=_natural):
-        section, claims_folder = task.params["sections"][name], task.inputs.get(f"{name} claims")
+    for name in sorted(job.params["sections"], key=_natural):
+        section, claims_folder = job.params["sections"][name], job.inputs.get(f"{name} claims")
         claims = tables.read(claims_folder, "claims") if claims_folder else []
         sections.append(
             {
@@ -23,14 +23,14 @@ def run(task: Task) -> None:
                 "settings": section["settings"],
                 "figures": sorted(section["figures"].items(), key=lambda item: _natural(item[0])),
                 "claims": [claim | {"experiment": name} for claim in claims],
-                "summaries": _summaries(task.inputs[f"{name} table"]),
-                "facts": _fact_tables(task.inputs[f"{name} table"]),
+                "summaries": _summaries(job.inputs[f"{name} table"]),
+                "facts": _fact_tables(job.inputs[f"{name} table"]),
             }
         )
-    tables.write(task.folder, "claims", [claim for s in sections for claim in s["claims"]])
-    params = task.params
+    tables.write(job.folder, "claims", [claim for s in sections for claim in s["claims"]])
+    params = job.params
     page = render(params["title"], params["scale"], params["seed"], params["notices"], sections)
-    write_text(task.folder / "report.html", page)
+    write_text(job.folder / "report.html", page)
 
 
 def _natural(name: str) -> list[Any]:

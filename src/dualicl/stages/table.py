@@ -2,18 +2,18 @@
 
 from collections import defaultdict
 
-from dualicl import tables
-from dualicl.pooling import average_over_k, pool_seeds, retrieval_shares
-from dualicl.stages._task import Task
-from dualicl.tables import Row
+from dualicl.core.records import Row
+from dualicl.results.pooling import average_over_k, pool_seeds, retrieval_shares
+from dualicl.stages.base import JobContext
+from dualicl.store import tables
 
 
-def run(task: Task) -> None:
-    swept = task.params["swept"]
+def run(job: JobContext) -> None:
+    swept = job.params["swept"]
     rows: dict[str, list[Row]] = defaultdict(list)
-    for part in task.params["parts"]:
+    for part in job.params["parts"]:
         labels = {"series": part["series"], **part["point"]}
-        folder = task.inputs[part["input"]]
+        folder = job.inputs[part["input"]]
         rows["facts"] += [row | labels for row in tables.read(folder, "facts")]
         if part["seed"] is None:
             rows["curves"] += [row | labels for row in tables.read(folder, "scores")]
@@ -28,12 +28,12 @@ def run(task: Task) -> None:
     rows["snapshots"] = pool_seeds(rows["seeds"], [*swept, "series", "step", "metric", "k"])
     rows["curves"] += [row for row in rows["snapshots"] if row["progress"] == 1]
     rows["curves"] += retrieval_shares(rows["curves"], [*swept, "series", "k"])
-    rows["curves"] += task.params.get("published", [])
+    rows["curves"] += job.params.get("published", [])
     rows["curves"].sort(key=lambda row: row["series"])
-    if task.params.get("averages"):
+    if job.params.get("averages"):
         every = [row for row in rows["curves"] if "progress" not in row] + rows["snapshots"]
         rows["averages"] = average_over_k(every, [*swept, "series", "step", "metric"])
-    rows["geometry"] = task.params["geometry"]
+    rows["geometry"] = job.params["geometry"]
     for name, content in rows.items():
         if content or name == "curves":
-            tables.write(task.folder, name, content, swept, {"series": task.params["series"]})
+            tables.write(job.folder, name, content, swept, {"series": job.params["series"]})

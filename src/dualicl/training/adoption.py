@@ -13,10 +13,10 @@ import torch
 from filelock import FileLock
 
 from dualicl import store
-from dualicl.atomic import replacing, write_json
-from dualicl.errors import Interrupted, JobError
-from dualicl.formats import check_format
+from dualicl.core.errors import Interrupted, JobError
 from dualicl.nn.weights import load_tensors
+from dualicl.store.atomic import replacing, write_json
+from dualicl.store.formats import check_format
 from dualicl.training.layout import BEHAVIOUR, RESUME_STATE, weights_path
 from dualicl.training.long_run import read_checkpoint
 from dualicl.training.rehearsal import (

@@ -8,12 +8,12 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from dualicl.blocks import Sequences
-from dualicl.draws import Draws, Stream
+from dualicl.core.blocks import Sequences
+from dualicl.core.draws import Draws, Stream
+from dualicl.core.records import Sample
 from dualicl.nn.predicting import as_tensor
-from dualicl.records import Sample
 from dualicl.training.recipe import StepPlan, Training
-from dualicl.worlds._world import World
+from dualicl.worlds.base import World
 
 
 def integer_seed(seed: int, *stream: int) -> int:

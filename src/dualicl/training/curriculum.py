@@ -1,6 +1,6 @@
 """Easy sequences first: few live dimensions and few points, both growing by steps."""
 
-from dualicl.spec import BadKeyError, Count, Spec
+from dualicl.core.spec import BadKeyError, Count, Spec
 
 
 class Ramp(Spec):

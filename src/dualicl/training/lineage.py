@@ -5,9 +5,9 @@ from pathlib import Path
 from typing import Any
 
 from dualicl import store
-from dualicl.fingerprint import digest
-from dualicl.loader import load
-from dualicl.spec import SourceText, Unkeyed, keyed, plain
+from dualicl.core.loader import load
+from dualicl.core.spec import SourceText, Unkeyed, keyed, plain
+from dualicl.store.fingerprint import digest
 from dualicl.training.layout import BEHAVIOUR, RESUME_STATE
 from dualicl.training.recipe import Training
 

@@ -12,10 +12,10 @@ import numpy as np
 from torch import Tensor
 from tqdm import tqdm
 
-from dualicl import tables
-from dualicl.errors import Interrupted, JobError
-from dualicl.formats import check_format
+from dualicl.core.errors import Interrupted, JobError
 from dualicl.nn.weights import load_described, save_network, save_tensors
+from dualicl.store import tables
+from dualicl.store.formats import check_format
 from dualicl.training.layout import RESUME_STATE, weights_path
 from dualicl.training.recipe import Training
 from dualicl.training.trainer import Trainer

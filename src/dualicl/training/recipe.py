@@ -4,10 +4,10 @@ from typing import Annotated, Any, Literal, NamedTuple, Self
 
 from pydantic import Field, model_validator
 
-from dualicl.context import Context
+from dualicl.core.context import Context
+from dualicl.core.records import Signature
+from dualicl.core.spec import BadKeyError, Count, NonNegative, Positive, SourceText, Spec, Unkeyed
 from dualicl.nn.architecture import Architecture, Encoder, Mixer, Style
-from dualicl.records import Signature
-from dualicl.spec import BadKeyError, Count, NonNegative, Positive, SourceText, Spec, Unkeyed
 from dualicl.training.curriculum import Curriculum
 from dualicl.training.schedules import Schedule, rate
 

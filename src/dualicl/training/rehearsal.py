@@ -15,13 +15,13 @@ from typing import NamedTuple
 import torch
 from torch import Tensor
 
-from dualicl.atomic import PARTIAL_SUFFIX
 from dualicl.nn.weights import load_tensors
+from dualicl.store.atomic import PARTIAL_SUFFIX
 from dualicl.training.layout import weights_path
 from dualicl.training.long_run import train
 from dualicl.training.recipe import StepPlan, Training
 from dualicl.training.trainer import Trainer
-from dualicl.worlds._world import World
+from dualicl.worlds.base import World
 
 #: A rehearsal visits every sixteenth of the run, and its last step.
 PARTS = 16

@@ -7,12 +7,12 @@ import torch.nn.functional as F
 from torch import Tensor
 from torch.optim import Adam, AdamW, Optimizer
 
-from dualicl.draws import Stream
+from dualicl.core.draws import Stream
 from dualicl.nn.network import EVERY_K, Network, build_network
 from dualicl.training.batches import Batches, integer_seed
 from dualicl.training.muon import Muon
 from dualicl.training.recipe import StepPlan, Training
-from dualicl.worlds._world import World
+from dualicl.worlds.base import World
 
 CALIBRATION_SEQUENCES = 1024
 #: Activations kept for one backward pass: about 2 GB on a processor, 8 GB on a GPU.

@@ -5,9 +5,9 @@ from typing import Annotated, Literal
 
 from pydantic import BeforeValidator, Field
 
-from dualicl.episodes import Item, Layout
-from dualicl.spec import BadKeyError, Count, parse_integer
-from dualicl.worlds._text import Template, TextWorld, Turn
+from dualicl.core.episodes import Item, Layout
+from dualicl.core.spec import BadKeyError, Count, parse_integer
+from dualicl.worlds.shared.text import Template, TextWorld, Turn
 
 #: The chat prompt of the paper's Table 3, word for word.
 CHAT = {

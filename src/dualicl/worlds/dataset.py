@@ -6,15 +6,15 @@ from typing import Annotated, Any, Literal
 
 from pydantic.json_schema import SkipJsonSchema
 
-from dualicl.context import Context
+from dualicl.core.context import Context
+from dualicl.core.errors import MissingData
+from dualicl.core.spec import BadKeyError, Unkeyed, suggest
 from dualicl.datasets.catalogue import SETS, Wording
 from dualicl.datasets.loading import find, read_set
-from dualicl.errors import MissingData
-from dualicl.own.files import UserFile, user_file
 from dualicl.readers.examples import Example
-from dualicl.selection import Names, one_or_many
-from dualicl.spec import BadKeyError, Unkeyed, suggest
-from dualicl.worlds._labelled import Labelled
+from dualicl.results.selection import Names, one_or_many
+from dualicl.usercode.files import UserFile, user_file
+from dualicl.worlds.shared.labelled import Labelled
 
 
 @lru_cache(maxsize=32)

@@ -4,10 +4,10 @@ from typing import Literal
 
 from pydantic import Field
 
-from dualicl.draws import Draws
-from dualicl.records import Array
-from dualicl.spec import Count
-from dualicl.worlds._functions import FunctionClass, Functions
+from dualicl.core.draws import Draws
+from dualicl.core.records import Array
+from dualicl.core.spec import Count
+from dualicl.worlds.shared.functions import FunctionClass, Functions
 
 MAX_DEPTH = 10
 

@@ -4,10 +4,10 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import Field, model_validator
 
-from dualicl.draws import Draws
-from dualicl.records import Array, Sample, Signature
-from dualicl.spec import BadKeyError, Count, Natural, NonEmpty, NonNegative
-from dualicl.worlds._world import Weights, World, check_one_per_group, with_equal_weights
+from dualicl.core.draws import Draws
+from dualicl.core.records import Array, Sample, Signature
+from dualicl.core.spec import BadKeyError, Count, Natural, NonEmpty, NonNegative
+from dualicl.worlds.base import Weights, World, check_one_per_group, with_equal_weights
 
 MAX_CLASSES = 256
 Residues = Annotated[tuple[Natural, ...], NonEmpty]

@@ -6,10 +6,10 @@ from typing import Literal
 import numpy as np
 from pydantic import Field
 
-from dualicl.draws import Draws, Stream
-from dualicl.records import Array, Floats
-from dualicl.spec import Count, NonNegative
-from dualicl.worlds._classes import MAX_CLASSES, ClassWorld
+from dualicl.core.draws import Draws, Stream
+from dualicl.core.records import Array, Floats
+from dualicl.core.spec import Count, NonNegative
+from dualicl.worlds.shared.classes import MAX_CLASSES, ClassWorld
 
 
 class GaussianClasses(ClassWorld):

@@ -6,10 +6,10 @@ from typing import Any, ClassVar, Literal, NamedTuple, Self
 import numpy as np
 from pydantic import Field, model_validator
 
-from dualicl.draws import Draws, Stream
-from dualicl.records import Array, Floats, Sample, Signature
-from dualicl.spec import BadKeyError, Count, Natural, NonNegative, Positive, parse_number
-from dualicl.worlds._world import DELIMITER, World
+from dualicl.core.draws import Draws, Stream
+from dualicl.core.records import Array, Floats, Sample, Signature
+from dualicl.core.spec import BadKeyError, Count, Natural, NonNegative, Positive, parse_number
+from dualicl.worlds.base import DELIMITER, World
 
 MAX_STATES = 400
 MAX_CONCEPTS = 100

@@ -6,9 +6,9 @@ from typing import Literal
 import numpy as np
 from pydantic import Field
 
-from dualicl.episodes import Item, Layout
-from dualicl.spec import Count
-from dualicl.worlds._text import LAYOUTS, Template, TextWorld, Turn
+from dualicl.core.episodes import Item, Layout
+from dualicl.core.spec import Count
+from dualicl.worlds.shared.text import LAYOUTS, Template, TextWorld, Turn
 
 LABELS = ("Foo", "Bar")
 LARGEST = 1000

@@ -4,9 +4,9 @@ from typing import Literal, Self
 
 from pydantic import model_validator
 
-from dualicl.draws import Draws
-from dualicl.spec import BadKeyError, Count, Positive
-from dualicl.worlds._functions import FunctionClass, Functions
+from dualicl.core.draws import Draws
+from dualicl.core.spec import BadKeyError, Count, Positive
+from dualicl.worlds.shared.functions import FunctionClass, Functions
 
 
 class LinearFunctions(FunctionClass):

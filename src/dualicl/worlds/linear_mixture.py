@@ -5,11 +5,11 @@ from typing import Any, Literal, Self
 import numpy as np
 from pydantic import Field, model_validator
 
-from dualicl.draws import Draws
-from dualicl.records import Array, Floats, Sample, Signature
-from dualicl.spec import BadKeyError, Count, Matrix, Natural, NonNegative, Positive, Spec
-from dualicl.worlds._arrangements import centres, random_pool
-from dualicl.worlds._world import Weights, World, check_one_per_group, with_equal_weights
+from dualicl.core.draws import Draws
+from dualicl.core.records import Array, Floats, Sample, Signature
+from dualicl.core.spec import BadKeyError, Count, Matrix, Natural, NonNegative, Positive, Spec
+from dualicl.worlds.base import Weights, World, check_one_per_group, with_equal_weights
+from dualicl.worlds.shared.arrangements import centres, random_pool
 
 MAX_DIMENSION = 128
 MAX_GROUPS = 4096

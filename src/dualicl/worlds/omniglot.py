@@ -7,14 +7,14 @@ from typing import Annotated, Any, Literal, Self
 import numpy as np
 from pydantic import Field, model_validator
 
-from dualicl.context import Context
-from dualicl.draws import Draws, Stream
-from dualicl.errors import JobError, MissingData
-from dualicl.own.files import AnyFile, UserFile
+from dualicl.core.context import Context
+from dualicl.core.draws import Draws, Stream
+from dualicl.core.errors import JobError, MissingData
+from dualicl.core.records import Array, Floats
+from dualicl.core.spec import BadKeyError, Count, NonEmpty, NonNegative
 from dualicl.readers.omniglot_zips import list_characters, read_drawings
-from dualicl.records import Array, Floats
-from dualicl.spec import BadKeyError, Count, NonEmpty, NonNegative
-from dualicl.worlds._classes import MAX_CLASSES, ClassWorld
+from dualicl.usercode.files import AnyFile, UserFile
+from dualicl.worlds.shared.classes import MAX_CLASSES, ClassWorld
 
 SOURCE = "images_background.zip and images_evaluation.zip from github.com/brendenlake/omniglot"
 #: Four quarter turns, each with and without a flip.

@@ -2,8 +2,8 @@
 
 from typing import Literal
 
-from dualicl.draws import Draws
-from dualicl.worlds._functions import FunctionClass, Functions
+from dualicl.core.draws import Draws
+from dualicl.worlds.shared.functions import FunctionClass, Functions
 
 
 class OneFunction(FunctionClass):

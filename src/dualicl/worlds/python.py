@@ -7,12 +7,12 @@ from typing import Any, Literal, Self
 import numpy as np
 from pydantic import model_validator
 
-from dualicl.draws import Draws
-from dualicl.own.code import UserCodeError
-from dualicl.own.function import returned_array
-from dualicl.own.scripted import Scripted
-from dualicl.records import Array, Sample, Signature
-from dualicl.worlds._world import World
+from dualicl.core.draws import Draws
+from dualicl.core.records import Array, Sample, Signature
+from dualicl.usercode.code import UserCodeError
+from dualicl.usercode.function import returned_array
+from dualicl.usercode.scripted import Scripted
+from dualicl.worlds.base import World
 
 #: Unequal, so that swapped axes show.
 TRIAL_COUNT, TRIAL_LENGTH = 7, 5

@@ -5,10 +5,10 @@ from typing import Annotated, Any, Literal, Self
 import numpy as np
 from pydantic import model_validator
 
-from dualicl.draws import Draws
-from dualicl.records import Array, Sample, Signature
-from dualicl.spec import BadKeyError, Matrix, NonEmpty, NonNegative, Positive
-from dualicl.worlds._world import Weights, World, check_one_per_group, with_equal_weights
+from dualicl.core.draws import Draws
+from dualicl.core.records import Array, Sample, Signature
+from dualicl.core.spec import BadKeyError, Matrix, NonEmpty, NonNegative, Positive
+from dualicl.worlds.base import Weights, World, check_one_per_group, with_equal_weights
 
 MAX_DIMENSION = 64
 

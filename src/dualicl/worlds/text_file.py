@@ -7,14 +7,14 @@ from typing import Annotated, Literal, NamedTuple, Self
 
 from pydantic import BeforeValidator, model_validator
 
+from dualicl.core.spec import BadKeyError, NonEmpty
 from dualicl.datasets.catalogue import Wording
 from dualicl.datasets.loading import split
-from dualicl.own.files import AnyFile
 from dualicl.readers.examples import Example, read_examples, with_options
-from dualicl.selection import Names, one_or_many
-from dualicl.spec import BadKeyError, NonEmpty
-from dualicl.worlds._labelled import Labelled
-from dualicl.worlds._text import Turn
+from dualicl.results.selection import Names, one_or_many
+from dualicl.usercode.files import AnyFile
+from dualicl.worlds.shared.labelled import Labelled
+from dualicl.worlds.shared.text import Turn
 
 
 class Contents(NamedTuple):

@@ -4,11 +4,11 @@ from typing import Literal
 
 from pydantic import Field
 
-from dualicl.draws import Draws
-from dualicl.records import Sample, Signature
-from dualicl.spec import Count, Positive
-from dualicl.worlds._functions import MAX_DIMENSION
-from dualicl.worlds._world import World
+from dualicl.core.draws import Draws
+from dualicl.core.records import Sample, Signature
+from dualicl.core.spec import Count, Positive
+from dualicl.worlds.base import World
+from dualicl.worlds.shared.functions import MAX_DIMENSION
 
 
 class UniformLinear(World):

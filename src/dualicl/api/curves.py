@@ -1,0 +1,144 @@
+"""Curves against k, computed in this process: the numbers that a study with that seed gives."""
+
+from collections.abc import Callable, Mapping
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from dualicl.bounds.base import Facts
+from dualicl.bounds.shared.curve import curve
+from dualicl.core.context import Context
+from dualicl.core.errors import Unavailable
+from dualicl.core.loader import load
+from dualicl.core.moments import Estimate
+from dualicl.core.records import Floats
+from dualicl.core.spec import suggest
+from dualicl.evaluation.scoring import score
+from dualicl.plan.experiment import Point, read_experiment
+from dualicl.plan.messages import within
+from dualicl.plan.study import Settings
+from dualicl.predictors.base import Predict, Predictor, Setup
+from dualicl.prompts.base import PromptSource
+from dualicl.usercode.function import FunctionPredictor
+from dualicl.worlds.base import World
+
+#: A kind's name, or its keys as a study writes them.
+Written = str | Mapping[str, Any]
+Function = Callable[[Floats, Floats], ArrayLike]
+
+
+class Curve(NamedTuple):
+    k: NDArray[np.int64]
+    value: Floats
+    stderr: Floats  # 0 where the value is exact
+
+
+class BoundCurve(NamedTuple):
+    k: NDArray[np.int64]  # only those at which the theorem's conditions hold
+    value: Floats
+    stderr: Floats
+    #: The theorem's constants, by name.
+    facts: Facts
+    #: Each condition that fails, with the k at which it does.
+    unmet: dict[str, list[int]]
+
+
+class _Given(Predictor):
+    """Stands in for a function while its experiment is validated."""
+
+    kind: str = "python"
+
+
+def risk_curve(
+    world: World | Written,
+    prompts: PromptSource | Written,
+    predictor: Written | Function = "bayes",
+    *,
+    metric: str = "risk",
+    seed: int = 0,
+) -> Curve:
+    """A predictor's mean `metric` at each of the prompts' k.
+
+    `predictor` is written as in a study, or is a function ``predict(x, y)``.
+
+    >>> world = dualicl.LinearMixture(
+    ...     mu=[[1, 0], [-1, 0]], w=[[0, -1], [0, 1]], sigma_mu=0.25, sigma_w=0.125, sigma_y=2
+    ... )
+    >>> task = dualicl.FixedTask(mu=[1, 0], w=[0, 1], k=[0, 4, 4096], count=5000)
+    >>> dualicl.risk_curve(world, task).value.round(1).tolist()  # it ascends before it falls
+    [2.7, 3.4, 0.0]
+    >>> gap = dualicl.risk_curve(world, task, "ridge", metric="gap_to_bayes")
+    >>> gap.k.tolist()
+    [0, 4, 4096]
+    """
+    stem = metric.rstrip("0123456789").removesuffix("_")  # weight_2 is one of the metric weight's
+    point = _point(
+        seed,
+        world=world,
+        prompts=prompts,
+        predictors={"predictor": _Given() if callable(predictor) else predictor},
+        metrics=[] if metric.startswith("gap_to_") else [stem],
+    )
+    spec, setup = point.predictors["predictor"], Setup(seed=seed)
+    predict: Predict
+    if callable(predictor):
+        name = getattr(predictor, "__name__", "the predictor")
+        predict = FunctionPredictor(predictor, name, point.world.signature, seed)
+    else:
+        predict = spec.build(setup)
+    references = {
+        name: predict if other == spec else other.build(setup)
+        for name, other in point.references["predictor"].items()
+    }
+    blocks = point.prompts.blocks(seed, point.form)
+    estimates = score(blocks, predict, point.metrics["predictor"], references, seed)
+    chosen = {k: estimate for (name, k), estimate in estimates.items() if name == metric}
+    if not chosen:
+        hint = suggest(metric, {name for name, _ in estimates})
+        raise ValueError(f"metric: '{metric}' is not measured here; {hint}")
+    return _arrays(chosen)
+
+
+def bound_curve(
+    world: World | Written, prompts: PromptSource | Written, bound: Written, *, seed: int = 0
+) -> BoundCurve:
+    """A theorem's bound at each of the prompts' k where its conditions hold.
+
+    >>> world = dualicl.LinearMixture(arrangement="tetrahedron", delta=1 / 16)
+    >>> task = {"kind": "fixed_task", "mu_group": 1, "w_group": 2, "k": [0, 8, 64], "count": 2000}
+    >>> jensen = dualicl.bound_curve(world, task, "jensen")
+    >>> (jensen.value >= dualicl.risk_curve(world, task).value).tolist()
+    [True, True, True]
+    >>> list(dualicl.bound_curve(world, task, "jensen_biased").unmet)
+    ['prompts.target_group names a group of the world']
+    """
+    point = _point(seed, world=world, prompts=prompts)
+    with within("bound"):
+        theorem = load("bounds", bound, Context(world=point.world, prompts=point.prompts))
+    blocks = point.prompts.blocks(seed, point.form)
+    result = curve(theorem, point.world, point.prompts, point.prompts.target_group, blocks)
+    return BoundCurve(*_arrays(result.values), result.facts, result.unmet)
+
+
+def _point(seed: int, **written: Any) -> Point:
+    with within():
+        Settings(seed=seed)
+        if isinstance(source := written["prompts"], PromptSource):  # check it against the world
+            written["prompts"] = {key: getattr(source, key) for key in type(source).model_fields}
+        given: dict[str, Any] = written | {"figures": {}, "claims": {}}
+        try:
+            point = read_experiment("notebook", given, Context()).points[0]
+        except Unavailable as reason:
+            raise ValueError(str(reason)) from None
+        if point.form == "episodes":
+            raise ValueError("a world of text runs in a study, which keeps the model's replies")
+        return point
+
+
+def _arrays(estimates: Mapping[int, Estimate]) -> Curve:
+    return Curve(
+        np.array(list(estimates), dtype=np.int64),
+        np.array([estimate.value for estimate in estimates.values()]),
+        np.array([estimate.stderr for estimate in estimates.values()]),
+    )

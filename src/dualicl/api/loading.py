@@ -1,0 +1,121 @@
+"""Opens what a user or a study saved: worlds, prompts, result tables and trained models."""
+
+from os import PathLike
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+from numpy.typing import ArrayLike
+
+from dualicl import store
+from dualicl.api.posterior import real_array
+from dualicl.core.blocks import Sequences
+from dualicl.core.records import Floats
+from dualicl.core.spec import suggest
+from dualicl.nn.weights_header import read_header
+from dualicl.plan.world_file import read_world
+from dualicl.readers.prompts import read_prompts
+from dualicl.store import tables
+from dualicl.training.layout import weights_path
+from dualicl.worlds.base import World
+
+AnyPath = str | PathLike[str]
+
+
+def load_world(path: AnyPath) -> World:
+    """The world in a YAML file such as ``dualicl predict`` takes.
+
+    >>> dualicl.load_world("world.yaml").groups
+    2
+    """
+    return read_world(Path(path))
+
+
+def load_prompts(path: AnyPath) -> dict[str, tuple[Floats, Floats]]:
+    """Name -> (x, y) for each prompt of a Parquet, CSV or TSV file. An empty last y is NaN.
+
+    >>> x, y = dualicl.load_prompts("prompts.csv")["a"]
+    >>> post = dualicl.posterior(dualicl.load_world("world.yaml"), x, y[:-1])
+    >>> x.shape, post.weights.shape
+    ((3, 2), (2,))
+    """
+    rows = read_prompts(Path(path))
+    x, y = rows.x.T[rows.groups.order], rows.y[rows.groups.order]
+    parts = zip(np.split(x, rows.starts[1:]), np.split(y, rows.starts[1:]), strict=True)
+    return dict(zip(rows.names.to_pylist(), parts, strict=True))
+
+
+def load_results(folder: AnyPath, table: str | None = None) -> pa.Table:
+    """A table of ``results/<experiment>``, by default its curves; or the claims of ``results``.
+
+    It is an Arrow table: ``.to_pandas()`` and ``.to_pylist()`` convert it.
+
+    >>> curves = dualicl.load_results("results/mine")
+    >>> sorted(set(curves["series"].to_pylist()))
+    ['bayes', 'net', 'theorem_5_1']
+    >>> dualicl.load_results("results").column_names[:3]
+    ['claim', 'source', 'verdict']
+    """
+    names = {path.stem for path in Path(folder).glob("*.parquet")} & tables.COLUMNS.keys()
+    if not names:
+        raise ValueError(f"{folder} holds no results; name results/ or an experiment's folder")
+    table = table or ("curves" if "curves" in names else "claims")
+    if table not in names:
+        raise ValueError(f"{folder} has no table '{table}'; {suggest(table, names)}")
+    return tables.read_table(Path(folder), table)
+
+
+class Model:
+    """A trained transformer, called like a `python` predictor's function."""
+
+    def __init__(self, path: Path, device: str) -> None:
+        #: The file to name in ``{kind: checkpoint, path: ...}``.
+        self.path = path
+        #: Its sizes; and its recipe, world, seeds and step.
+        self.architecture, self.training = read_header(path)
+        from dualicl.nn.predicting import NetworkPredictor
+
+        self._predict = NetworkPredictor(path, device, None)
+        #: The torch module itself.
+        self.network: Any = self._predict.network
+
+    def __call__(self, x: ArrayLike, y: ArrayLike) -> Floats:
+        """(prompts, n) predictions or, for class labels, (prompts, n, classes) probabilities."""
+        (d, inputs, labels), context = self.architecture.signature, self.architecture.context
+        x, y = real_array("x", x), real_array("y", y)
+        if x.ndim != 3 or x.shape != (*y.shape, d) or not x.size:
+            raise ValueError(
+                f"x and y must be (prompts, n, {d}) and (prompts, n), not {x.shape} and {y.shape}"
+            )
+        if y.shape[1] > context:
+            raise ValueError(f"{y.shape[1]} examples are past this model's context of {context}")
+        x, y = x.astype(int if inputs else float), y.astype(int if labels else float)
+        answers = self._predict(Sequences(tuple(range(y.shape[1])), x, y))
+        values = np.stack([answer.value.T for answer in answers], axis=1)
+        return np.exp(values) if labels else values
+
+
+def load_model(path: AnyPath, name: str = "", *, device: str = "cpu") -> Model:
+    """The model in a ``.safetensors`` file, or one that ``results/<experiment>`` was made with.
+
+    Among several, `name` picks by a part of the label, such as ``"net, seed 1"``.
+
+    >>> model = dualicl.load_model("model.safetensors")
+    >>> x, y, _ = dualicl.sample(dualicl.load_world("world.yaml"), count=5, length=4)
+    >>> model(x, y).shape
+    (5, 4)
+    """
+    path = Path(path)
+    if (path / "provenance.json").is_file():
+        records = store.read_json(path / "provenance.json")
+        trained = {r["label"]: r["folder"] for r in records if "/train/" in r["folder"]}
+        found = [label for label in trained if label.endswith(f": {name}")]
+        found = found or [label for label in trained if name in label]
+        if len(found) != 1:
+            labels = "; ".join(found or trained) or "none"
+            raise ValueError(f"name must pick one of the models of {path}, which are: {labels}")
+        path = path.absolute().parent.parent / trained[found[0]]
+    if not path.exists():
+        raise ValueError(f"there is no file {path}")
+    return Model(weights_path(path) if path.is_dir() else path, device)

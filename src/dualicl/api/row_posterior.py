@@ -1,0 +1,64 @@
+"""The Bayes prediction and the groups' weights at every row of a user's prompts."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from dualicl.core.blocks import Sequences
+from dualicl.core.records import Floats
+from dualicl.core.row_statistics import row_statistics
+from dualicl.inference.linear_mixture import Engine
+from dualicl.predictors.base import Setup
+from dualicl.predictors.bayes import Bayes
+from dualicl.readers.cells import Indices
+from dualicl.readers.prompts import PromptRows
+from dualicl.worlds.linear_mixture import LinearMixture
+
+#: Working numbers per chunk: few enough for the processor's cache.
+CHUNK_VALUES = 200_000
+MIN_CHUNK_ROWS = 64
+#: How many rows are handed on at a time, and how many a general posterior is given.
+BATCH_ROWS = 20_000
+
+#: Some rows, and their (1 + groups, rows) predictions and weights.
+Piece = tuple[Indices, Floats]
+
+
+def row_posterior(bayes: Bayes, rows: PromptRows) -> Iterator[tuple[slice, Floats]]:
+    """Consecutive spans of the file's rows, each with its (1 + groups, rows) values."""
+    total, world = len(rows.y), bayes.world
+    linear = isinstance(world, LinearMixture)
+    pieces = _linear(world, rows) if isinstance(world, LinearMixture) else _general(bayes, rows)
+    if linear and (np.diff(rows.groups.order) == 1).all():
+        # Already in the file's order, so the output, rows times groups, is never held whole.
+        yield from ((slice(at[0], at[-1] + 1), values) for at, values in pieces)
+        return
+    whole = np.empty((0, total))
+    for at, values in pieces:
+        whole = whole if len(whole) else np.empty((len(values), total))
+        whole[:, at] = values
+    for start in range(0, total, BATCH_ROWS):
+        span = slice(start, start + BATCH_ROWS)
+        yield span, whole[:, span]
+
+
+def _linear(world: LinearMixture, rows: PromptRows) -> Iterator[Piece]:
+    engine, groups = Engine(world), rows.groups
+    size = max(MIN_CHUNK_ROWS, CHUNK_VALUES // (world.d * (world.d + 2) + world.groups))
+    for at, statistics in row_statistics(rows.x, rows.y, groups.position, groups.order, size):
+        posterior = engine.posterior(statistics)
+        yield at, np.vstack([posterior.prediction, posterior.weights])
+
+
+def _general(bayes: Bayes, rows: PromptRows) -> Iterator[Piece]:
+    """Prompts of one length go together. For class labels, the likeliest class is predicted."""
+    predict, lengths = bayes.build(Setup()), rows.groups.lengths
+    for length in np.unique(lengths).tolist():
+        alike, size = np.flatnonzero(lengths == length), max(1, BATCH_ROWS // length)
+        for start in range(0, len(alike), size):
+            prompts = alike[start : start + size]
+            sample, at = rows.sample(prompts, length), rows.rows(prompts, length)
+            answers = predict(Sequences(tuple(range(length)), sample.x, sample.y))
+            for k, (value, detail) in enumerate(answers):
+                value = value.argmax(axis=0) if value.ndim == 2 else value
+                yield at[:, k], np.vstack([value, *getattr(detail, "weights", ())])

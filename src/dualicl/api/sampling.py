@@ -1,0 +1,33 @@
+"""Draws prompts as arrays."""
+
+from dualicl.core.draws import Draws, Stream
+from dualicl.core.records import Sample
+from dualicl.core.spec import Count, Natural, Spec
+from dualicl.plan.messages import within
+from dualicl.prompts.base import PromptSource
+from dualicl.worlds.base import World
+
+
+class _Sizes(Spec):
+    count: Count
+    length: Count
+    seed: Natural
+
+
+def sample(source: World | PromptSource, count: int, length: int, seed: int = 0) -> Sample:
+    """`count` sequences of `length` examples, from a world or from a `FixedTask`.
+
+    The result has `x`, the noisy labels `y`, and the labels without noise, `clean`.
+
+    >>> world = dualicl.LinearMixture(arrangement="tetrahedron", delta=1 / 16)
+    >>> x, y, clean = dualicl.sample(world, count=100, length=9)
+    >>> x.shape, y.shape
+    ((100, 9, 3), (100, 9))
+    >>> dualicl.posterior(world, x, y[:, :-1]).weights.shape
+    (100, 4)
+    """
+    if not isinstance(source, World | PromptSource):
+        raise ValueError(f"source must be a world or a FixedTask, not {type(source).__name__}")
+    with within():
+        sizes = _Sizes(count=count, length=length, seed=seed)
+    return source.sample(Draws(sizes.seed, Stream.PROMPTS, 0), sizes.count, sizes.length)

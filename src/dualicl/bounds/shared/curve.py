@@ -1,0 +1,82 @@
+"""Evaluates a theorem over a grid of k, and keeps the reason wherever it gives no value."""
+
+import math
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from dualicl.bounds.base import Bound, ConditionError, Facts, Problem, require
+from dualicl.core.blocks import Block
+from dualicl.core.moments import Estimate, Moments
+from dualicl.inference.linear_mixture import MAX_SIGNAL_TO_NOISE, Engine
+from dualicl.prompts.fixed_task import FixedTask
+from dualicl.worlds.linear_mixture import LinearMixture
+
+IN_RANGE = "the result is within the range of floating point"
+
+
+class Curve(NamedTuple):
+    values: dict[int, Estimate]
+    facts: Facts
+    #: Each failed condition, with the k at which it fails.
+    unmet: dict[str, list[int]]
+
+
+def curve(
+    bound: Bound, world: Any, prompts: Any, target_group: int | None, blocks: Iterable[Block]
+) -> Curve:
+    """`blocks` is read only by a bound that is `sampled`. Every number returned is finite."""
+    try:
+        require(isinstance(world, LinearMixture), "the world is a linear_mixture")
+        require(isinstance(prompts, FixedTask), "the prompts come from a fixed_task")
+        problem = Problem(world, prompts, target_group)
+        with _range_as_condition():
+            bound.check(problem)
+            means = _means(bound, problem, blocks) if bound.sampled else {}
+            facts = {name: _finite(fact) for name, fact in bound.facts(problem).items()}
+    except ConditionError as condition:
+        return Curve({}, {}, {str(condition): list(prompts.k)})
+
+    values: dict[int, Estimate] = {}
+    unmet = defaultdict(list)
+    for k in prompts.k if bound.metric else ():
+        try:
+            with _range_as_condition():
+                estimate = means[k] if bound.sampled else Estimate(float(bound.value(problem, k)))
+            require(all(map(math.isfinite, estimate)), IN_RANGE)
+            values[k] = estimate
+        except ConditionError as condition:
+            unmet[str(condition)].append(k)
+    return Curve(values, facts, dict(unmet))
+
+
+def _means(bound: Bound, problem: Problem, blocks: Iterable[Block]) -> dict[int, Estimate]:
+    world, ks = problem.world, problem.task.k
+    require(
+        world.sigma_w <= MAX_SIGNAL_TO_NOISE * world.sigma_y,
+        f"sigma_w / sigma_y is at most {MAX_SIGNAL_TO_NOISE:g}, so that the posterior is accurate",
+    )
+    engine, moments = Engine(world), {k: Moments() for k in ks}
+    for block in blocks:
+        for k, statistics in zip(ks, block.prompts.statistics(), strict=True):
+            moments[k].add(bound.samples(problem, engine.posterior(statistics)))
+    return {k: total.estimate() for k, total in moments.items()}
+
+
+@contextmanager
+def _range_as_condition() -> Iterator[None]:
+    """Python's floats raise where NumPy's give inf or NaN, which the caller looks for."""
+    try:
+        with np.errstate(all="ignore"):
+            yield
+    except (OverflowError, ZeroDivisionError):
+        raise ConditionError(IN_RANGE) from None
+
+
+def _finite(fact: float | str | Estimate) -> float | str | Estimate:
+    if isinstance(fact, str | Estimate):
+        return fact
+    return float(fact) if math.isfinite(fact) else "past the range of floating point"

@@ -1,0 +1,94 @@
+"""What every kind of claim offers: a rule over the result tables, fixed before they exist."""
+
+from typing import NamedTuple
+
+from dualicl.claims.shared.logic import Finding
+from dualicl.claims.shared.quantity import Ks, Measured, Quantity, mean_over_k
+from dualicl.core.records import Row
+from dualicl.core.spec import Spec
+from dualicl.results.selection import Catalogue, Results, Where, select
+
+#: The values of each of a claim's quantities, by its key.
+Found = dict[str, list[Measured]]
+
+
+class Outcome(NamedTuple):
+    finding: Finding
+    comparisons: int
+
+
+class Claim(Spec):
+    kind: str
+    #: The claim in words. By default, its name.
+    says: str = ""
+    source: str = ""
+    #: The part of the sweep and the k that it is about; by default, all.
+    where: Where = {}  # noqa: RUF012 (pydantic copies defaults)
+    k: Ks | None = None
+    #: Average each quantity over k first.
+    mean_over_k: bool = False
+    #: It must hold for the model of every seed, not just for their mean.
+    each_seed: bool = False
+    #: For an effect that needs scale: the language models for which it was published.
+    needs_scale: str = ""
+
+    def quantities(self) -> dict[str, Quantity]:
+        fields = ((name, getattr(self, name)) for name in type(self).model_fields)
+        return {name: value for name, value in fields if isinstance(value, Quantity)}
+
+    def check(self, catalogue: Catalogue) -> None:
+        catalogue.check_where(self.where)
+        for key, quantity in self.quantities().items():
+            quantity.check(key, catalogue)
+
+    @property
+    def apart(self) -> set[str]:
+        """What is not pooled or fixed when a model's values are looked up."""
+        return {"seed"} if self.each_seed else set()
+
+    def averaged(self, values: list[Measured]) -> list[Measured]:
+        return mean_over_k(values) if self.mean_over_k else values
+
+    def test(self, found: Found) -> Outcome | None:
+        """None if the tables hold nothing that the claim is about."""
+        raise NotImplementedError
+
+    def judge(self, name: str, results: Results) -> Row:
+        """The claim's row of ``claims.parquet``."""
+        row = {"name": name, "claim": self.says.strip() or name, "source": self.source}
+        found = {
+            key: quantity.look_up(results, self.where, self.k, self.apart)
+            for key, quantity in self.quantities().items()
+        }
+        outcome = self.test(found)
+        if outcome is None:
+            return row | {"verdict": "not_applicable", "evidence": self._why_not(results)}
+        evidence = outcome.finding.evidence
+        evidence = evidence[0].upper() + evidence[1:] if evidence.startswith("at ") else evidence
+        if outcome.comparisons > 1:
+            evidence += f" (the deciding case of {outcome.comparisons} comparisons)"
+        evidence += self._untested(results, found)
+        return row | {"verdict": outcome.finding.verdict.name.lower(), "evidence": evidence}
+
+    def _untested(self, results: Results, found: Found) -> str:
+        """Says so if some points of the sweep have no values, as where a bound does not apply."""
+        points = {
+            tuple(r[key] for key in results.swept)
+            for r in select(results.read("curves"), self.where)
+        }
+        tested = set(points)
+        for name, quantity in self.quantities().items():
+            if quantity.of and not quantity.where:
+                tested &= {tuple(value.at[key] for key in results.swept) for value in found[name]}
+        missing = len(points) - len(tested)
+        return f". Untested at {missing} of the sweep's {len(points)} points" if missing else ""
+
+    def _why_not(self, results: Results) -> str:
+        named = [q.of for q in self.quantities().values() if q.of]
+        wanted = {"series": [of.rpartition(".")[0] for of in named], **self.where}
+        failed = select(results.read("facts"), wanted | {"name": ["failed condition"]})
+        if failed:
+            return "It needs that " + "; and that ".join(dict.fromkeys(r["text"] for r in failed))
+        facts = dict.fromkeys(row["name"] for row in select(results.read("facts"), wanted))
+        known = f"; their facts are {', '.join(facts)}" if facts else ""
+        return f"The tables have too few values of {' and '.join(named)} to test it{known}"

@@ -1,0 +1,34 @@
+"""The base of claims that compare two quantities, wherever both have a value."""
+
+from dualicl.claims.base import Claim, Found, Outcome
+from dualicl.claims.shared.logic import Finding, at, threshold
+from dualicl.claims.shared.quantity import AnyQuantity, Measured, mean_over_k, paired
+
+
+class Pairwise(Claim):
+    left: AnyQuantity
+    right: AnyQuantity
+
+    def compare(self, a: Measured, b: Measured, z: float, evidence: str) -> Finding:
+        raise NotImplementedError
+
+    def test(self, found: Found) -> Outcome | None:
+        left, right = found["left"], found["right"]
+        if self.mean_over_k:
+            if self.left.k is None and self.right.k is None:
+                # Over the k that both sides have: a bound may have only some.
+                shared = paired(left, right)
+                left, right = ([*{id(p[i]): p[i] for p in shared}.values()] for i in (0, 1))
+            left, right = mean_over_k(left), mean_over_k(right)
+        pairs = paired(left, right)
+        z = threshold(len(pairs))
+        findings = [self.compare(a, b, z, self._quote(a, b)) for a, b in pairs]
+        return Outcome(min(findings), len(pairs)) if pairs else None
+
+    def _quote(self, a: Measured, b: Measured) -> str:
+        # Enough digits to tell the two apart, as when a bound misses by a millionth.
+        digits = next((n for n in (4, 8) if f"{a.value:.{n}g}" != f"{b.value:.{n}g}"), 4)
+        sides = ((self.left, a), (self.right, b))
+        measured = " and ".join(f"{q} is {value.text(digits)}" for q, value in sides if q.of)
+        constants = "".join(f", against {value.text(digits)}" for q, value in sides if not q.of)
+        return at(a, b) + measured + ", averaged over k" * self.mean_over_k + constants

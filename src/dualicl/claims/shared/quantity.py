@@ -1,0 +1,163 @@
+"""What a claim talks about: a curve, a fact or a constant, looked up in the result tables."""
+
+from collections.abc import Mapping
+from difflib import get_close_matches
+from statistics import fmean
+from typing import Annotated, Any, NamedTuple
+
+from pydantic import BeforeValidator, Field
+
+from dualicl.core.records import Row
+from dualicl.core.spec import BadKeyError, Natural, Number, Positive, Spec, suggest
+from dualicl.results.selection import (
+    Catalogue,
+    Results,
+    Where,
+    canonical,
+    describe,
+    during_training,
+    one_or_many,
+    select,
+)
+
+#: What rounding leaves of a squared error that is truly zero.
+SQUARED_ROUNDING = 1e-28
+
+
+class Measured(NamedTuple):
+    #: The swept values, k, seed and training progress that it belongs to.
+    at: dict[str, Any]
+    value: float
+    stderr: float
+
+    def times(self, factor: float) -> "Measured":
+        return Measured(self.at, factor * self.value, abs(factor) * self.stderr)
+
+    def text(self, digits: int = 4) -> str:
+        return f"{self.value:.{digits}g}" + f" ± {self.stderr:.2g}" * (self.stderr > 0)
+
+
+class Span(Spec):
+    start: Natural = 0
+    to: Natural = 10**9
+
+
+def _span_or_list(given: Any) -> Any:
+    return Span.model_validate(given) if isinstance(given, Mapping) else one_or_many(given)
+
+
+#: A list, or ``{start: a, to: b}`` with both ends included.
+Ks = Annotated[Span | tuple[Natural, ...], BeforeValidator(_span_or_list)]
+
+
+class Quantity(Spec):
+    #: ``series.metric``, or ``series.fact`` for a number that does not depend on k.
+    of: str | None = None
+    #: Multiplies it; without `of`, it is the constant itself.
+    times: Number = 1.0
+    #: One value fixes the quantity there, to be compared with every value of the other side.
+    k: Ks | None = None
+    where: Where = {}  # noqa: RUF012 (pydantic copies defaults)
+    progress: Annotated[Positive, Field(le=1)] | None = None
+
+    def __str__(self) -> str:
+        fixed = {key: values[0] for key, values in self._fixed().items()}
+        factor = f"{self.times:g} × " * (self.times != 1)
+        return f"{factor}{self.of}" + f" at {describe(fixed)}" * bool(fixed) if self.of else ""
+
+    def _fixed(self) -> dict[str, Any]:
+        chosen: dict[str, Any] = {
+            **self.where,
+            "k": self.k,
+            "progress": self.progress and (self.progress,),
+        }
+        return {key: v for key, v in chosen.items() if isinstance(v, tuple) and len(v) == 1}
+
+    def check(self, key: str, catalogue: Catalogue) -> None:
+        if self.of is None:
+            return
+        series, _, name = self.of.rpartition(".")
+        if not series:
+            raise BadKeyError(key, f"write {self.of!r} as series.metric")
+        catalogue.check_series(key, [series])
+        catalogue.check_where(self.where)
+        catalogue.check_progress(f"{key}.progress", [series], self.progress or 1.0)
+        # Which facts a theorem gives depends on its result, so there only a near miss is refused.
+        metrics = catalogue.series[series]
+        mistyped = series not in catalogue.with_facts or get_close_matches(name, metrics, 1, 0.8)
+        if name not in metrics and mistyped:
+            raise BadKeyError(key, f"'{name}' is not measured; {suggest(name, metrics)}")
+
+    def look_up(self, results: Results, where: Where, k: Any, apart: set[str]) -> list[Measured]:
+        """`where` and `k` are the claim's. `apart` may hold ``seed`` and ``progress``."""
+        if self.of is None:
+            return [Measured({}, self.times, 0.0)]
+        series, _, name = self.of.rpartition(".")
+        wanted: dict[str, Any] = {"series": [series], **where, **self.where}
+        tables = ("curves", "seeds" if "seed" in apart else "snapshots")
+        curves, trained = (select(results.read(t), wanted | {"metric": [name]}) for t in tables)
+        share = self.progress or (None if "progress" in apart else 1.0)
+        rows = during_training(curves, trained, results.swept, share)
+        ks = k if self.k is None else self.k
+        if isinstance(ks, Span):
+            rows = [row for row in rows if ks.start <= row["k"] <= ks.to]
+        elif ks is not None:
+            rows = select(rows, {"k": ks})
+        rows = [_without_rounding(row) for row in rows]
+        keys = ["k", *sorted(apart if trained else ())]
+        if not curves:
+            facts = select(results.read("facts"), wanted | {"name": [name]})
+            rows, keys = [row for row in facts if row["value"] is not None], []
+        keys = [key for key in (*results.swept, *keys) if key not in self._fixed()]
+        found = [
+            Measured({k: r.get(k) for k in keys}, r["value"], r["stderr"] or 0.0) for r in rows
+        ]
+        return [value.times(self.times) for value in found]
+
+
+def _without_rounding(row: Row) -> Row:
+    """A sampled share of 0 keeps its error."""
+    tiny = [key for key in ("value", "stderr") if abs(row[key] or 0) < SQUARED_ROUNDING]
+    return row | dict.fromkeys(tiny, 0.0) if "value" in tiny else row
+
+
+def _written_short(given: Any) -> Any:
+    if isinstance(given, Mapping | Quantity):
+        return given
+    value = canonical(given)
+    return {"of": value} if isinstance(value, str) else {"times": value}
+
+
+AnyQuantity = Annotated[Quantity, BeforeValidator(_written_short)]
+
+
+def grouped(values: list[Measured], along: str) -> list[list[Measured]]:
+    """The runs of values that differ only in `along`, each in the order of the table."""
+    groups: dict[tuple[Any, ...], list[Measured]] = {}
+    for value in values:
+        rest = tuple(item for key, item in value.at.items() if key != along)
+        groups.setdefault(rest, []).append(value)
+    return list(groups.values())
+
+
+def mean_over_k(values: list[Measured]) -> list[Measured]:
+    """Values at different k share their prompts, so averaging is not let shrink the error."""
+    return [
+        Measured(
+            {key: item for key, item in run[0].at.items() if key != "k"},
+            fmean(value.value for value in run),
+            fmean(value.stderr for value in run),
+        )
+        for run in grouped(values, "k")
+    ]
+
+
+def paired(left: list[Measured], right: list[Measured]) -> list[tuple[Measured, Measured]]:
+    """The pairs that agree on every coordinate that both sides have."""
+    if not left or not right:
+        return []
+    shared = [key for key in left[0].at if key in right[0].at]
+    partners: dict[tuple[Any, ...], list[Measured]] = {}
+    for value in right:
+        partners.setdefault(tuple(value.at[key] for key in shared), []).append(value)
+    return [(a, b) for a in left for b in partners.get(tuple(a.at[key] for key in shared), [])]

@@ -1,0 +1,12 @@
+"""Where the Snakefile, the profiles and the studies that come with the package are."""
+
+from pathlib import Path
+
+_PACKAGE = Path(__file__).parents[2]
+#: A wheel carries them inside the package; an editable install finds them in its checkout.
+ROOT = _PACKAGE / "_workflow" if (_PACKAGE / "_workflow").is_dir() else _PACKAGE.parent.parent
+
+
+def studies() -> dict[str, Path]:
+    further = sorted((ROOT / "workflow" / "studies").glob("*.yaml"))
+    return {"paper": ROOT / "config.yaml"} | {path.stem: path for path in further}

@@ -1,0 +1,53 @@
+"""A block of prompts as predictors see it: whole sequences, or only their statistics."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from dualicl.core.records import Array, Sample
+from dualicl.core.sufficient import Statistics, prefix_statistics
+
+
+@dataclass(frozen=True)
+class Sequences:
+    """Prompts example by example. The answer at k may use ``x[:, :k + 1]`` and ``y[:, :k]``."""
+
+    ks: tuple[int, ...]
+    x: Array  # (prompts, n, d)
+    y: Array  # (prompts, n)
+    first: int = 0  # the number of this block's first prompt within its data set
+
+    def statistics(self) -> Iterator[Statistics]:
+        return prefix_statistics(self.x, self.y, self.ks)
+
+    def query(self, index: int) -> Array:
+        """The (d, prompts) queries at ``ks[index]``."""
+        return self.x[:, self.ks[index]].T
+
+
+@dataclass(frozen=True)
+class Summaries:
+    """Prompts reduced to their sufficient statistics, one entry per k."""
+
+    ks: tuple[int, ...]
+    entries: Sequence[Statistics]
+    first: int = 0
+
+    def statistics(self) -> Iterator[Statistics]:
+        return iter(self.entries)
+
+    def query(self, index: int) -> Array:
+        return self.entries[index].query
+
+
+Prompts = Sequences | Summaries
+
+
+class Block(NamedTuple):
+    prompts: Prompts
+    #: The queries' clean labels: ``clean[index]`` belongs to ``prompts.ks[index]``.
+    clean: Sequence[Array]
+
+
+def sequence_block(sample: Sample, ks: tuple[int, ...], first: int = 0) -> Block:
+    return Block(Sequences(ks, sample.x, sample.y, first), [sample.clean[:, k] for k in ks])

@@ -1,0 +1,167 @@
+"""Reads a linear-mixture experiment's story off the exact posterior, on a fine grid of k.
+
+The grid is the diagnosis's own, so it also finds what happens beyond the k that were asked for.
+"""
+
+import math
+from collections.abc import Sequence
+from statistics import NormalDist
+from typing import Any
+
+import numpy as np
+
+from dualicl.core.moments import Estimate
+from dualicl.evaluation.scoring import score
+from dualicl.inference.linear_mixture import Engine
+from dualicl.metrics.base import Metric
+from dualicl.metrics.modes import Modes
+from dualicl.metrics.retrieval_risk import RetrievalRisk
+from dualicl.metrics.risk import Risk
+from dualicl.metrics.weight import Weight
+from dualicl.prompts.base import MAX_K, PromptSource
+from dualicl.worlds.linear_mixture import LinearMixture
+
+Facts = dict[str, float | str | Estimate]
+EVERY_K_UP_TO = 16
+GRID_RATIO = 1.12
+#: Shifting is over well before k·δ_w reaches this, for inputs of about unit size.
+SETTLED = 300
+#: The chance that Monte Carlo error makes up an ascent or a rebound.
+FALSE_ALARM = 0.01
+#: A smaller gain in weight is no retrieval, and a weight this near its peak has arrived.
+WEIGHT_SLACK = 0.01
+#: Large worlds get fewer prompts, so that a diagnosis takes about a second.
+WORK, MIN_PROMPTS = 1e8, 200
+
+
+def grid(world: LinearMixture) -> tuple[int, ...]:
+    last = min(MAX_K, max(1000, SETTLED / world.delta_w)) if world.delta_w else 10_000
+    points = min(80, math.ceil(math.log(last / EVERY_K_UP_TO, GRID_RATIO)))
+    spaced = np.geomspace(EVERY_K_UP_TO, last, points).round().astype(int).tolist()
+    return tuple(sorted({*range(EVERY_K_UP_TO), *spaced}))
+
+
+def diagnose(
+    world: LinearMixture, prompts: PromptSource, target_group: int | None, seed: int
+) -> Facts:
+    ks = grid(world)
+    work = len(ks) * (world.d**3 / 4 + world.d**2 * 2 + 10 * world.groups)
+    count = min(prompts.count, max(MIN_PROMPTS, int(WORK / work)))
+    metrics: list[Metric] = [Risk(), Modes(), Weight()]
+    if target_group:
+        metrics.append(RetrievalRisk(world=world, group=target_group))
+    blocks = prompts.model_copy(update={"k": ks, "count": count}).blocks(seed, "statistics")
+    found = score(blocks, Engine(world).predict, metrics, {})
+
+    def curve(metric: str) -> list[Estimate]:
+        return [found[metric, k] for k in ks]
+
+    reweighting, shifting = curve("reweighting_effect"), curve("shifting_effect")
+    facts: dict[str, Any] = {}
+    if prompts.kind == "fixed_task" and world.groups > 1:
+        weights = [curve(f"weight_{m + 1}") for m in range(world.groups)]
+        facts |= _first_retrieved(ks, weights, tuple(world.shares))
+    facts |= _ascent(ks, curve("risk"))
+    if target_group:
+        facts |= _best_under_bias(ks, curve("retrieval_risk"))
+    facts |= _crossover(ks, reweighting, shifting)
+    landmarks = ("retrieved_k", "peak_k", "recovery_k", "best_k", "rebound_k", "crossover_k")
+    facts["context_needed"] = 1 + max(facts.get(name, 1) for name in landmarks)
+    return {"summary": _summary(facts, ks[-1]), **facts, "prompts": count}
+
+
+def _above(a: Estimate, b: Estimate, comparisons: int) -> bool:
+    z = -NormalDist().inv_cdf(FALSE_ALARM / comparisons)
+    return a.value - b.value > z * (a.stderr + b.stderr) + 1e-20  # the last term is rounding
+
+
+def _first_retrieved(
+    ks: Sequence[int], weights: Sequence[Sequence[Estimate]], prior: Sequence[float]
+) -> dict[str, Any]:
+    """The group that the first examples favour most over the prior, and how far it gets."""
+    for start in range(1, len(ks)):
+        group = max(range(len(prior)), key=lambda m: weights[m][start].value - prior[m])
+        gain = weights[group][start]._replace(value=weights[group][start].value - prior[group])
+        if _above(gain, Estimate(WEIGHT_SLACK), len(ks) * len(prior)):
+            break
+    else:
+        return {}
+    path, peak = weights[group], start
+    for i in range(start, len(ks)):
+        if _above(path[peak], path[i], len(ks) ** 2):
+            break  # a later rise, after another group has had its turn, is not the first
+        peak = i if path[i].value > path[peak].value else peak
+    near = next(
+        i for i in range(start, peak + 1) if path[i].value > path[peak].value - WEIGHT_SLACK
+    )
+    return {"retrieved_group": group + 1, "retrieved_weight": path[near], "retrieved_k": ks[near]}
+
+
+def _ascent(ks: Sequence[int], risk: Sequence[Estimate]) -> dict[str, Any]:
+    peak = int(np.argmax([estimate.value for estimate in risk]))
+    if not _above(risk[peak], risk[0], len(ks)):
+        return {"ascends": 0, "zero_shot_risk": risk[0]}
+    facts = {"ascends": 1, "zero_shot_risk": risk[0], "peak_risk": risk[peak], "peak_k": ks[peak]}
+    later = [ks[i] for i in range(peak, len(ks)) if risk[i].value < risk[0].value]
+    return facts | ({"recovery_k": later[0]} if later else {})
+
+
+def _best_under_bias(ks: Sequence[int], risk: Sequence[Estimate]) -> dict[str, Any]:
+    best = int(np.argmin([estimate.value for estimate in risk]))
+    worse = [ks[i] for i in range(best, len(ks)) if _above(risk[i], risk[best], len(ks) ** 2)]
+    if not worse:
+        return {"rebounds": 0}
+    return {"rebounds": 1, "best_k": ks[best], "best_risk": risk[best], "rebound_k": worse[0]}
+
+
+def _crossover(
+    ks: Sequence[int], reweighting: Sequence[Estimate], shifting: Sequence[Estimate]
+) -> dict[str, Any]:
+    """The first k at which shifting matters as much as re-weighting."""
+    for i in range(1, len(ks)):
+        if shifting[i].value < reweighting[i].value or shifting[i].value < 1e-20:
+            continue
+        if ks[i] - ks[i - 1] == 1:
+            return {"crossover_k": ks[i]}
+        before, after = (reweighting[j].value - shifting[j].value for j in (i - 1, i))
+        share = max(before, 0) / (max(before, 0) - after) if after else 1
+        return {"crossover_k": math.ceil(ks[i - 1] + share * (ks[i] - ks[i - 1]))}
+    return {}
+
+
+def _summary(facts: dict[str, Any], last: int) -> str:
+    said = []
+    if "retrieved_group" in facts:
+        said.append(
+            f"Group {facts['retrieved_group']} is retrieved first (mean weight "
+            f"{facts['retrieved_weight'].value:.2f} at k = {facts['retrieved_k']:,})."
+        )
+    if facts["ascends"]:
+        recovery = facts.get("recovery_k")
+        said.append(
+            f"Risk ascends from {facts['zero_shot_risk'].value:.3g} to "
+            f"{facts['peak_risk'].value:.3g} near k = {facts['peak_k']:,}, and "
+            + (
+                f"is below its start from k = {recovery:,}."
+                if recovery
+                else f"stays up to k = {last:,}."
+            )
+        )
+    else:
+        said.append("No ascent of the risk stands out from Monte Carlo error.")
+    if facts.get("rebounds"):
+        said.append(
+            f"For the target group, k = {facts['best_k']:,} is best, and by k = "
+            f"{facts['rebound_k']:,} more examples hurt."
+        )
+    elif "rebounds" in facts:
+        said.append(f"For the target group, more examples do not hurt up to k = {last:,}.")
+    crossover = facts.get("crossover_k")
+    said.append(
+        f"Learning overtakes retrieval at k = {crossover:,}."
+        if crossover
+        else f"Learning does not overtake retrieval up to k = {last:,}."
+    )
+    return " ".join(
+        [*said, f"A model needs a context of {facts['context_needed']:,} to show it all."]
+    )

@@ -1,0 +1,46 @@
+"""Scores a predictor on a stream of prompts: every metric's mean at every k."""
+
+import math
+from collections import defaultdict
+from collections.abc import Iterable, Mapping, Sequence
+
+from dualicl.core.blocks import Block
+from dualicl.core.errors import JobError
+from dualicl.core.moments import Estimate, Moments
+from dualicl.metrics.base import Metric, MetricInput, Reference
+from dualicl.metrics.shared.gap import squared_gap
+from dualicl.predictors.base import Predict
+
+
+def score(
+    blocks: Iterable[Block],
+    predict: Predict,
+    metrics: Sequence[Metric],
+    references: Mapping[str, Predict],
+    seed: int = 0,
+) -> dict[tuple[str, int], Estimate]:
+    """(metric, k) -> estimate. Each reference adds ``gap_to_<name>``, paired prompt by prompt."""
+    totals: dict[tuple[str, int], Moments] = defaultdict(Moments)
+    for prompts, clean in blocks:
+        others = {
+            name: other(prompts) for name, other in references.items() if other is not predict
+        }
+        for position, (k, prediction) in enumerate(zip(prompts.ks, predict(prompts), strict=True)):
+            answers = {
+                name: Reference(next(others[name]) if name in others else prediction, other)
+                for name, other in references.items()
+            }
+            scored = MetricInput(
+                prompts, position, prediction, clean[position], answers, predict, seed
+            )
+            for metric in metrics:
+                for name, samples in metric.measure(scored):
+                    totals[name, k].add(samples)
+            for name, (answer, _) in answers.items():
+                totals[f"gap_to_{name}", k].add(squared_gap(prediction.value, answer.value))
+
+    estimates = {key: total.estimate() for key, total in sorted(totals.items())}
+    for (name, k), estimate in estimates.items():
+        if not (math.isfinite(estimate.value) and math.isfinite(estimate.stderr)):
+            raise JobError(f"{name} at k = {k} is not finite: the predictor gave NaN or overflowed")
+    return estimates

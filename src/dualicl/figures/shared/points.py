@@ -1,0 +1,84 @@
+"""Draws table rows as points with error bars, along a numeric or a categorical axis."""
+
+from typing import Any
+
+import numpy as np
+from matplotlib.ticker import NullLocator
+
+from dualicl.core.records import Row
+from dualicl.figures.shared import style, words
+from dualicl.figures.shared.lines import STANDARD_ERRORS, Encoding
+from dualicl.results.selection import show
+
+MAX_TICKS = 7
+#: The ratio of the largest place to the smallest from which the axis is logarithmic by default.
+WIDE_RANGE = 8
+#: How much of the room between two categories their points may take.
+DODGE = 0.5
+
+
+def draw_points(
+    axes: Any,
+    rows: list[Row],
+    encoding: Encoding,
+    band: str,
+    along: str,
+    places: list[Any],
+    scale: str | None,
+) -> None:
+    """Numbers are joined by lines. A row without a place, as Bayes has no step, is a level."""
+    lines = encoding.lines(rows)
+    numeric = all(type(place) in (int, float) for place in places)
+    for number, line in enumerate(lines):
+        look = encoding.look(line[0]) | {"linewidth": 1.3}
+        if line[0][along] is None:
+            axes.axhline(line[0]["value"], **look)
+            continue
+        if numeric:
+            line.sort(key=lambda row: row[along])
+            x = [row[along] for row in line]
+        else:
+            shift = DODGE * ((number + 0.5) / len(lines) - 0.5) * (along != "series")
+            x = [places.index(row[along]) + shift for row in line]
+        value, stderr, sd = (
+            np.array([row[name] for row in line], dtype=float) for name in ("value", "stderr", "sd")
+        )
+        if axes.get_yscale() == "log":
+            value[value <= 0] = np.nan
+        spread = sd if band == "sd" else STANDARD_ERRORS * stderr
+        if numeric:
+            axes.plot(x, value, marker="o", markersize=3, **look)
+        else:
+            axes.plot(x, value, "o", markersize=4, color=look["color"])
+        # Without a line to carry them, the dashes that tell points apart go on the bars.
+        dashes = "-" if numeric else look["linestyle"]
+        axes.vlines(x, value - spread, value + spread, look["color"], [dashes], linewidth=1)
+    if numeric:
+        _numeric_axis(axes, sorted(places), scale, tick_each=along != "step")
+    else:
+        _categorical_axis(axes, places)
+
+
+def _numeric_axis(axes: Any, places: list[float], scale: str | None, tick_each: bool) -> None:
+    positive = [place for place in places if place > 0]
+    wide = len(positive) > 2 and positive[-1] >= WIDE_RANGE * positive[0]
+    if positive and (scale == "log" or (scale is None and wide)):
+        if len(positive) == len(places):
+            axes.set_xscale("log")
+        else:
+            axes.set_xscale("symlog", linthresh=positive[0], linscale=0.4)
+    if not tick_each and axes.get_xscale() == "log":
+        return
+    ticks = places[:: -(-len(places) // MAX_TICKS) or 1]
+    write = style.short_number if ticks[-1] >= 10_000 else "{:,.0f}".format
+    labels = [write(tick) if tick >= 1000 else show(tick) for tick in ticks]
+    axes.set_xticks(ticks, labels)
+    axes.xaxis.set_minor_locator(NullLocator())
+
+
+def _categorical_axis(axes: Any, places: list[Any]) -> None:
+    labels = [words.literal(show(place).replace("_", " ")) for place in places]
+    slanted = {"rotation": 35, "ha": "right", "rotation_mode": "anchor"}
+    axes.set_xticks(range(len(places)), labels, **slanted if len("".join(labels)) > 24 else {})
+    axes.set_xlim(-0.5, len(places) - 0.5)
+    axes.grid(False, axis="x")

@@ -1,0 +1,105 @@
+"""Asks a model only for what is not among its kept replies. Nothing is loaded until then."""
+
+import math
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack, contextmanager
+from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+from filelock import FileLock
+
+from dualicl import store
+from dualicl.llm import hub
+from dualicl.llm.model import Model
+from dualicl.llm.replies import Replies
+from dualicl.llm.request_budget import RequestBudget
+from dualicl.llm.requests import Backend, Reply, Request
+from dualicl.store.fingerprint import digest
+
+if TYPE_CHECKING:
+    from dualicl.llm.loading import Loaded
+
+
+class Place(NamedTuple):
+    """What the job knows and a spec cannot."""
+
+    store: Path
+    seed: int = 0
+    device: str = "auto"
+    #: Names the run, for the cap on its requests.
+    run: str = ""
+
+    @property
+    def locks(self) -> Path:
+        return self.store / store.LOCKS.name
+
+
+class CachedClient:
+    def __init__(self, model: Model, place: Place) -> None:
+        self.model, self.place = model, place
+        identity: dict[str, Any] = {"name": model.name}
+        if model.server:
+            identity |= {"revision": model.revision, "server": model.server.options}
+        else:
+            identity |= {"revision": hub.commit(model), "precision": model.precision}
+            identity |= {"untrained": model.untrained}
+        self.revision = identity["revision"]
+        self.replies = Replies(place.store, identity)
+        self.device_name = "server" if model.server else "none: every reply was kept"
+
+    @property
+    def description(self) -> str:
+        where = "on a server" if self.model.server else self.model.precision
+        about = [f"revision {self.revision[:10]}", where, *["untrained"] * self.model.untrained]
+        return f"{self.model.name} ({', '.join(about)})"
+
+    @cached_property
+    def loaded(self) -> "Loaded":
+        from dualicl.llm.loading import load
+        from dualicl.nn.devices import device_name
+
+        loaded = load(self.model, self.place.device, self.place.locks)
+        self.device_name = device_name(loaded.network.device)
+        return loaded
+
+    @cached_property
+    def backend(self) -> Backend:
+        if not (server := self.model.server):
+            from dualicl.llm.local import Local
+
+            return Local(self.loaded)
+        from dualicl.llm.server import Served
+
+        counts = _lock_path(self.model, self.place).with_suffix(".json")
+        return Served(self.model, RequestBudget(counts, self.place.run, server.max_requests))
+
+    def ask(self, requests: Sequence[Request]) -> list[Reply | None]:
+        """None for a request that does not fit the model's context."""
+        if new := [r for r in dict.fromkeys(requests) if self._is_open(self.replies.get(r))]:
+            self.backend.serve(new, self.replies.keep)
+        return [self.fitting(self.replies.get(request)) for request in requests]
+
+    def _is_open(self, reply: Reply | None) -> bool:
+        """Unasked; or refused, or perhaps cut, by a server that has more room now."""
+        if reply is None or "context" not in reply:
+            return reply is None
+        return reply["context"] < min(reply.get("length", math.inf), self.model.context or 0)
+
+    def fitting(self, reply: Reply | None) -> Reply | None:
+        fits = reply and "length" in reply and reply["length"] <= (self.model.context or math.inf)
+        return reply if fits else None
+
+
+def _lock_path(model: Model, place: Place) -> Path:
+    return place.locks / f"server-{digest(model.server and model.server.url)[:16]}"
+
+
+@contextmanager
+def turn_to_ask(model: Model, place: Place) -> Iterator[CachedClient]:
+    """Jobs take turns at a server: its limits hold for the run, and no two ask the same thing."""
+    with ExitStack() as held:
+        if model.server:
+            place.locks.mkdir(parents=True, exist_ok=True)
+            held.enter_context(FileLock(_lock_path(model, place)))
+        yield CachedClient(model, place)

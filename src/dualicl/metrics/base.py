@@ -1,0 +1,70 @@
+"""What every metric offers. A metric gives a number per prompt; the stage takes the means."""
+
+from collections.abc import Iterable, Iterator, Mapping
+from typing import Any, NamedTuple
+
+from dualicl.core.blocks import Prompts
+from dualicl.core.records import Array, Floats, Prediction
+from dualicl.core.spec import Spec
+from dualicl.predictors.base import Predict, Predictor
+
+Samples = Iterator[tuple[str, Floats]]
+
+
+class Reference(NamedTuple):
+    """A predictor to compare with, and its answers to the scene's prompts."""
+
+    prediction: Prediction
+    predict: Predict
+
+
+class MetricInput(NamedTuple):
+    """One predictor's answers to one block of prompts at one k, with the truth."""
+
+    prompts: Prompts
+    position: int  # of this k in prompts.ks
+    prediction: Prediction
+    clean: Array
+    references: Mapping[str, Reference]
+    #: The predictor itself, for metrics that probe it with prompts of their own.
+    predict: Predict
+    seed: int
+
+    @property
+    def k(self) -> int:
+        return self.prompts.ks[self.position]
+
+
+class Metric(Spec):
+    kind: str
+
+    def applies_to(self, predictor: Predictor) -> bool:
+        return True
+
+    @property
+    def needs_sequences(self) -> bool:
+        return False
+
+    def names(self, world: Any) -> tuple[str, ...]:
+        """The values of the `metric` column that `measure` fills."""
+        return (self.kind,)
+
+    def paired_names(self, references: Iterable[str]) -> tuple[str, ...]:
+        """Those that it fills by comparing with the predictors of these names."""
+        return ()
+
+    def extra_prompts(self, source: Any) -> float:
+        """Roughly how many more prompts of the full length it puts to a predictor."""
+        return 0
+
+    def measure(self, scored: MetricInput) -> Samples:
+        raise NotImplementedError
+
+
+def numbered(stem: str, count: int) -> tuple[str, ...]:
+    return tuple(f"{stem}_{number}" for number in range(1, count + 1))
+
+
+def each_row(stem: str, rows: Floats) -> Samples:
+    """Name the rows of a (count, prompts) array ``stem_1``, ``stem_2``, ..."""
+    return zip(numbered(stem, len(rows)), rows, strict=True)

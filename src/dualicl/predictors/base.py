@@ -1,0 +1,58 @@
+"""What every predictor offers."""
+
+from collections.abc import Callable, Iterator
+from pathlib import Path
+from typing import Annotated, Any, ClassVar, NamedTuple
+
+from pydantic import BeforeValidator
+
+from dualicl.core.loader import load
+from dualicl.core.records import Prediction
+from dualicl.core.spec import Spec
+
+#: Takes a block of prompts and yields one prediction for each of its k, in order.
+Predict = Callable[[Any], Iterator[Prediction]]
+
+
+class Setup(NamedTuple):
+    """What the job knows and a spec cannot."""
+
+    weights: Path | None = None
+    seed: int = 0
+    device: str = "auto"
+    #: How many prompts a model gets at a time. It changes no result.
+    batch_size: int | None = None
+
+
+class Predictor(Spec):
+    kind: str
+    #: Whether sufficient statistics are enough, so that long prompts need not be drawn.
+    reads_statistics: ClassVar[bool] = False
+    #: Such code may sample, and may cost anything.
+    runs_users_code: ClassVar[bool] = False
+
+    @property
+    def note(self) -> str:
+        """What a legend must say beside the predictor's name."""
+        return ""
+
+    @property
+    def detail(self) -> str | None:
+        """Names the kind of `Prediction.detail` that it gives, for metrics that read it."""
+        return None
+
+    def trainings(self) -> dict[int, Spec]:
+        """The models to pretrain: a recipe for each seed."""
+        return {}
+
+    def snapshot_steps(self) -> tuple[int, ...]:
+        """The training steps, before the last, whose weights are evaluated too."""
+        return ()
+
+    def build(self, setup: Setup) -> Predict:
+        raise NotImplementedError
+
+
+AnyPredictor = Annotated[
+    Predictor, BeforeValidator(lambda given, info: load("predictors", given, info.context))
+]

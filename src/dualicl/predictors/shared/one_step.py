@@ -1,0 +1,90 @@
+"""What the two forms of one batch step of gradient descent share: its start and its size."""
+
+from collections.abc import Iterator
+from functools import cache
+from typing import Annotated, Any, Literal, Self
+
+import numpy as np
+from pydantic import BeforeValidator, Field, model_validator
+
+from dualicl.core.blocks import Sequences
+from dualicl.core.context import Context
+from dualicl.core.draws import Draws, Stream
+from dualicl.core.errors import JobError
+from dualicl.core.records import Floats, Prediction
+from dualicl.core.spec import BadKeyError, Count, Positive, Vector
+from dualicl.predictors.base import Predict, Setup
+from dualicl.predictors.shared.regressor import Regressor
+from dualicl.worlds.base import AnyWorld
+
+SEARCH_BLOCK_VALUES = 1_000_000
+
+
+class OneStep(Regressor):
+    """w = start + size × Σ (y - start·x) x."""
+
+    #: ``searched`` is, at each k, the rate with the least squared error on fresh tasks of `world`.
+    rate: Annotated[
+        Positive | None, BeforeValidator(lambda given: None if given == "searched" else given)
+    ] = None
+    #: Σ error² as in Akyürek et al., or Σ error² / 2k as in von Oswald et al.
+    loss: Literal["sum", "half_mean"] = "half_mean"
+    start: Vector | None = None
+    search_tasks: Count = Field(20_000, ge=100, le=10**7)
+    world: AnyWorld | None = None
+
+    @classmethod
+    def expand(cls, values: dict[str, Any], short: None, context: Context | None) -> dict[str, Any]:
+        if context and values.get("rate") in (None, "searched"):
+            values.setdefault("world", context.world)
+        return values
+
+    @model_validator(mode="after")
+    def _check_step(self, info: Any) -> Self:
+        if (self.rate is None) == (self.world is None):
+            raise BadKeyError("world", "is where a rate is searched; give one or the other")
+        signature = info.context and info.context.world.signature
+        if signature and self.world and self.world.signature != signature:
+            raise BadKeyError(
+                "world", f"has {self.world.signature}, but the prompts have {signature}"
+            )
+        if signature and self.start and len(self.start) != signature.d:
+            raise BadKeyError("start", f"has {len(self.start)} entries, but d is {signature.d}")
+        return self
+
+    def first_weights(self, d: int) -> Floats:
+        return np.array(self.start) if self.start else np.zeros(d)
+
+    def build(self, setup: Setup) -> Predict:
+        def predict(prompts: Sequences) -> Iterator[Prediction]:
+            x, y = prompts.x, prompts.y
+            for k in prompts.ks:  # unlike other baselines, it has an answer at k = 0: its start's
+                yield Prediction(self.fit_predict(x[:, :k], y[:, :k], x[:, k], setup.seed))
+
+        return predict
+
+    def step_size(self, k: int, seed: int) -> float:
+        if k == 0:
+            return 0.0
+        if self.rate is None:
+            return _search(self, k, seed)
+        return 2 * self.rate if self.loss == "sum" else self.rate / k
+
+
+@cache
+def _search(step: OneStep, k: int, seed: int) -> float:
+    """The test error is quadratic in the step's size, so the line search has a closed form."""
+    world: Any = step.world
+    d = world.signature.d
+    start, block = step.first_weights(d), max(1, SEARCH_BLOCK_VALUES // ((k + 1) * d))
+    slope = curvature = 0.0
+    for first in range(0, step.search_tasks, block):
+        draws = Draws(seed, Stream.EVALUATION, *b"line search", k, first)
+        x, y, _ = world.sample(draws, min(block, step.search_tasks - first), k + 1)
+        errors = y - x @ start
+        change = np.vecdot(errors[:, :k], (x[:, :k] @ x[:, k, :, None])[..., 0])
+        slope += change @ errors[:, k]
+        curvature += change @ change
+    if curvature == 0:
+        raise JobError(f"no rate can be searched at k = {k}: a step changes no prediction")
+    return slope / curvature

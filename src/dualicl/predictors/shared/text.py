@@ -1,0 +1,92 @@
+"""What every predictor of text offers."""
+
+from collections.abc import Iterator, Sequence
+from typing import Any, ClassVar, NamedTuple
+
+from pydantic import Field
+
+from dualicl.core.context import Context
+from dualicl.core.episodes import Answer, Case
+from dualicl.core.errors import Unavailable
+from dualicl.llm.cached_client import Place
+from dualicl.llm.model import AnyModel, Model
+from dualicl.predictors.base import Predictor
+from dualicl.prompts.demonstrations import Demonstrations
+from dualicl.worlds.shared.text import TextWorld
+
+#: Passes over single tokens, as in writing, use a processor about this much worse.
+WRITING_PENALTY = 3
+
+
+class Needs(NamedTuple):
+    """Roughly what answering costs: a model here and the tokens that it reads, or else a wait."""
+
+    parameters: int = 0
+    bytes: int = 0
+    tokens: float = 0
+    seconds: float = 0
+
+
+class TextPredictor(Predictor):
+    #: The module that does the evaluation stage's work for it.
+    evaluator: ClassVar[str] = "dualicl.stages.shared.answer"
+    #: The names of what its answers hold in `measures`, and whether they have `rivals`.
+    measures: ClassVar[tuple[str, ...]] = ()
+    has_rivals: ClassVar[bool] = False
+    #: The names of the numbers that it adds to its facts.
+    facts: ClassVar[tuple[str, ...]] = ()
+
+    @classmethod
+    def expand(cls, values: dict[str, Any], short: None, context: Context | None) -> dict[str, Any]:
+        if context and not isinstance(context.world, TextWorld):
+            raise ValueError(
+                f"this predictor reads text, but the world has {context.world.signature}"
+            )
+        return values
+
+    def modules(self) -> tuple[str, ...]:
+        return (self.evaluator,)
+
+    def needs(self, prompts: Demonstrations) -> Needs:
+        return Needs()
+
+    def answer(
+        self, cases: Sequence[Case], place: Place, facts: dict[str, Any]
+    ) -> Iterator[Answer]:
+        """One for each query of each case, in order. It may add to `facts`."""
+        raise NotImplementedError
+
+
+class UsesModel(TextPredictor):
+    #: By default, the study's.
+    model: AnyModel = Field(default_factory=dict, validate_default=True)
+
+    @property
+    def note(self) -> str:
+        return self.model.title
+
+
+def needs_of(model: Model, prompts: Demonstrations, method: str, passes: float = 1) -> Needs:
+    world, tokens, requests = prompts.task, 0.0, 0
+    for task in world.tasks:
+        options = len(world.classes(task, prompts.template)) or 2
+        queries = prompts.seeds * prompts.count * len(prompts.k)
+        repeats = {"direct": 1, "channel": options, "generate": WRITING_PENALTY}[method]
+        tokens += world.tokens_per_example(task) * (
+            prompts.seeds * prompts.k[-1] + queries * repeats
+        )
+        requests += queries * (1 if method == "generate" else options)
+    if model.server:
+        return Needs(seconds=requests / model.server.concurrency)
+    return Needs(model.parameters, model.parameters * model.bytes_per_parameter, passes * tokens)
+
+
+def require_weights(model: Model, purpose: str) -> None:
+    if model.server:
+        raise Unavailable(f"{purpose} needs the weights of {model.name}, which is on a server.")
+
+
+def require_options(values: dict[str, Any], context: Context | None) -> dict[str, Any]:
+    if context and not context.world.has_options:
+        raise ValueError(f"this predictor chooses among options, and {context.world.kind} has none")
+    return values

@@ -1,0 +1,118 @@
+"""What every prompt source offers."""
+
+from collections.abc import Iterator, Mapping
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import AfterValidator, BeforeValidator, Field, model_validator
+
+from dualicl.core.blocks import Block, sequence_block
+from dualicl.core.context import Context
+from dualicl.core.draws import Draws, Stream
+from dualicl.core.records import Sample, Signature
+from dualicl.core.spec import BadKeyError, Count, Natural, NonEmpty, Spec, Unkeyed, parse_integer
+from dualicl.core.sufficient import packed_size
+
+MAX_K = 10**9
+MAX_K_VALUES = 4096
+MAX_COUNT = 10**8
+DEFAULT_COUNT = {"smoke": 200, "laptop": 20_000, "paper": 500_000}
+#: Blocks fit the processor's cache, and bound memory when prompts are long. Each has a random
+#: stream of its own, so these two numbers are part of what a seed means.
+BLOCK_PROMPTS = 5000
+BLOCK_VALUES = 8_000_000
+
+
+class KRange(Spec):
+    to: Natural = Field(le=MAX_K)
+    spacing: Literal["all", "doubling"] = "all"
+
+
+def _listed_ks(given: object) -> object:
+    if not isinstance(given, Mapping):
+        return [parse_integer(given)] if isinstance(given, int | float | str) else given
+    span = KRange.model_validate(given)
+    if span.spacing == "doubling":
+        return [0, *(2**power for power in range(span.to.bit_length())), span.to]
+    return range(min(span.to, MAX_K_VALUES) + 1)
+
+
+def _sorted_ks(ks: tuple[int, ...]) -> tuple[int, ...]:
+    ks = tuple(sorted(set(ks)))
+    if ks[-1] > MAX_K:
+        raise ValueError(f"{ks[-1]:,} is past the limit of {MAX_K:,}")
+    if len(ks) > MAX_K_VALUES:
+        raise ValueError(f"is past the limit of {MAX_K_VALUES} values")
+    return ks
+
+
+Ks = Annotated[
+    tuple[Natural, ...], NonEmpty, BeforeValidator(_listed_ks), AfterValidator(_sorted_ks)
+]
+Form = Literal["sequences", "statistics"]
+
+
+class PromptSource(Spec):
+    """A test distribution, with the values of k to score and the number of prompts."""
+
+    kind: str
+    k: Ks = tuple(range(32))
+    count: Annotated[int, Field(ge=2, le=MAX_COUNT), BeforeValidator(parse_integer)] = 20_000
+    # Neither changes what is drawn: the group reaches scoring, and the form the data job.
+    target_group: Annotated[Count | None, Unkeyed] = None
+    form: Annotated[Form | Literal["auto"], Unkeyed] = "auto"
+
+    @classmethod
+    def expand(cls, values: dict[str, Any], short: Any, context: Context | None) -> dict[str, Any]:
+        return {"count": DEFAULT_COUNT[context.scale], **values} if context else values
+
+    @model_validator(mode="after")
+    def _check_against_world(self, info: Any) -> Self:
+        world = info.context and info.context.world
+        if world and self.target_group and self.target_group > world.groups:
+            raise BadKeyError(
+                "target_group", f"is {self.target_group}, but the world has {world.groups} groups"
+            )
+        return self
+
+    @property
+    def signature(self) -> Signature:
+        raise NotImplementedError
+
+    @property
+    def has_statistics(self) -> bool:
+        """Whether `sample_statistics` is available."""
+        return False
+
+    def sample(self, draws: Draws, count: int, length: int) -> Sample:
+        raise NotImplementedError
+
+    def sample_statistics(self, draws: Draws, count: int, first: int) -> Block:
+        raise NotImplementedError
+
+    def values_per_prompt(self, form: Form) -> int:
+        d = self.signature.d
+        if form == "statistics":
+            return len(self.k) * (packed_size(d) + 3 * d + 1)
+        return (self.k[-1] + 1) * (d + 2)
+
+    def _block_starts(self, form: Form) -> range:
+        working_values = max(self.values_per_prompt(form), self.signature.d**2)
+        return range(0, self.count, max(1, min(BLOCK_PROMPTS, BLOCK_VALUES // working_values)))
+
+    def samples(self, seed: int) -> Iterator[tuple[int, Sample]]:
+        """All `count` sequences, block by block, each with the number of its first prompt."""
+        starts = self._block_starts("sequences")
+        for first in starts:
+            draws = Draws(seed, Stream.PROMPTS, first)
+            yield first, self.sample(draws, min(starts.step, self.count - first), self.k[-1] + 1)
+
+    def blocks(self, seed: int, form: Form) -> Iterator[Block]:
+        """All `count` prompts, block by block."""
+        if form == "sequences":
+            for first, sample in self.samples(seed):
+                yield sequence_block(sample, self.k, first)
+            return
+        starts = self._block_starts(form)
+        for first in starts:
+            draws = Draws(seed, Stream.PROMPTS, first)
+            yield self.sample_statistics(draws, min(starts.step, self.count - first), first)

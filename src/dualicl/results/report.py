@@ -1,0 +1,27 @@
+"""The report as one HTML page with no script. Publishing puts the linked pictures inside it."""
+
+from collections import Counter
+from pathlib import Path
+from typing import Any
+
+from jinja2 import Environment, StrictUndefined
+
+#: In the order of the page: what needs a reader's attention comes first.
+VERDICTS = ("fails", "inconclusive", "not_applicable", "holds")
+TEMPLATE = Path(__file__).with_name("report.html")
+
+
+def render(
+    title: str, scale: str, seed: int, notices: list[str], sections: list[dict[str, Any]]
+) -> str:
+    counts = Counter(claim["verdict"] for section in sections for claim in section["claims"])
+    page = Environment(autoescape=True, undefined=StrictUndefined, trim_blocks=True)
+    return page.from_string(TEMPLATE.read_text(encoding="utf-8")).render(
+        title=title,
+        scale=scale,
+        seed=seed,
+        notices=notices,
+        sections=sections,
+        counts=counts,
+        verdicts=VERDICTS,
+    )

@@ -1,0 +1,28 @@
+"""What a stage is handed. A stage is a module with ``run(job)``, which may return facts."""
+
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from dualicl.core.errors import JobError
+from dualicl.core.loader import load
+from dualicl.core.spec import specs_within
+
+
+class JobContext(NamedTuple):
+    folder: Path
+    params: dict[str, Any]
+    inputs: dict[str, Path]
+    #: How to run, such as the device. Options are not in the key, and must change no result.
+    options: dict[str, Any]
+    label: str = ""
+
+
+def restore(family: str, stored: object) -> Any:
+    """Rebuild a spec from a job's parameters, provided the files that it names are unchanged."""
+    try:
+        spec = load(family, stored)
+        for part in specs_within(spec):
+            part.check_unchanged()
+    except ValueError as error:
+        raise JobError(str(error)) from None
+    return spec

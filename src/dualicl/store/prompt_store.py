@@ -1,0 +1,117 @@
+"""Evaluation prompts as Parquet, a row group per block, so that they stream both ways.
+
+Random numbers do not compress, so the files are plain: encoding them would only cost time.
+"""
+
+import json
+from collections.abc import Iterable, Iterator
+from itertools import chain
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+from dualicl.core.blocks import Block, Summaries, sequence_block
+from dualicl.core.records import Sample
+from dualicl.core.sufficient import Statistics, packed_size
+from dualicl.store.atomic import replacing
+from dualicl.store.formats import check_format
+
+FILE = "prompts.parquet"
+FORMAT = "prompts/1"
+#: Wider inputs, which are images, go in one column of lists.
+MAX_INPUT_COLUMNS = 128
+
+
+def write_sequences(folder: Path, samples: Iterable[tuple[int, Sample]], ks: Iterable[int]) -> None:
+    """A row per example, prompt after prompt: the layout of a user's prompts file."""
+
+    def table(first: int, sample: Sample) -> pa.Table:
+        count, length, d = sample.x.shape
+        columns = {"prompt": np.repeat(np.arange(first, first + count), length)}
+        if d > MAX_INPUT_COLUMNS:
+            columns["x"] = pa.FixedSizeListArray.from_arrays(sample.x.ravel(), d)
+        else:
+            columns |= {f"x{i + 1}": sample.x[..., i].ravel() for i in range(d)}
+        return pa.table(columns | {"y": sample.y.ravel(), "y_clean": sample.clean.ravel()})
+
+    _write(folder, (table(*numbered) for numbered in samples), {"form": "sequences", "k": list(ks)})
+
+
+def write_statistics(folder: Path, blocks: Iterable[Block], ks: Iterable[int], d: int) -> None:
+    """A row per prompt and k. Within a block, all prompts at one k come together."""
+    names = [f"{stem}{i + 1}" for stem in ("query", "x_sum", "xy") for i in range(d)]
+    names += [f"gram{i + 1}_{j + 1}" for i, j in zip(*np.triu_indices(d), strict=True)]
+
+    def table(block: Block) -> pa.Table:
+        prompts = block.prompts.first + np.arange(len(block.clean[0]))
+        rows = [
+            [prompts, np.full_like(prompts, s.k), *s.query, *s.x_sum, *s.xy, *s.gram, clean]
+            for s, clean in zip(block.prompts.statistics(), block.clean, strict=True)
+        ]
+        columns = [np.concatenate(parts) for parts in zip(*rows, strict=True)]
+        return pa.table(columns, names=["prompt", "k", *names, "y_clean"])
+
+    _write(folder, map(table, blocks), {"form": "statistics", "k": list(ks), "d": d})
+
+
+def _write(folder: Path, tables: Iterator[pa.Table], about: dict[str, Any]) -> None:
+    first = next(tables)
+    schema = first.schema.with_metadata(
+        {"dualicl.format": FORMAT, "dualicl.about": json.dumps(about)}
+    )
+    with (
+        replacing(folder / FILE) as scratch,
+        pq.ParquetWriter(
+            scratch,
+            schema,
+            compression="none",
+            use_dictionary=False,
+            write_statistics=False,
+            write_batch_size=1 << 15,
+        ) as writer,
+    ):
+        for table in chain([first], tables):
+            writer.write_table(table, row_group_size=len(table))
+
+
+def read_blocks(folder: Path) -> Iterator[Block]:
+    with pq.ParquetFile(folder / FILE, pre_buffer=False) as file:
+        metadata = file.schema_arrow.metadata
+        check_format(metadata[b"dualicl.format"].decode(), FORMAT, folder / FILE)
+        about = json.loads(metadata[b"dualicl.about"])
+        ks, first = tuple(about["k"]), 0
+        wanted = [name for name in file.schema_arrow.names if name not in ("prompt", "k")]
+        for group in range(file.num_row_groups):
+            table = file.read_row_group(group, columns=wanted, use_threads=False)
+            if about["form"] == "sequences":
+                block = _sequences(table, ks, first)
+            else:
+                columns = [column.to_numpy() for column in table.columns]
+                block = _summaries(columns, ks, first, about["d"])
+            first += len(block.clean[0])
+            yield block
+
+
+def _sequences(table: pa.Table, ks: tuple[int, ...], first: int) -> Block:
+    names = [name for name in table.column_names if name != "x"]
+    *inputs, y, clean = (table[name].to_numpy().reshape(-1, ks[-1] + 1) for name in names)
+    if "x" in table.column_names:
+        images = table["x"].combine_chunks().flatten().to_numpy().reshape(*y.shape, -1)
+        return sequence_block(Sample(images, y, clean), ks, first)
+    # Prompts last in memory, which is how exact inference reads them.
+    x = np.empty((ks[-1] + 1, len(inputs), len(y)), dtype=(inputs[0] if inputs else y).dtype)
+    for i, coordinate in enumerate(inputs):
+        x[:, i] = coordinate.T
+    return sequence_block(Sample(x.transpose(2, 0, 1), y, clean), ks, first)
+
+
+def _summaries(columns: list[Any], ks: tuple[int, ...], first: int, d: int) -> Block:
+    values = np.stack([column.reshape(len(ks), -1) for column in columns], axis=1)
+    entries = []
+    for k, at_k in zip(ks, values, strict=True):
+        query, x_sum, xy, gram, _ = np.split(at_k, np.cumsum([d, d, d, packed_size(d)]))
+        entries.append(Statistics(k, query, x_sum, gram, xy))
+    return Block(Summaries(ks, entries, first), list(values[:, -1]))

@@ -1,0 +1,105 @@
+"""The schemas of the result tables (docs/results.md), and their Parquet files."""
+
+import json
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+from dualicl.core.records import Row
+from dualicl.store.atomic import replacing
+from dualicl.store.formats import check_format
+
+_TEXT, _INTEGER, _REAL = pa.string(), pa.int64(), pa.float64()
+_ESTIMATE = {
+    "metric": _TEXT,
+    "k": _INTEGER,
+    "value": _REAL,
+    "stderr": _REAL,
+    "n": _INTEGER,
+    "sd": _REAL,
+}
+_RUN = {"series": _TEXT, "seed": _INTEGER, "step": _INTEGER}
+COLUMNS: dict[str, dict[str, Any]] = {
+    "scores": {"step": _INTEGER, **_ESTIMATE},
+    "curves": {"series": _TEXT, **_ESTIMATE, "seed_min": _REAL, "seed_max": _REAL},
+    "snapshots": {
+        "series": _TEXT,
+        "step": _INTEGER,
+        "progress": _REAL,
+        **_ESTIMATE,
+        "seed_min": _REAL,
+        "seed_max": _REAL,
+    },
+    "answers": {
+        "series": _TEXT,
+        "task": _TEXT,
+        "seed": _INTEGER,
+        "k": _INTEGER,
+        **dict.fromkeys(("query", "truth", "answer", "reply"), _TEXT),
+        "too_long": pa.bool_(),
+    },
+    "seeds": {**_RUN, "progress": _REAL, **_ESTIMATE},
+    "loss": {**_RUN, "loss": _REAL},
+    "facts": {"series": _TEXT, "name": _TEXT, "value": _REAL, "stderr": _REAL, "text": _TEXT},
+    "geometry": {"point": _TEXT, "part": _TEXT, "coordinates": pa.list_(_REAL)},
+    "claims": dict.fromkeys(
+        ("claim", "source", "verdict", "evidence", "experiment", "name"), _TEXT
+    ),
+}
+COLUMNS["averages"] = COLUMNS["snapshots"]
+VERSION = 1
+
+
+def write(
+    folder: Path,
+    name: str,
+    rows: Sequence[Row],
+    swept: Sequence[str] = (),
+    about: Mapping[str, Any] | None = None,
+) -> None:
+    """Write ``<name>.parquet``. `swept` names further columns; `about` becomes metadata."""
+    columns = {
+        key: pa.array([row.get(key) for row in rows], kind) for key, kind in COLUMNS[name].items()
+    }
+    columns |= {key: pa.array([row[key] for row in rows]) for key in swept}
+    metadata = {
+        "dualicl.format": f"{name}/{VERSION}",
+        "dualicl.about": json.dumps({"swept": list(swept), **(about or {})}, sort_keys=True),
+    }
+    with replacing(folder / f"{name}.parquet") as scratch:
+        pq.write_table(pa.table(columns, metadata=metadata), scratch)
+
+
+def fact_rows(facts: Mapping[str, Any]) -> list[Row]:
+    """A fact is text, an exact number, or an estimate with its standard error."""
+    return [
+        {"name": name, "text": fact}
+        if isinstance(fact, str)
+        else {
+            "name": name,
+            "value": getattr(fact, "value", fact),
+            "stderr": getattr(fact, "stderr", 0),
+        }
+        for name, fact in facts.items()
+    ]
+
+
+def read_table(folder: Path, name: str) -> pa.Table:
+    path = folder / f"{name}.parquet"
+    with pq.ParquetFile(path) as file:
+        found = (file.schema_arrow.metadata or {}).get(b"dualicl.format", b"").decode()
+        check_format(found, f"{name}/{VERSION}", path)
+        return file.read(use_threads=False)
+
+
+def read(folder: Path, name: str) -> list[Row]:
+    """The rows of a table; none if the experiment has no such table."""
+    return read_table(folder, name).to_pylist() if (folder / f"{name}.parquet").exists() else []
+
+
+def about(folder: Path) -> dict[str, Any]:
+    """What an experiment's tables say of themselves: the swept keys, and each series' role."""
+    return json.loads(pq.read_schema(folder / "curves.parquet").metadata[b"dualicl.about"])

@@ -1,0 +1,93 @@
+"""Runs a user's ``predict(x, y)`` on blocks of prompts, and trusts nothing that it returns."""
+
+import random
+import sys
+from collections.abc import Callable, Iterator
+from contextlib import AbstractContextManager, nullcontext
+from typing import Any
+
+import numpy as np
+
+from dualicl.core.blocks import Sequences
+from dualicl.core.draws import Draws, Stream
+from dualicl.core.records import Array, Floats, Prediction, Signature
+from dualicl.usercode.code import UserCodeError
+from dualicl.usercode.peeking import find_leak
+
+
+def returned_array(given: Any, what: str) -> Array:
+    """`given` as a NumPy array of numbers; `what` begins the message if it is none."""
+    if hasattr(given, "detach"):  # a torch tensor, perhaps on a GPU or in bfloat16
+        given = given.detach().cpu().double()
+    try:
+        array = np.asarray(given)
+    except (ValueError, TypeError, RuntimeError):
+        array = np.array(None)
+    if array.dtype.kind not in "fiub":
+        found = f"an array of {given.dtype}" if hasattr(given, "dtype") else type(given).__name__
+        raise UserCodeError(f"{what} must be an array of real numbers, not {found}")
+    return array
+
+
+class FunctionPredictor:
+    def __init__(
+        self,
+        function: Callable[[Array, Array], Any],
+        name: str,
+        signature: Signature,
+        seed: int,
+        batch_size: int | None = None,
+        running: Callable[[], AbstractContextManager[None]] = nullcontext,
+    ) -> None:
+        self.function, self.name, self.signature = function, name, signature
+        self.seed, self.batch_size, self.running = seed, batch_size, running
+        self.checked = False
+
+    def __call__(self, prompts: Sequences) -> Iterator[Prediction]:
+        ks, size = prompts.ks, self.batch_size or len(prompts.x)
+        answers = np.concatenate(
+            [
+                self._call(prompts.x[i : i + size], prompts.y[i : i + size], ks, prompts.first + i)
+                for i in range(0, len(prompts.x), size)
+            ]
+        )
+        if not self.checked:
+            sample = prompts.x[:size], prompts.y[:size]
+            leak = find_leak(lambda x, y: self._call(x, y, ks), *sample, ks, self.signature)
+            if leak:
+                raise UserCodeError(f"{self.name} peeks: {leak}")
+            self.checked = True
+        if answers.ndim == 3:
+            with np.errstate(divide="ignore"):
+                answers = np.log(answers)
+        return (Prediction(answers[:, index].T) for index in range(len(ks)))
+
+    def _call(self, x: Array, y: Array, ks: tuple[int, ...], first: int = 0) -> Floats:
+        """The answers at `ks`: (prompts, ks), or for class labels (prompts, ks, classes)."""
+        self._seed_global_generators(first)
+        with self.running():
+            # Copies, since the function may write to them and the prompts are shared.
+            returned = self.function(x.copy(order="C"), y.copy(order="C"))
+        answers = returned_array(returned, f"what {self.name} returns")
+        classes = self.signature.label_classes
+        expected = (*y.shape, classes) if classes else y.shape
+        if answers.shape != expected:
+            raise UserCodeError(
+                f"{self.name} returned shape {answers.shape} for x of shape {x.shape}; "
+                f"it must be {expected}, (prompts, n{', classes' if classes else ''})"
+            )
+        answers = answers[:, ks].astype(np.float64)
+        if len(bad := np.argwhere(~np.isfinite(answers))):
+            value = "NaN" if np.isnan(answers[tuple(bad[0])]) else "an infinite value"
+            raise UserCodeError(f"{self.name} returned {value} at k = {ks[bad[0][1]]}")
+        if classes and (answers.min() < 0 or np.abs(answers.sum(axis=2) - 1).max() > 1e-3):
+            raise UserCodeError(f"{self.name} must return probabilities that sum to 1")
+        return answers
+
+    def _seed_global_generators(self, first: int) -> None:
+        """So that a function which samples gives the same result on every run."""
+        seed = int(Draws(self.seed, Stream.EVALUATION, first).generator.integers(2**32))
+        random.seed(seed)
+        np.random.seed(seed)  # noqa: NPY002 (it is the user's code that may draw from it)
+        if "torch" in sys.modules:
+            sys.modules["torch"].manual_seed(seed)

@@ -1,0 +1,65 @@
+"""The keys that a `python` predictor and a `python` world share."""
+
+import copy
+import inspect
+import json
+from collections.abc import Mapping
+from typing import Annotated, Any, ClassVar
+
+from pydantic import BeforeValidator, ConfigDict, model_validator
+
+from dualicl.core.spec import BadKeyError, Spec, suggest
+from dualicl.results.selection import canonical, one_or_many
+from dualicl.usercode.code import AnyCode
+from dualicl.usercode.files import AnyFile
+
+OWN_KEYS = ("kind", "target", "depends")
+
+
+class Scripted(Spec):
+    """Every key but `OWN_KEYS` is a keyword argument for the user's code."""
+
+    model_config = ConfigDict(json_schema_extra={"additionalProperties": True})
+
+    target: AnyCode
+    #: Files and folders that the code reads, such as its weights.
+    depends: Annotated[tuple[AnyFile, ...], BeforeValidator(one_or_many)] = ()
+    parameters: dict[str, Any] = {}  # noqa: RUF012 (pydantic copies defaults)
+
+    #: Further fields, which planning fills in and a job's description then holds.
+    filled_in: ClassVar[tuple[str, ...]] = ()
+
+    @model_validator(mode="before")
+    @classmethod
+    def _gather_parameters(cls, given: Any, info: Any) -> Any:
+        if not isinstance(given, Mapping):
+            return given
+        nested = given.get("parameters") or {}
+        if not isinstance(nested, Mapping):
+            raise BadKeyError("parameters", f"expected keys and values, got {nested!r}")
+        own = OWN_KEYS + (cls.filled_in if info.context is None else ())
+        loose = {key: given[key] for key in given if key not in (*own, "parameters")}
+        parameters = canonical({**nested, **loose})
+        for key, value in parameters.items():
+            try:
+                json.dumps(value, allow_nan=False)
+            except (TypeError, ValueError):
+                raise BadKeyError(key, "must be finite numbers, text, or lists of them") from None
+        return {key: given[key] for key in own if key in given} | {"parameters": parameters}
+
+    def arguments(self) -> dict[str, Any]:
+        """A copy, so that the user's code cannot change what a key was made from."""
+        return copy.deepcopy(self.parameters)
+
+    def check_call(self, signature: inspect.Signature, *positional: str) -> None:
+        """Refuse keys that the code does not take, and the lack of those that it needs."""
+        try:
+            signature.bind(*positional, **self.parameters)
+        except TypeError as error:
+            known = [*list(signature.parameters)[len(positional) :], *OWN_KEYS]
+            takes_any = any(p.kind == p.VAR_KEYWORD for p in signature.parameters.values())
+            for key in self.parameters:
+                if key not in known and not takes_any:
+                    raise BadKeyError(key, f"unknown key; {suggest(key, known)}") from None
+            call = ", ".join([*positional, *(f"{key}=..." for key in self.parameters)])
+            raise ValueError(f"cannot call {self.target}({call}): {error}") from None

@@ -1,0 +1,74 @@
+"""Scores of answers and their error bars, against scikit-learn and simulation."""
+
+import numpy as np
+import pytest
+from sklearn.metrics import f1_score
+
+from dualicl.core.episodes import Answer, Episode, Item, Layout
+from dualicl.evaluation.text_scoring import Answered, clustered, score_answers
+from dualicl.metrics.shared.of_answers import macro_f1_parts, measure
+
+
+@pytest.mark.parametrize("seed", range(8))
+def test_macro_f1_and_its_jackknife_error(seed):
+    rng = np.random.default_rng(seed)
+    truth = rng.choice(["a", "b", "c"], 15, p=[0.6, 0.3, 0.1])
+    given = np.where(rng.random(15) < 0.5, truth, rng.choice(["a", "b", "c", "d", ""], 15))
+
+    def f1(kept):
+        labels = np.unique(truth[kept])
+        return f1_score(truth[kept], given[kept], labels=labels, average="macro", zero_division=0)
+
+    parts = macro_f1_parts(truth, given)
+    assert parts.mean() == pytest.approx(f1(np.arange(15)))
+    left_out = [f1(np.arange(15) != row) for row in range(15)]
+    assert parts.var(ddof=1) / 15 == pytest.approx(14 * np.var(left_out))
+
+
+@pytest.mark.parametrize("shared", [False, True])
+@pytest.mark.parametrize("between_seeds", [0.0, 0.7])
+def test_the_standard_error_matches_the_spread_of_repeated_studies(shared, between_seeds):
+    rng, seeds, queries = np.random.default_rng(0), 8, 20
+    estimates = []
+    for _ in range(1500):
+        difficulty = rng.normal(size=(1 if shared else seeds, queries))
+        values = difficulty + between_seeds * rng.normal(size=(seeds, 1))
+        values = values + 0.3 * rng.normal(size=(seeds, queries))
+        estimates.append(clustered(list(values), difficulty.size))
+    stated = np.sqrt(np.mean([estimate.stderr**2 for estimate in estimates]))
+    assert 0.93 < stated / np.std([estimate.value for estimate in estimates]) < 1.2
+
+
+def test_a_perfect_score_still_has_an_error_bar():
+    assert clustered([np.ones(10), np.ones(10)], 20).stderr > 0.05
+
+
+def answered(task, seed, k, *answers):
+    queries = tuple(Item(f"{seed} {n}", "5", retrieved="4") for n in range(len(answers)))
+    return Answered(Episode(task, seed, Layout(), (), queries), k, answers)
+
+
+def test_tasks_weigh_alike_and_a_long_prompt_takes_its_cell_out():
+    right, plain, garbled = Answer("5"), Answer("4"), Answer(None, "?")
+    scores = score_answers(
+        [
+            answered("a", 0, 1, right, right, right, plain),
+            answered("b", 0, 1, plain, garbled),
+            answered("a", 0, 2, right, right, right, right),
+            answered("b", 0, 2, right, Answer(None, too_long=True)),
+        ]
+    )
+    values = {key: estimate.value for key, estimate in scores.items()}
+    assert values["accuracy", 1] == (0.75 + 0) / 2
+    assert values["retrieval_error_rate", 1] == (0.75 + 0.5) / 2
+    assert (values["unparsable_on_b", 1], values["too_long_on_b", 2]) == (0.5, 0.5)
+    assert values["accuracy_on_a", 2] == 1
+    assert not {("accuracy", 2), ("accuracy_on_b", 2)} & values.keys()
+
+
+def test_rec2ftp_counts_only_the_mistakes_that_fine_tuning_mends():
+    cases = ["nyy", "nny", "nny", "nyn", "nyn", "yyy", "ynn"]  # zero-shot, in context, tuned
+    answers = [Answer(t, rivals={"zero_shot": z, "in_context": c}) for z, c, t in cases]
+    found = measure([Item("", "y", ("y", "n"))] * len(cases), answers)
+    assert np.nanmean(found["rec2ftp"]) == pytest.approx(1 / 3)
+    assert np.nanmean(found["rec2ftp_baseline"]) == pytest.approx(3 / 5)

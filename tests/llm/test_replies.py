@@ -1,0 +1,100 @@
+"""Keeping replies, and reading answers out of them."""
+
+from pathlib import Path
+
+import pytest
+
+from dualicl.core.errors import JobError
+from dualicl.llm import parsing
+from dualicl.llm.replies import Replies, request_key
+from dualicl.llm.requests import Chat, Completion, Scoring
+
+MODEL = {"name": "some/model", "revision": "abc"}
+
+
+@pytest.mark.parametrize(
+    ("text", "finished", "number"),
+    [
+        ("151", True, "151"),
+        (" **1,151**.\nBecause 2 = 3", True, "1151"),
+        ("-4", True, "-4"),
+        ("54(?)97=152", True, "152"),
+        ("54 + 97 = 151, and 151 + 1 = 152.", True, "152"),
+        ("The answer is: 152", True, "152"),
+        ("152\nbecause of the", False, "152"),
+        ("The sum is 151.", True, "151"),
+        ("54(?)97 is 152", True, "152"),
+        ("1 + 1 = 2\nSo $\\boxed{152}$", True, "152"),
+        ("54(?)97 = 152\n\nCheck: 73 + 80 + 1 = 154", True, None),
+        ("15", False, None),
+        ("73(?)80=154\n59(?)22=82 and", False, None),
+        ("x = 54 + 97", True, None),
+        ("= 151.5", True, None),
+        ("151 or 152", True, None),
+        ("Could you give the 2 examples?", True, None),
+        ("", True, None),
+    ],
+)
+def test_numbers(text, finished, number):
+    assert parsing.number({"text": text, "finished": finished}) == number
+
+
+@pytest.mark.parametrize(
+    ("text", "option"),
+    [
+        (" equivalent\nmore", "equivalent"),
+        ("Not equivalent.", "not_equivalent"),
+        ("Output: **equivalent**", "equivalent"),
+        ("equivalent or not_equivalent", None),
+        ("they are not equivalent", None),
+        ("*", "*"),
+        ("...", None),
+    ],
+)
+def test_options(text, option):
+    assert parsing.option({"text": text}, ("equivalent", "not_equivalent", "*", "$")) == option
+
+
+@pytest.mark.parametrize(
+    ("tokens", "continuation", "mean"),
+    [
+        (["Output", ":", " not", " so"], " not so", -3.5),
+        (["Output", ":", "▁not", "▁so"], " not so", -3.5),
+        ([":", " caf", "\ufffd", "\ufffd"], " café", -3),
+        (["a", "b", "c", ":é"], "é", -4),
+        (["Output", ":", " not", " quite"], " not so", None),
+    ],
+)
+def test_a_servers_tokens_are_matched_to_the_continuation(tokens, continuation, mean):
+    reply = {"tokens": tokens, "log_probabilities": [-1, -2, -3, -4]}
+    assert parsing.mean_log_probability(reply, continuation) == mean
+
+
+def test_a_reply_belongs_to_its_model_revision_and_whole_request():
+    request = Completion("1+1=", 4)
+    Replies(Path(), MODEL).keep(request, {"text": "2"})
+    again = Replies(Path(), MODEL)
+    assert again.get(request) == {"text": "2"}
+    assert not any(
+        map(again.get, [Completion("1+1=", 5), Completion("1+1= ", 4), Chat("", "1+1=", 4)])
+    )
+    assert Replies(Path(), MODEL | {"revision": "abd"}).get(request) is None
+
+
+def test_the_keys_of_stored_replies_never_change():
+    assert request_key(Scoring("a", "b")) == "2f71db3d1de94f94e7f587226ecb4f7e"
+    assert Replies(Path(), MODEL).folder.name == "some_model-f01536d25503f4d6"
+
+
+def test_a_torn_line_loses_only_itself_and_a_later_format_is_refused():
+    replies, requests = Replies(Path(), MODEL), [Completion(text, 1) for text in "abc"]
+    for request in requests:
+        replies.keep(request, {"text": request.prompt})
+    (file,) = replies.folder.iterdir()
+    file.write_bytes(file.read_bytes()[:-6])
+    Replies(Path(), MODEL).keep(Completion("d", 1), {"text": "d"})
+    found = Replies(Path(), MODEL)
+    assert [bool(found.get(Completion(text, 1))) for text in "abcd"] == [True, True, False, True]
+    file.write_text(file.read_text().replace("replies/1", "replies/2"))
+    with pytest.raises(JobError, match="upgrade dualicl"):
+        Replies(Path(), MODEL)

@@ -1,0 +1,175 @@
+"""What jobs ask a cluster for. Nothing here needs Slurm."""
+
+import re
+from collections import Counter
+from dataclasses import replace
+from types import SimpleNamespace
+
+import pytest
+import yaml
+from workspaces import ROOT, Workspace
+
+from dualicl.pipeline.run import Run
+from dualicl.plan.costs import MAX_TRAINING_MINUTES, announce, cost, is_large_evaluation, request
+
+HOUR = 60
+LARGE = {"recipe": "paper", "layers": 4, "width": 512}
+
+
+def study(count=1000, **net):
+    experiment = {
+        "world": {"kind": "linear_mixture", "arrangement": "tetrahedron", "delta": "1/16"},
+        "prompts": {"kind": "prior", "k": [0, 31], "count": count},
+        "predictors": {"bayes": {"kind": "bayes"}, "net": {"kind": "transformer", **net}},
+    }
+    return {"experiments": {"mine": experiment}}
+
+
+@pytest.fixture
+def planned(tmp_path):
+    """Plans a study, and returns its training and that model's evaluation."""
+
+    def planned(written, **config):
+        (tmp_path / "study.yaml").write_text(yaml.safe_dump(written), encoding="utf-8")
+        jobs = Run.from_command_line([tmp_path / "study.yaml"], config).pipeline.jobs.values()
+        evaluation = next(j for j in jobs if j.stage == "evaluate" and "model" in j.inputs)
+        return evaluation.inputs["model"], evaluation
+
+    return planned
+
+
+def default_jobs(scale):
+    run = Run.from_command_line([ROOT / "config.yaml"], {"scale": scale})
+    return list(run.pipeline.jobs.values())
+
+
+@pytest.mark.parametrize("device", ["cuda", "cpu"])
+@pytest.mark.parametrize(
+    ("larger", "needs_memory"),
+    [
+        ({"steps": 4000}, False),
+        ({"width": 1024}, True),
+        ({"layers": 8}, True),
+        ({"batch_size": 1024}, True),
+        ({"context": 128}, True),
+    ],
+)
+def test_a_larger_training_asks_for_more(planned, device, larger, needs_memory):
+    base = LARGE | {"steps": 2000, "batch_size": 256}
+    small, large = (
+        request(planned(study(**net), device=device)[0]) for net in (base, base | larger)
+    )
+    assert large.runtime > small.runtime
+    assert (large.mem_mb > small.mem_mb) == needs_memory
+
+
+def test_a_larger_evaluation_asks_for_more(planned):
+    base, more_prompts, wider = (
+        request(planned(written)[1])
+        for written in (
+            study(10_000, **LARGE),
+            study(100_000, **LARGE),
+            study(10_000, **LARGE | {"width": 1024}),
+        )
+    )
+    assert more_prompts.runtime > base.runtime
+    assert more_prompts.mem_mb == base.mem_mb  # prompts are read a block at a time
+    assert wider.runtime > base.runtime
+    assert wider.mem_mb > base.mem_mb
+
+
+@pytest.mark.parametrize(
+    ("of_study", "of_model", "gpus"),
+    [
+        ("auto", None, 1),
+        ("cuda", None, 1),
+        ("cpu", None, 0),
+        ("mps", None, 0),
+        ("cuda", "cpu", 0),
+        ("cpu", "cuda", 1),
+    ],
+)
+def test_the_device_decides_on_a_gpu(planned, of_study, of_model, gpus):
+    training, evaluation = planned(study(device=of_model, **LARGE), device=of_study)
+    assert request(training).gpu == gpus
+    assert request(training).cpus_per_task == (2 if gpus else 8)
+    assert request(evaluation).gpu == 0
+
+
+def test_a_retry_asks_for_more(planned):
+    for job in planned(study()):
+        first, second = request(job), request(job, attempt=2)
+        assert second.runtime > first.runtime
+        assert second.mem_mb > first.mem_mb
+
+
+def test_only_a_training_has_its_time_capped_as_only_it_resumes(planned):
+    training, evaluation = planned(study(1_000_000), scale="paper", device="cpu")
+    assert request(training, attempt=4).runtime == MAX_TRAINING_MINUTES
+    assert request(evaluation).runtime > MAX_TRAINING_MINUTES
+
+
+def test_an_evaluation_is_large_by_its_model_or_its_prompts(planned):
+    assert not is_large_evaluation(planned(study())[1])
+    assert is_large_evaluation(planned(study(1_000_000))[1])
+    assert is_large_evaluation(planned(study(10, **LARGE))[1])
+
+
+def test_a_users_function_never_runs_on_the_login_node(planned):
+    job = planned(study())[1]
+    own = SimpleNamespace(kind="python", runs_users_code=True, detail=None)
+    assert is_large_evaluation(replace(job, params=job.params | {"predictor": own}))
+    assert is_large_evaluation(replace(job, params=job.params | {"references": {"own": own}}))
+
+
+@pytest.mark.parametrize("scale", ["smoke", "laptop", "paper"])
+def test_only_trainings_ask_for_a_gpu(scale):
+    for job in default_jobs(scale):
+        assert request(job).gpu == (job.stage == "train"), job.label
+
+
+def test_the_smoke_study_submits_no_evaluation():
+    assert not any(map(is_large_evaluation, default_jobs("smoke")))
+
+
+def test_the_published_size_fits_an_ordinary_cluster(planned):
+    training, evaluation = planned(study(512_000), scale="paper")
+    assert 2 * HOUR < request(training).runtime < 12 * HOUR
+    assert 4000 < request(training).mem_mb < 16_000
+    assert 2 * HOUR < request(evaluation).runtime < 48 * HOUR
+
+
+def test_at_paper_scale_the_login_node_gets_only_short_jobs():
+    for job in default_jobs("paper"):
+        if job.stage == "train" or is_large_evaluation(job):
+            assert request(job).mem_mb < 32_000, job.label
+        else:
+            assert cost(job).core_seconds < 120, job.label
+
+
+def test_the_estimate_names_a_gpu_only_if_one_is_asked_for(planned):
+    assert "GPU" in announce(list(planned(study())), 2)
+    assert "GPU" not in announce(list(planned(study(), device="cpu")), 2)
+
+
+def test_a_dry_run_shows_the_requests_and_ends_with_the_estimate(tmp_path):
+    workspace = Workspace(tmp_path)
+    workspace.write(study(**LARGE))
+    workspace.run("--dry-run")
+    output = workspace.output
+    rules = Counter(re.findall(r"^(?:local)?rule (\w+):", output, re.MULTILINE))
+    assert (rules["train"], rules["evaluate"], rules["evaluate_large"]) == (1, 1, 1)
+    assert sorted(re.findall(r"\bgpu=(\d)", output)) == ["0", "1"]
+    assert "cpus_per_task=8" in output  # although Snakemake was given two cores
+    count, estimate = output.splitlines()[-2:]
+    assert "jobs to run" in count
+    assert estimate.startswith("Estimated cost")
+
+
+def test_the_default_profile_overrides_nothing_in_the_slurm_one():
+    default, slurm = (
+        yaml.safe_load((ROOT / "profiles" / name / "config.yaml").read_text(encoding="utf-8"))
+        for name in ("default", "slurm")
+    )
+    assert not default.keys() & slurm.keys()
+    assert "cores" not in default | slurm

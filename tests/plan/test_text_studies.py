@@ -1,0 +1,194 @@
+"""Studies of text as far as they go without a model: planning, notices, tables and figures."""
+
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+import yaml
+from in_process import curve, prepare, run_study, write_study
+from texts import write_datasets
+from workspaces import ROOT
+
+from dualicl.core import extras
+from dualicl.core.errors import StudyError
+from dualicl.plan.costs import request
+from dualicl.store import tables
+
+LLM = ROOT / "workflow" / "studies" / "llm.yaml"
+SERVED = {"name": "big", "context": 100, "server": {"url": "http://127.0.0.1:9/v1"}}
+POEMS = {"world": {"kind": "dataset", "name": "poem_sentiment"}, "prompts": "demonstrations"}
+
+
+@pytest.fixture(autouse=True)
+def as_if_installed(monkeypatch):
+    monkeypatch.setattr(extras, "is_installed", lambda module: True)
+
+
+def experiments(run):
+    return set(run.pipeline.manifest["provenance"])
+
+
+def test_without_data_the_experiments_that_need_none_remain():
+    run = prepare(LLM)
+    assert experiments(run) == {"table_1", "biased_addition", "linear_classification"}
+    (notice,) = [text for text in run.pipeline.notices if text.startswith("rte is missing")]
+    assert "Left out: random_labels, random_labels_channel." in notice
+
+
+def test_one_name_changes_the_model_and_a_server_leaves_out_what_it_cannot_do():
+    write_datasets()
+    everything = set(yaml.safe_load(LLM.read_text(encoding="utf-8"))["experiments"])
+    run = prepare(LLM, model="some/Model-70B")
+    assert experiments(run) == everything
+    job = next(j for j in run.pipeline.jobs.values() if j.label == "table_1: model")
+    assert job.params["predictor"].model.name == "some/Model-70B"
+    assert request(job).gpu == 1
+    assert request(job).mem_mb > 280_000
+    left_out = everything - experiments(prepare(LLM, model=SERVED))
+    assert left_out == {"random_labels_channel", "fine_tuning", "fine_tuning_control"}
+
+
+def test_the_command_line_changes_keys_of_the_model():
+    def model(**config):
+        jobs = prepare(LLM, **config).pipeline.jobs.values()
+        return next(j for j in jobs if j.label == "table_1: model").params["predictor"].model
+
+    assert model(set="model.chat=true").chat
+    assert model(set=["model=gpt2", "model.revision=abc"]).revision == "abc"
+    as_snakemake_gives = {"seed": "3", "max_tokens": "null", "stop": ["END"]}
+    found = model(model=SERVED | {"server": SERVED["server"] | {"options": as_snakemake_gives}})
+    assert found.server.options == {"seed": 3, "max_tokens": None, "stop": ["END"]}
+
+
+def test_a_sampled_share_of_zero_is_not_taken_as_exact():
+    claim = {"kind": "below", "left": "m.accuracy", "right": 0.01}
+    prompts = {"kind": "demonstrations", "k": 2, "seeds": 2, "count": 2}
+    Path("train.csv").write_text("input,output\na,no\nb,no\n")
+    Path("test.csv").write_text("input,output\nc,yes\nd,yes\n")
+    files = {"kind": "text_file", "train": "train.csv", "test": "test.csv"}
+    always_wrong = {"world": files, "prompts": prompts, "predictors": {"m": "majority"}}
+    write_study(always_wrong | {"claims": {"none": claim}})
+    run_study()
+    assert curve("m", "accuracy") == [0]
+    assert tables.read(Path("results"), "claims")[0]["verdict"] == "inconclusive"
+
+
+def test_planning_imports_no_model_library():
+    program = (
+        "import sys, pathlib, dualicl.core.extras\n"
+        "dualicl.core.extras.is_installed = bool\n"
+        "sys.modules.update(torch=None, transformers=None, openai=None, huggingface_hub=None)\n"
+        "from dualicl.pipeline.run import Run\n"
+        "Run.from_command_line([pathlib.Path(sys.argv[1])], {})"
+    )
+    write_datasets()
+    assert subprocess.run([sys.executable, "-c", program, LLM]).returncode == 0
+
+
+def test_the_extra_is_asked_for_by_name(monkeypatch):
+    monkeypatch.setattr(extras, "is_installed", lambda module: False)
+    with pytest.raises(StudyError, match=r"pip install 'dualicl\[llm\]'"):
+        prepare(LLM)
+
+
+def test_keys_ignore_the_servers_address_and_the_datas_place():
+    def keys(url, data, **more):
+        write_datasets(Path(data))
+        write_study(POEMS, model=SERVED | {"server": {"url": url}} | more, data=data)
+        return {job.key for job in prepare().pipeline.jobs.values() if job.stage == "evaluate"}
+
+    first = keys("http://127.0.0.1:9/v1", "here")
+    assert keys("http://127.0.0.1:10/v1", "there") == first
+    assert keys("http://127.0.0.1:9/v1", "here", revision="later") != first
+
+
+def test_numeric_evaluations_do_not_depend_on_the_code_for_text():
+    write_study(
+        {"world": {"kind": "linear_mixture", "arrangement": "cube", "delta": 1}, "prompts": "prior"}
+    )
+    (job,) = [job for job in prepare().pipeline.jobs.values() if job.stage == "evaluate"]
+    assert not [name for name in job.code if name.startswith(("dualicl.llm", "dualicl.datasets"))]
+
+
+@pytest.mark.parametrize(
+    ("change", "message"),
+    [
+        ({"world": {"kind": "dataset", "name": "sik"}}, "did you mean 'sick'"),
+        ({"prompts": "prior"}, "takes the kind demonstrations"),
+        ({"predictors": {"r": "ridge"}}, "predictors.r"),
+        ({"world": {"kind": "linear_mixture", "arrangement": "cube", "delta": 1}}, "world of text"),
+        ({"metrics": ["risk"]}, "always measured"),
+        ({"prompts": {"kind": "demonstrations", "k": 601}}, "has 600 examples"),
+        ({"prompts": {"kind": "demonstrations", "seeds": 1}}, "seeds"),
+        (
+            {"prompts": {"kind": "demonstrations", "condition": "inputs_only", "labels": "gold"}},
+            "sets it",
+        ),
+        (
+            {"world": "addition", "prompts": {"kind": "demonstrations", "labels": "random"}},
+            "has none",
+        ),
+        (
+            {
+                "world": "addition",
+                "predictors": {"m": {"kind": "language_model", "scoring": "direct"}},
+            },
+            "no options",
+        ),
+        ({"predictors": {"m": "concept_selection"}}, "two or more data sets"),
+        ({"predictors": {"m": "fine_tuned"}}, "leave 0 out"),
+        ({"predictors": {"m": {"kind": "language_model", "model": "./none"}}}, "there is no file"),
+    ],
+)
+def test_a_mistake_is_named_before_any_job(change, message):
+    write_datasets()
+    write_study(POEMS | change, model="some/model")
+    with pytest.raises(StudyError, match=message):
+        prepare()
+
+
+@pytest.mark.parametrize(
+    ("model", "message"),
+    [
+        (None, "key 'model'"),
+        (SERVED | {"server": {}}, "url: missing"),
+        (SERVED | {"server": "http://me:SECRET@127.0.0.1:9"}, "no password"),
+        (SERVED | {"server": "http://127.0.0.1:9a"}, "Port"),
+        (SERVED | {"context": None}, "cut a long prompt silently"),
+        (SERVED | {"server": {"url": "127.0.0.1:9"}}, "expected an address"),
+        (SERVED | {"server": {"url": "http://me:SECRET@127.0.0.1:9"}}, "no password"),
+        (SERVED | {"server": {"url": "http://127.0.0.1:9?key=SECRET"}}, "no password"),
+        (SERVED | {"server": SERVED["server"] | {"key_variable": "sk-SECRET"}}, "not the key"),
+        (SERVED | {"server": SERVED["server"] | {"api_key": "SECRET"}}, "unknown key"),
+    ],
+)
+def test_a_mistake_in_the_model_is_named_without_any_secret(model, message):
+    write_study({"world": "addition", "prompts": "demonstrations"}, model=model)
+    with pytest.raises(StudyError, match=message) as caught:
+        prepare()
+    assert "SECRET" not in str(caught.value)
+
+
+def test_a_study_of_baselines_runs_and_reports_what_was_missing():
+    published = {"title": "Big", "source": "A paper", "k": [32], "values": {"accuracy": [0.9]}}
+    linear = {
+        "world": {"kind": "linear_classification", "d": 1},
+        "prompts": {"kind": "demonstrations", "k": [0, 32], "balanced": True, "seeds": 20},
+        "predictors": {"svc": "svc", "majority": "majority"},
+        "published": {"big": published},
+        "figures": {"a": {"kind": "across", "along": "series", "k": "mean"}, "b": "curves"},
+    }
+    study = {"experiments": {"mine": linear, "verses": POEMS | {"predictors": {"m": "majority"}}}}
+    Path("study.yaml").write_text(yaml.safe_dump(study))
+    run_study()
+    assert curve("svc", "accuracy")[1] > 0.9
+    assert curve("majority", "accuracy")[1] == pytest.approx(0.5, abs=0.08)
+    folder = Path("results/mine")
+    (quoted,) = [row for row in tables.read(folder, "curves") if row["series"] == "big"]
+    assert (quoted["value"], quoted["stderr"]) == (0.9, None)
+    assert tables.about(folder)["series"]["big"]["title"] == "Big (published)"
+    assert len(tables.read(folder, "answers")) == 2 * 2 * 20 * 20
+    means = {(r["series"], r["metric"]): r["value"] for r in tables.read(folder, "averages")}
+    assert means["svc", "accuracy"] == pytest.approx(sum(curve("svc", "accuracy")) / 2)
+    assert "Left out: verses" in Path("results/report.html").read_text(encoding="utf-8")

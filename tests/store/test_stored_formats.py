@@ -1,0 +1,73 @@
+"""Files that a release stored must open in every later one."""
+
+import shutil
+from pathlib import Path
+
+import pyarrow.parquet as pq
+import pytest
+from in_process import curve, run_study
+from workspaces import ROOT
+
+from dualicl import load_model, load_results
+from dualicl.store import episode_store, prompt_store, tables
+
+RELEASES = sorted((ROOT / "tests" / "fixtures").glob("release-*"))
+each_release = pytest.mark.parametrize("release", RELEASES, ids=lambda path: path.name)
+
+
+def test_every_table_has_a_fixture_in_its_current_format():
+    stored = {
+        pq.read_schema(path).metadata[b"dualicl.format"].decode()
+        for release in RELEASES
+        for path in release.rglob("*.parquet")
+    }
+    assert stored >= {prompt_store.FORMAT, episode_store.FORMAT}
+    assert stored >= {*(f"{name}/{tables.VERSION}" for name in tables.COLUMNS)}
+
+
+@each_release
+def test_the_tables_open_whole(release):
+    for path in (release / "results").rglob("*.parquet"):
+        table, stored = load_results(path.parent, path.stem), pq.read_table(path)
+        assert table.to_pylist() == stored.to_pylist() != []
+        for name, kind in tables.COLUMNS[path.stem].items():
+            assert table.schema.field(name).type == kind, f"{path}: {name}"
+    assert tables.about(release / "results" / "mine")["swept"] == ["prompts.tau_y"]
+
+
+@each_release
+def test_the_checkpoint_still_gives_the_stored_risk_on_the_stored_prompts(release):
+    ((prompts, clean),) = prompt_store.read_blocks(release / "data")
+    answers = load_model(release / "model.safetensors")(prompts.x, prompts.y)
+    risks = [((answers[:, k] - c) ** 2).mean() for k, c in zip(prompts.ks, clean, strict=True)]
+    rows = tables.read(release / "results" / "mine", "curves")
+    stored = [row["value"] for row in rows if (row["series"], row["metric"]) == ("net", "risk")]
+    assert risks == pytest.approx(stored, rel=1e-4)
+
+
+@each_release
+def test_the_study_still_runs(release):
+    quick = ("mine.figures={}", "own.figures={}", "mine.diagnosis=false")
+    run_study(release / "study.yaml", set=[f"experiments.{change}" for change in quick])
+    assert len(curve("net")) == 3
+    assert len(curve("saved", "gap_to_bayes", "own")) == 2
+
+
+@each_release
+def test_the_replies_are_found_and_give_the_stored_answers(release, monkeypatch):
+    """This also holds the draws and the wording of prompts, as a change would cost users money."""
+    monkeypatch.setattr("dualicl.core.extras.is_installed", lambda module: True)
+    shutil.copytree(release / "text" / "replies", "store/replies")
+    run_study(release / "text" / "study.yaml", set="experiments.sums.figures={}")
+    for name in ("sums", "reviews"):
+        stored = tables.read(release / "results" / name, "answers")
+        assert tables.read(Path("results", name), "answers") == stored
+    episodes, _ = episode_store.read_episodes(release / "text")
+    assert [len(episode.queries) for episode in episodes] == [2, 2]
+
+
+def test_a_later_format_asks_for_an_upgrade():
+    table = pq.read_table(RELEASES[0] / "results" / "claims.parquet")
+    pq.write_table(table.replace_schema_metadata({"dualicl.format": "claims/99"}), "claims.parquet")
+    with pytest.raises(ValueError, match="upgrade dualicl"):
+        load_results(Path())

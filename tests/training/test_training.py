@@ -1,0 +1,307 @@
+from concurrent.futures import ThreadPoolExecutor
+from types import SimpleNamespace
+
+import numpy as np
+import pytest
+import torch
+from examples import planned, prompts_for, random_world, study, tetrahedron
+from safetensors.torch import load_file
+
+from dualicl import posterior
+from dualicl.core.draws import Draws
+from dualicl.core.errors import JobError
+from dualicl.core.loader import load
+from dualicl.evaluation.scoring import score
+from dualicl.inference.linear_mixture import Engine
+from dualicl.nn import devices
+from dualicl.nn.predicting import NetworkPredictor
+from dualicl.nn.weights import load_network
+from dualicl.store import tables
+from dualicl.training.batches import Batches, DeviceDraws
+from dualicl.training.layout import RESUME_STATE, weights_path
+from dualicl.training.long_run import train
+from dualicl.training.muon import Muon
+from dualicl.training.recipe import Training
+from dualicl.training.trainer import Trainer
+
+CPU = torch.device("cpu")
+WORLD = random_world(np.random.default_rng(0), 2, 3)
+TOKENS = load(
+    "worlds",
+    {"kind": "discrete_mixture", "classes": 4, "mu": [1, 3], "w": [1, 2]}
+    | {"sigma_mu": 0.05, "sigma_x": 0.1, "sigma_y": 0.1},
+)
+SMALL = {"steps": 12, "batch_size": 16, "layers": 2, "width": 16, "heads": 2, "context": 6}
+both_recipes = pytest.mark.parametrize("recipe", ["fast", "paper"])
+needs_gpu = pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a CUDA device")
+
+
+def trainer_for(world=WORLD, device=CPU, bfloat16=None, seeds=(0, 0), **keys):
+    return Trainer(world, Training(**(SMALL | keys)), seeds, device, bfloat16)
+
+
+def advanced(trainer, steps=None):
+    for _ in range(trainer.recipe.steps - trainer.step if steps is None else steps):
+        trainer.advance()
+    return trainer
+
+
+def flat(trainer):
+    return torch.cat([p.detach().flatten() for p in trainer.network.parameters()])
+
+
+@both_recipes
+@pytest.mark.parametrize("world", [WORLD, TOKENS], ids=["real", "tokens"])
+def test_no_output_sees_its_own_label_or_anything_later(recipe, world):
+    trainer = advanced(trainer_for(world, recipe=recipe))
+    (x, y, _), (other_x, other_y, _) = (trainer.batches.draw(step, 16) for step in (0, 1))
+    original = trainer.network(x, y)
+    for k in range(5):
+        later_x = torch.cat([x[:, : k + 1], other_x[:, k + 1 :]], dim=1)
+        changed = trainer.network(later_x, torch.cat([y[:, :k], other_y[:, k:]], dim=1))
+        assert torch.equal(changed[:, : k + 1], original[:, : k + 1])
+        only_labels = trainer.network(x, torch.cat([y[:, :k], other_y[:, k:]], dim=1))
+        assert not torch.equal(only_labels[:, k + 1], original[:, k + 1])
+
+
+@pytest.mark.llm
+def test_the_paper_backbone_is_hugging_faces_gpt2():
+    from transformers import GPT2Config, GPT2Model
+
+    torch.manual_seed(0)
+    ours = trainer_for(recipe="paper", width=32, heads=4, layers=3).network.backbone
+    for parameter in ours.parameters():  # so that biases and gains matter too
+        parameter.data += 0.2 * torch.randn_like(parameter)
+    state = {"wpe.weight": ours.positions, "wte.weight": torch.zeros(1, 32)}
+    norms, layers = {"ln_f": ours.final_norm}, {}
+    for i, block in enumerate(ours.blocks):
+        attention = block.attention
+        norms |= {f"h.{i}.ln_1": block.attention_norm, f"h.{i}.ln_2": block.mlp_norm}
+        layers[f"h.{i}.attn.c_attn"] = [attention.query, attention.key, attention.value]
+        layers[f"h.{i}.attn.c_proj"] = [attention.output]
+        layers |= {f"h.{i}.mlp.c_fc": [block.mlp.up], f"h.{i}.mlp.c_proj": [block.mlp.down]}
+    for name, norm in norms.items():
+        state |= {f"{name}.weight": norm.weight, f"{name}.bias": norm.bias}
+    for name, parts in layers.items():
+        state[f"{name}.weight"] = torch.cat([part.weight for part in parts]).T
+        state[f"{name}.bias"] = torch.cat([part.bias for part in parts])
+    sizes = {"n_embd": 32, "n_head": 4, "n_layer": 3, "n_positions": 12, "vocab_size": 1}
+    theirs = GPT2Model(GPT2Config(**sizes, bos_token_id=0, eos_token_id=0)).eval()
+    theirs.load_state_dict(state)
+    embeddings = torch.randn(5, 12, 32)
+    expected = theirs(inputs_embeds=embeddings).last_hidden_state
+    torch.testing.assert_close(ours(embeddings), expected, rtol=0, atol=1e-5)
+
+
+def test_the_published_model_takes_real_steps_on_the_cpu():
+    trainer = Trainer(tetrahedron(1 / 16), Training(recipe="paper", batch_size=1), (0, 0), CPU)
+    assert round(sum(p.numel() for p in trainer.network.parameters()) / 1e6) == 126
+    first_layer = trainer.network.backbone.blocks[0].mlp.up.weight
+    before = first_layer.detach().clone()
+    advanced(trainer, 2)
+    assert trainer.first_bad_step() is None and trainer.losses[:2].min() > 0
+    assert 0.5e-5 < (first_layer - before).abs().max() < 2.5e-5  # two Adam steps at 1e-5
+
+
+def test_a_short_training_closes_most_of_the_gap_to_bayes(tmp_path):
+    world = tetrahedron(1 / 16)
+    recipe = Training(steps=300, batch_size=64, context=12)
+    train(Trainer(world, recipe, (0, 0), CPU), tmp_path, {}, "test")
+    prompts = prompts_for(world, kind="prior", k={"to": 11}, count=2000)
+
+    def gap(step):
+        predict = NetworkPredictor(weights_path(tmp_path, step), "cpu", None)
+        found = score(prompts.blocks(0, "sequences"), predict, [], {"bayes": Engine(world).predict})
+        return np.mean([estimate.value for estimate in found.values()])
+
+    assert gap(None) < 0.25 * gap(10)
+    assert sorted(path.name for path in tmp_path.glob("step-*")) == [
+        f"step-{step}.safetensors" for step in (10, 100, 200, 30)
+    ]
+    assert [row["step"] for row in tables.read(tmp_path, "loss")] == list(range(1, 301))
+
+
+@both_recipes
+def test_a_restored_trainer_continues_bit_for_bit(recipe):
+    unbroken = advanced(trainer_for(recipe=recipe))
+    resumed = trainer_for(recipe=recipe)
+    resumed.restore(advanced(trainer_for(recipe=recipe), 5).state())
+    assert torch.equal(flat(advanced(resumed)), flat(unbroken))
+    assert torch.equal(resumed.losses, unbroken.losses)
+
+
+def test_each_seed_and_step_has_its_own_data_and_weights():
+    runs = [trainer_for(seeds=seeds) for seeds in ((0, 0), (0, 1), (1, 0))]
+    assert len({float(flat(run).sum()) for run in runs}) == 3
+    assert len({float(run.batches.draw(step, 2)[0].sum()) for run in runs for step in (0, 1)}) == 6
+
+
+def test_accumulated_gradients_give_the_same_training():
+    whole, split = (advanced(trainer_for(recipe="paper", lr=1e-3, micro_batch=n)) for n in (16, 5))
+    torch.testing.assert_close(split.losses, whole.losses, rtol=1e-4, atol=0)
+
+
+def test_muon_follows_torchs_own():
+    torch.manual_seed(0)
+    ours, theirs = ([torch.zeros(8, 16, requires_grad=True) for _ in range(2)] for _ in range(2))
+    optimizers = Muon(ours, 0.02, 0.1), torch.optim.Muon(theirs, lr=0.02, weight_decay=0.1)
+    for _ in range(5):
+        for mine, other in zip(ours, theirs, strict=True):
+            mine.grad = torch.randn(8, 16)
+            other.grad = mine.grad.clone()
+        for optimizer in optimizers:
+            optimizer.step()
+    difference = (torch.cat(ours) - torch.cat(theirs)).norm() / torch.cat(theirs).norm()
+    assert difference < 0.05  # torch iterates in bfloat16
+
+
+def test_targets_change_the_loss_and_never_what_the_model_sees():
+    def batch(**keys):
+        return Batches(WORLD, Training(**SMALL, **keys), (0, 0), CPU).draw(0, 500)
+
+    x, y, noisy = batch()
+    clean, taught = (
+        batch(target="clean"),
+        batch(target="posterior", teacher="dualicl.inference.linear_mixture"),
+    )
+    assert torch.equal(noisy, y)
+    assert all(torch.equal(other[0], x) and torch.equal(other[1], y) for other in (clean, taught))
+    assert float((y - clean[2]).std()) == pytest.approx(WORLD.sigma_y, rel=0.05)
+    expected = posterior(WORLD, x[:, :4].numpy(), y[:, :3].numpy()).prediction
+    np.testing.assert_allclose(taught[2][:, 3], expected, atol=1e-4)
+
+
+@pytest.mark.parametrize("target", ["noisy", "clean", "posterior"])
+def test_other_targets_are_labelled_and_only_a_teacher_ties_training_to_inference(tmp_path, target):
+    jobs = {
+        j.stage: j
+        for j in planned(tmp_path, study({"predictors.net.target": target})).jobs.values()
+    }
+    assert ("dualicl.inference.linear_mixture" in jobs["train"].code) == (target == "posterior")
+    title = jobs["table"].params["series"]["net"]["title"]
+    assert "fast recipe" in title and (f"{target} targets" in title) == (target != "noisy")
+
+
+def test_a_nan_loss_stops_the_job_and_keeps_the_last_good_checkpoint(tmp_path):
+    trainer = trainer_for(checkpoint_seconds=1e-9)
+    planned = trainer.batches.planned
+    trainer.batches.planned = lambda plan: [part / (plan.stream != 7) for part in planned(plan)]
+    with pytest.raises(JobError, match=r"NaN or infinite at step 8.*checkpoint is kept"):
+        train(trainer, tmp_path, {}, "test")
+    kept = load_file(tmp_path / RESUME_STATE)
+    assert len(kept["losses"]) == 7 and all(t.isfinite().all() for t in kept.values())
+    assert not weights_path(tmp_path).exists()
+
+
+@pytest.mark.parametrize("damaged", [RESUME_STATE, "step-4.safetensors"])
+def test_a_damaged_checkpoint_or_snapshot_restarts_the_training(tmp_path, damaged):
+    train(trainer_for(), tmp_path, {}, "test")
+    whole = (tmp_path / damaged).read_bytes()
+    (tmp_path / damaged).write_bytes(whole[:-50])
+    assert train(trainer_for(), tmp_path, {}, "test") == 0
+    assert (tmp_path / damaged).read_bytes() == whole
+
+
+@both_recipes
+def test_saved_weights_predict_as_the_network_did(tmp_path, recipe):
+    trainer = trainer_for(recipe=recipe)
+    train(trainer, tmp_path, {}, "test")
+    x, y, _ = trainer.batches.draw(0, 4)
+    assert torch.equal(load_network(weights_path(tmp_path))(x, y), trainer.network(x, y))
+
+
+@both_recipes
+@pytest.mark.parametrize("world", [WORLD, TOKENS], ids=["real", "tokens"])
+def test_a_step_never_reads_a_value_back_from_the_device(recipe, world):
+    # Meta tensors have no values, so any wait for the device would raise.
+    trainer = advanced(trainer_for(world, torch.device("meta"), recipe=recipe, micro_batch=3), 3)
+    assert trainer.batches.device_draws and trainer.losses.is_meta
+    with pytest.raises((RuntimeError, NotImplementedError)):
+        trainer.first_bad_step()
+
+
+@both_recipes
+def test_bfloat16_runs_the_blocks_but_not_the_head(recipe):
+    trainer, types = trainer_for(recipe=recipe, bfloat16=True), {}
+    for name, layer in (
+        ("block", trainer.network.backbone.blocks[0].mlp),
+        ("head", trainer.network.read_out),
+    ):
+        layer.register_forward_hook(lambda _, __, out, name=name: types.update({name: out.dtype}))
+    advanced(trainer)
+    assert types == {"block": torch.bfloat16, "head": torch.float32}
+    reference = advanced(trainer_for(recipe=recipe))
+    torch.testing.assert_close(trainer.losses, reference.losses, rtol=0.05, atol=0)
+
+
+@both_recipes
+def test_the_network_compiles_as_one_graph(recipe):
+    trainer = advanced(trainer_for(recipe=recipe), 2)
+    x, y, _ = trainer.batches.draw(0, 4)
+    compiled = torch.compile(trainer.network, backend="eager", fullgraph=True)
+    torch.testing.assert_close(compiled(x, y), trainer.network(x, y))
+
+
+@pytest.mark.parametrize(
+    "device", ["cpu", pytest.param("cuda", marks=[pytest.mark.gpu, needs_gpu])]
+)
+@pytest.mark.parametrize("world", [WORLD, TOKENS], ids=["real", "tokens"])
+def test_sampling_on_the_device_has_the_worlds_law(world, device):
+    draws = DeviceDraws(torch.device(device))
+    draws.source.manual_seed(0)
+    samples = (
+        [part.cpu().numpy() for part in world.sample(draws, 50_000, 2)],
+        world.sample(Draws(0), 50_000, 2),
+    )
+    features = []
+    for x, y, clean in samples:
+        values = np.column_stack([x.reshape(len(x), -1), y, clean]).astype(float)
+        features.append(
+            np.hstack([values, *(values * values[:, [i]] for i in range(values.shape[1]))])
+        )
+    error = np.sqrt((features[0].var(axis=0) + features[1].var(axis=0)) / 50_000)
+    assert (np.abs(features[0].mean(axis=0) - features[1].mean(axis=0)) < 4.5 * error).all()
+
+
+@pytest.mark.gpu
+@needs_gpu
+@both_recipes
+@pytest.mark.parametrize("compiled", [False, True])
+def test_training_on_a_gpu_learns_without_waiting_for_it(recipe, compiled):
+    keys = {"steps": 200, "batch_size": 128, "compile": compiled} | (
+        {"lr": 3e-3} if recipe == "paper" else {}
+    )
+    trainer = advanced(trainer_for(device=torch.device("cuda"), recipe=recipe, **keys), 3)
+    torch.cuda.set_sync_debug_mode("error")
+    try:
+        advanced(trainer, 10)
+    finally:
+        torch.cuda.set_sync_debug_mode("default")
+    assert advanced(trainer).losses[-20:].mean() < 0.8 * trainer.losses[:5].mean()
+
+
+@pytest.mark.parametrize("name", ["cuda", "mps"])
+def test_an_absent_device_is_named(monkeypatch, name):
+    monkeypatch.setattr(torch.cuda, "is_available", lambda: False)
+    monkeypatch.setattr(torch.backends.mps, "is_available", lambda: False)
+    assert devices.resolve_device("auto") == CPU
+    with pytest.raises(JobError, match=f"device: {name} was asked for.*use device: auto or cpu"):
+        devices.resolve_device(name)
+
+
+def test_jobs_take_one_gpu_each_and_wait_when_all_are_taken(monkeypatch, tmp_path):
+    monkeypatch.setattr(torch.cuda, "is_available", lambda: True)
+    monkeypatch.setattr(torch.cuda, "device_count", lambda: 2)
+    monkeypatch.setattr(torch.cuda, "set_device", lambda index: None)
+    monkeypatch.setattr(torch.cuda, "get_device_properties", lambda i: SimpleNamespace(uuid=i))
+    with ThreadPoolExecutor(1) as pool, devices.claim_device("auto", tmp_path) as first:
+
+        def claim():
+            with devices.claim_device("cuda", tmp_path) as device:
+                return device.index
+
+        with devices.claim_device("auto", tmp_path) as second:
+            third = pool.submit(claim)
+            with pytest.raises(TimeoutError):
+                third.result(timeout=0.3)
+        assert (first.index, second.index, third.result(timeout=30)) == (0, 1, 1)
