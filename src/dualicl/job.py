@@ -20,6 +20,7 @@ from dualicl.stages.base import JobContext
 from dualicl.store.atomic import PARTIAL_SUFFIX, write_json
 from dualicl.store.fingerprint import bytes_digest, fingerprints
 from dualicl.store.formats import check_format
+from dualicl.usercode.watch import watching
 
 RECORDED_LIBRARIES = ("numpy", "scipy", "pyarrow", "torch", "matplotlib")
 
@@ -61,7 +62,10 @@ def _compute(folder: Path, description: dict[str, Any], threads: int) -> None:
     options = description["options"] | {"threads": threads, "run": description.get("run", "")}
     job = JobContext(folder, description["params"], inputs, options, description["label"])
     started, clock, cpu = datetime.now(UTC), time.perf_counter(), time.process_time()
-    facts = sys.modules[f"dualicl.stages.{description['stage']}"].run(job) or {}
+    with watching(job.params) as warnings:
+        facts = sys.modules[f"dualicl.stages.{description['stage']}"].run(job) or {}
+    for warning in warnings:
+        print(f"warning: {warning}", file=sys.stderr, flush=True)
     seconds = time.perf_counter() - clock
     peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
     libraries = {n: sys.modules[n].__version__ for n in RECORDED_LIBRARIES if n in sys.modules}
@@ -79,6 +83,7 @@ def _compute(folder: Path, description: dict[str, Any], threads: int) -> None:
         "cpu_seconds": time.process_time() - cpu,
         "peak_memory_mb": round(peak / (2**20 if sys.platform == "darwin" else 2**10)),
         **facts,
+        "warnings": warnings,
         "files": store.output_sizes(folder),
     }
     write_json(folder / store.RECORD, record)

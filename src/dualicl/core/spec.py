@@ -144,9 +144,6 @@ class Spec(BaseModel):
         """The modules that this spec runs by name, which import statements do not reveal."""
         return ()
 
-    def check_unchanged(self) -> None:
-        """Raise ValueError if something outside the study changed since it was validated."""
-
 
 def plain(value: Any, *left_out: type) -> Any:
     """Turn specs, at any depth, into JSON data, without the fields that bear a mark `left_out`."""

@@ -98,7 +98,9 @@ class Model(Spec):
                 raise BadKeyError("name", f"is no name on the hub, and {error}") from None
             if not (folder / "config.json").is_file():
                 raise BadKeyError("name", f"{folder} has no config.json, so it holds no model")
-            values |= {"name": folder.resolve().name, "folder": user_file(folder, None)}
+            # No loader reads hidden files, and the digest names the model's kept replies.
+            files = user_file(folder, None, hidden=False)
+            values |= {"name": folder.resolve().name, "folder": files}
         defaults: dict[str, Any] = {
             "chat": served or bool(re.search(r"(?i)instruct|chat|-it$", values["name"]))
         }

@@ -15,6 +15,7 @@ from typing import Any
 
 from dualicl.core.errors import JobError
 from dualicl.llm.requests import Reply
+from dualicl.store.atomic import check_preconditions
 from dualicl.store.fingerprint import digest
 from dualicl.store.formats import check_format
 
@@ -58,6 +59,7 @@ class Replies:
         return self._known.get(request_key(request))
 
     def keep(self, request: Any, reply: Reply) -> None:
+        check_preconditions()
         key = request_key(request)
         with self._writing:
             entries = [{"request": key, "reply": reply}]

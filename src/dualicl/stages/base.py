@@ -5,7 +5,6 @@ from typing import Any, NamedTuple
 
 from dualicl.core.errors import JobError
 from dualicl.core.loader import load
-from dualicl.core.spec import specs_within
 
 
 class JobContext(NamedTuple):
@@ -18,11 +17,8 @@ class JobContext(NamedTuple):
 
 
 def restore(family: str, stored: object) -> Any:
-    """Rebuild a spec from a job's parameters, provided the files that it names are unchanged."""
+    """Rebuild a spec from a job's parameters."""
     try:
-        spec = load(family, stored)
-        for part in specs_within(spec):
-            part.check_unchanged()
+        return load(family, stored)
     except ValueError as error:
         raise JobError(str(error)) from None
-    return spec

@@ -3,11 +3,18 @@
 import json
 import os
 import uuid
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
 PARTIAL_SUFFIX = ".partial"
+#: Each is called before a file takes its place, and raises if it may not.
+preconditions: list[Callable[[], None]] = []
+
+
+def check_preconditions() -> None:
+    for check in preconditions:
+        check()
 
 
 @contextmanager
@@ -22,6 +29,7 @@ def replacing(path: Path, *, durable: bool = False) -> Iterator[Path]:
         if durable:
             with scratch.open("rb+") as file:
                 os.fsync(file.fileno())
+        check_preconditions()
         scratch.replace(path)
     finally:
         scratch.unlink(missing_ok=True)

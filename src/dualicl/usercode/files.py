@@ -1,6 +1,7 @@
 """A user's file as a parameter: a job's key follows its contents, and not where it lies."""
 
 import hashlib
+import time
 from functools import cache
 from pathlib import Path
 from typing import Annotated, Any
@@ -10,8 +11,11 @@ from pydantic import BeforeValidator
 from dualicl.core.context import Context
 from dualicl.core.spec import Spec, Unkeyed, suggest
 from dualicl.store.fingerprint import digest
+from dualicl.usercode.folders import list_folder
+from dualicl.usercode.stamps import Stamp
 
-MAX_FOLDER_FILES = 10_000
+#: On the coarsest file systems, two writes this close may leave the same stamp.
+CLOCK_TICK_NS = 2 * 10**9
 
 
 def locate(given: object, context: Context | None) -> Path:
@@ -32,29 +36,25 @@ def locate(given: object, context: Context | None) -> Path:
     raise ValueError(f"there is no file {path}" + f"; {hint}" * hint.startswith("did"))
 
 
-def content_digest(path: Path) -> str:
+def content_digest(path: Path, hidden: bool = True) -> str:
     """Of a file's bytes, or of all the files in a folder with their names."""
     try:
-        if not path.is_dir():
-            if not path.is_file():
-                raise ValueError(f"{path} is missing, or is not a regular file")
-            status = path.stat()
-            return _file_digest(path, status.st_size, status.st_mtime_ns, status.st_ctime_ns)
-        digests = {}
-        for file in path.rglob("*"):
-            name = file.relative_to(path)
-            if file.is_file() and not any(p.startswith((".", "__pycache__")) for p in name.parts):
-                digests[name.as_posix()] = content_digest(file)
-            if len(digests) > MAX_FOLDER_FILES:
-                raise ValueError(f"{path} is past the limit of {MAX_FOLDER_FILES:,} files")
-        return digest(digests)
+        if path.is_dir():
+            listing = list_folder(path, hidden)
+            files = {name: content_digest(file) for name, file in listing.files.items()}
+            return digest(files | listing.aliases)
+        if not path.is_file():
+            raise ValueError(f"{path} is missing, or is not a regular file")
+        stamp = Stamp.of(path.stat())
+        settled = time.time_ns() - stamp.changed > CLOCK_TICK_NS
+        return _file_digest(path, stamp) if settled else _file_digest.__wrapped__(path, stamp)
     except OSError as error:
-        raise ValueError(f"cannot read {path}: {error.strerror}") from None
+        raise ValueError(f"cannot read {error.filename or path}: {error.strerror}") from None
 
 
 @cache
-def _file_digest(path: Path, *version: int) -> str:
-    """`version` tells the cache of a change; a sweep asks for the same file at every point."""
+def _file_digest(path: Path, stamp: Stamp) -> str:
+    """`stamp` tells the cache of a change; a sweep asks for the same file at every point."""
     with path.open("rb") as file:
         return hashlib.file_digest(file, "sha256").hexdigest()
 
@@ -62,19 +62,21 @@ def _file_digest(path: Path, *version: int) -> str:
 class UserFile(Spec):
     location: Annotated[str, Unkeyed]
     contents: str
+    #: Whether a folder's hidden entries count.
+    hidden: Annotated[bool, Unkeyed] = True
 
     def check_unchanged(self) -> None:
-        if content_digest(Path(self.location)) != self.contents:
+        if content_digest(Path(self.location), self.hidden) != self.contents:
             raise ValueError(
                 f"{self.location} changed after this job was planned; run the study again"
             )
 
 
-def user_file(given: Any, context: Context | None) -> UserFile:
+def user_file(given: Any, context: Context | None, hidden: bool = True) -> UserFile:
     if isinstance(given, UserFile) or (isinstance(given, dict) and context is None):
         return UserFile.model_validate(given)  # as a job's description stores it
     path = locate(given, context)
-    return UserFile(location=str(path), contents=content_digest(path))
+    return UserFile(location=str(path), contents=content_digest(path, hidden), hidden=hidden)
 
 
 AnyFile = Annotated[
