@@ -16,9 +16,9 @@ import dualicl
 from dualicl.core.blocks import Sequences
 from dualicl.core.context import Context
 from dualicl.core.loader import load
+from dualicl.core.setup import Setup
 from dualicl.evaluation.scoring import score
 from dualicl.inference.linear_mixture import Engine
-from dualicl.predictors.base import Setup
 
 seeds = st.integers(0, 2**32 - 1)
 spreads = st.sampled_from([0.0, 1e-8, 0.05, 0.7, 6.0])

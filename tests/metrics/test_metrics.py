@@ -11,10 +11,10 @@ from dualicl.core.draws import Draws
 from dualicl.core.errors import JobError
 from dualicl.core.loader import load
 from dualicl.core.records import Prediction
+from dualicl.core.setup import Setup
 from dualicl.evaluation.diagnosis import diagnose
 from dualicl.evaluation.scoring import score
 from dualicl.inference.linear_mixture import Engine
-from dualicl.predictors.base import Setup
 from dualicl.results.pooling import retrieval_shares
 from dualicl.worlds.linear_mixture import LinearMixture
 

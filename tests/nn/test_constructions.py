@@ -9,11 +9,11 @@ from dualicl.core.blocks import Sequences
 from dualicl.core.context import Context
 from dualicl.core.draws import Draws
 from dualicl.core.loader import load
+from dualicl.core.setup import Setup
 from dualicl.nn.learners import gradient_learner, ridge_learner
 from dualicl.nn.operations import Operations
 from dualicl.nn.set_weights import forward
 from dualicl.nn.unnormalised import descending_layer, dual_layer, linear_attention
-from dualicl.predictors.base import Setup
 
 #: Of the chains of mov, aff, mul and div, on data of order 1.
 CHAIN_TOLERANCE = 1e-7

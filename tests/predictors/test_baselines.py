@@ -6,7 +6,7 @@ import pytest
 from dualicl.core.blocks import Sequences
 from dualicl.core.draws import Draws
 from dualicl.core.loader import load
-from dualicl.predictors.base import Setup
+from dualicl.core.setup import Setup
 
 pytest.importorskip("sklearn")
 from sklearn.linear_model import Lasso, LinearRegression, Ridge

@@ -11,8 +11,8 @@ from dualicl.core.draws import Draws
 from dualicl.core.errors import JobError
 from dualicl.core.loader import load
 from dualicl.core.records import Prediction
+from dualicl.core.setup import Setup
 from dualicl.evaluation.scoring import score
-from dualicl.predictors.base import Setup
 from dualicl.training.batches import DeviceDraws
 
 LINEAR = {"kind": "linear_functions", "d": 4, "sigma_w": 1.5}

@@ -13,12 +13,13 @@ from dualicl.core.errors import Unavailable
 from dualicl.core.loader import load
 from dualicl.core.moments import Estimate
 from dualicl.core.records import Floats
+from dualicl.core.setup import Setup
 from dualicl.core.spec import suggest
 from dualicl.evaluation.scoring import score
 from dualicl.plan.experiment import Point, read_experiment
 from dualicl.plan.messages import within
 from dualicl.plan.study import Settings
-from dualicl.predictors.base import Predict, Predictor, Setup
+from dualicl.predictors.base import Predict, Predictor
 from dualicl.prompts.base import PromptSource
 from dualicl.usercode.function import FunctionPredictor
 from dualicl.worlds.base import World

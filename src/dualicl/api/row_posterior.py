@@ -7,8 +7,8 @@ import numpy as np
 from dualicl.core.blocks import Sequences
 from dualicl.core.records import Floats
 from dualicl.core.row_statistics import row_statistics
+from dualicl.core.setup import Setup
 from dualicl.inference.linear_mixture import Engine
-from dualicl.predictors.base import Setup
 from dualicl.predictors.bayes import Bayes
 from dualicl.readers.cells import Indices
 from dualicl.readers.prompts import PromptRows

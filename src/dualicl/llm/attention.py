@@ -61,16 +61,16 @@ def observe(
     network: Any, queries: Sequence[Sequence[Scored]], own: Sequence[int]
 ) -> list[Observation]:
     """Each query is its options as tokens; its context ends in `own` tokens that are its own."""
-    forest, found = PrefixTree(network), {}
+    tree, found = PrefixTree(network), {}
     with torch.inference_mode(), _recording(network) as layers:
         for batch in batches([options[0].tokens for options in queries]):
             scored = [option for index in batch for option in queries[index]]
-            values, first = log_probabilities(forest, scored), 0
+            values, first = log_probabilities(tree, scored), 0
             if not layers:
                 raise JobError("this model's attention cannot be observed through transformers")
             for index in batch:
-                path = forest.paths[first][: scored[first].start][-own[index] :]
-                last, stop = path[-1] - forest.pass_start, first + len(queries[index])
+                path = tree.paths[first][: scored[first].start][-own[index] :]
+                last, stop = path[-1] - tree.pass_start, first + len(queries[index])
                 found[index] = Observation(
                     [sum(option) / len(option) for option in values[first:stop]],
                     torch.stack([layer.outputs[0][last] for layer in layers.values()]).float(),

@@ -5,11 +5,12 @@ from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, Any
 
 from filelock import FileLock
 
 from dualicl import store
+from dualicl.core.setup import Setup
 from dualicl.llm import hub
 from dualicl.llm.model import Model
 from dualicl.llm.replies import Replies
@@ -21,23 +22,9 @@ if TYPE_CHECKING:
     from dualicl.llm.loading import Loaded
 
 
-class Place(NamedTuple):
-    """What the job knows and a spec cannot."""
-
-    store: Path
-    seed: int = 0
-    device: str = "auto"
-    #: Names the run, for the cap on its requests.
-    run: str = ""
-
-    @property
-    def locks(self) -> Path:
-        return self.store / store.LOCKS.name
-
-
 class CachedClient:
-    def __init__(self, model: Model, place: Place) -> None:
-        self.model, self.place = model, place
+    def __init__(self, model: Model, setup: Setup) -> None:
+        self.model, self.setup = model, setup
         identity: dict[str, Any] = {"name": model.name}
         if model.server:
             identity |= {"revision": model.revision, "server": model.server.options}
@@ -45,7 +32,7 @@ class CachedClient:
             identity |= {"revision": hub.commit(model), "precision": model.precision}
             identity |= {"untrained": model.untrained}
         self.revision = identity["revision"]
-        self.replies = Replies(place.store, identity)
+        self.replies = Replies(setup.store, identity)
         self.device_name = "server" if model.server else "none: every reply was kept"
 
     @property
@@ -59,7 +46,7 @@ class CachedClient:
         from dualicl.llm.loading import load
         from dualicl.nn.devices import device_name
 
-        loaded = load(self.model, self.place.device, self.place.locks)
+        loaded = load(self.model, self.setup.device, _locks(self.setup))
         self.device_name = device_name(loaded.network.device)
         return loaded
 
@@ -71,8 +58,8 @@ class CachedClient:
             return Local(self.loaded)
         from dualicl.llm.server import Served
 
-        counts = _lock_path(self.model, self.place).with_suffix(".json")
-        return Served(self.model, RequestBudget(counts, self.place.run, server.max_requests))
+        counts = _lock_path(self.model, self.setup).with_suffix(".json")
+        return Served(self.model, RequestBudget(counts, self.setup.run, server.max_requests))
 
     def ask(self, requests: Sequence[Request]) -> list[Reply | None]:
         """None for a request that does not fit the model's context."""
@@ -91,15 +78,19 @@ class CachedClient:
         return reply if fits else None
 
 
-def _lock_path(model: Model, place: Place) -> Path:
-    return place.locks / f"server-{digest(model.server and model.server.url)[:16]}"
+def _locks(setup: Setup) -> Path:
+    return setup.store / store.LOCKS.name
+
+
+def _lock_path(model: Model, setup: Setup) -> Path:
+    return _locks(setup) / f"server-{digest(model.server and model.server.url)[:16]}"
 
 
 @contextmanager
-def turn_to_ask(model: Model, place: Place) -> Iterator[CachedClient]:
+def turn_to_ask(model: Model, setup: Setup) -> Iterator[CachedClient]:
     """Jobs take turns at a server: its limits hold for the run, and no two ask the same thing."""
     with ExitStack() as held:
         if model.server:
-            place.locks.mkdir(parents=True, exist_ok=True)
-            held.enter_context(FileLock(_lock_path(model, place)))
-        yield CachedClient(model, place)
+            _locks(setup).mkdir(parents=True, exist_ok=True)
+            held.enter_context(FileLock(_lock_path(model, setup)))
+        yield CachedClient(model, setup)

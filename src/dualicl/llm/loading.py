@@ -87,9 +87,9 @@ def _passes_probe(network: Any, model: Model) -> bool:
     with torch.inference_mode():
         plain = torch.cat(Unshared(network).read(_PROBE, firsts))
         try:
-            forest = PrefixTree(network)
-            forest.read(_PROBE[:1], [4])
-            shared = torch.cat(forest.read(_PROBE, firsts))
+            tree = PrefixTree(network)
+            tree.read(_PROBE[:1], [4])
+            shared = torch.cat(tree.read(_PROBE, firsts))
         except (RuntimeError, ValueError, TypeError, AttributeError, LookupError):
             return False
     return bool((plain - shared).abs().max() <= _PROBE_TOLERANCE[model.precision] * plain.std())

@@ -40,7 +40,7 @@ def log_probabilities(reader: Unshared, batch: Sequence[Scored]) -> list[list[fl
 class Local:
     def __init__(self, loaded: Loaded) -> None:
         self.loaded, self.tokenizer = loaded, loaded.tokenizer
-        self.forest, self.unshared = PrefixTree(loaded.network), Unshared(loaded.network)
+        self.tree, self.unshared = PrefixTree(loaded.network), Unshared(loaded.network)
         ends = loaded.network.generation_config.eos_token_id
         self.ends = {*(ends if isinstance(ends, list) else [ends]), self.tokenizer.eos_token_id}
 
@@ -57,8 +57,8 @@ class Local:
         """Those that fit the context, each batch with the reader that can take it."""
         fitting = [i for i, length in enumerate(lengths) if length <= self.loaded.context]
         sharing = [i for i in fitting if lengths[i] <= self.loaded.shared_context]
-        for batch in batches([sequences[i] for i in sharing], self.forest.cached):
-            yield self.forest, [sharing[i] for i in batch]
+        for batch in batches([sequences[i] for i in sharing], self.tree.cached):
+            yield self.tree, [sharing[i] for i in batch]
         for index in sorted({*fitting} - {*sharing}):
             yield self.unshared, [index]
 

@@ -31,16 +31,16 @@ class Passing(Exception):
 
 
 class Served:
-    def __init__(self, model: Model, allowance: RequestBudget) -> None:
+    def __init__(self, model: Model, budget: RequestBudget) -> None:
         import openai  # here, since a job imports this file even if it needs no server
 
         assert model.server
-        self.model, self.allowance = model, allowance
+        self.model, self.budget = model, budget
         self.server = server = model.server
         self.key = os.environ.get(server.key_variable, "").strip()
         if not (self.key.isascii() and self.key.isprintable()):
             raise JobError(f"the key in {server.key_variable} has characters that no key has")
-        # Retries are ours, so that each one counts against the allowance.
+        # Retries are ours, so that each one counts against the budget.
         self.client = openai.OpenAI(
             base_url=server.url, api_key=self.key or "none", timeout=server.timeout, max_retries=0
         )
@@ -92,7 +92,7 @@ class Served:
 
         if self.stopping.is_set():
             return None
-        self.allowance.spend()
+        self.budget.spend()
         try:
             return self._read(request, self._send(request))
         except openai.APIStatusError as error:

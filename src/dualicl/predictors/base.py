@@ -1,27 +1,17 @@
 """What every predictor offers."""
 
 from collections.abc import Callable, Iterator
-from pathlib import Path
-from typing import Annotated, Any, ClassVar, NamedTuple
+from typing import Annotated, Any, ClassVar
 
 from pydantic import BeforeValidator
 
 from dualicl.core.loader import load
 from dualicl.core.records import Prediction
+from dualicl.core.setup import Setup
 from dualicl.core.spec import Spec
 
 #: Takes a block of prompts and yields one prediction for each of its k, in order.
 Predict = Callable[[Any], Iterator[Prediction]]
-
-
-class Setup(NamedTuple):
-    """What the job knows and a spec cannot."""
-
-    weights: Path | None = None
-    seed: int = 0
-    device: str = "auto"
-    #: How many prompts a model gets at a time. It changes no result.
-    batch_size: int | None = None
 
 
 class Predictor(Spec):

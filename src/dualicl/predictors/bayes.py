@@ -6,7 +6,8 @@ from typing import Literal, Self
 from pydantic import model_validator
 
 from dualicl.core.loader import kinds
-from dualicl.predictors.base import Predict, Setup
+from dualicl.core.setup import Setup
+from dualicl.predictors.base import Predict
 from dualicl.predictors.shared.assuming import AssumesWorld
 
 

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from typing import Any, Literal
 
 from dualicl.core.episodes import Answer, Case
-from dualicl.llm.cached_client import Place
+from dualicl.core.setup import Setup
 from dualicl.predictors.majority import Majority
 
 
@@ -12,6 +12,6 @@ class Chance(Majority):
     kind: Literal["chance"] = "chance"  # type: ignore[assignment]
 
     def answer(
-        self, cases: Sequence[Case], place: Place, facts: dict[str, Any]
+        self, cases: Sequence[Case], setup: Setup, facts: dict[str, Any]
     ) -> Iterator[Answer]:
-        return super().answer([case._replace(k=0) for case in cases], place, facts)
+        return super().answer([case._replace(k=0) for case in cases], setup, facts)

@@ -8,10 +8,11 @@ from pydantic import model_validator
 
 from dualicl.core.context import Context
 from dualicl.core.errors import JobError
+from dualicl.core.setup import Setup
 from dualicl.core.spec import BadKeyError
 from dualicl.nn.architecture import Architecture
 from dualicl.nn.weights_header import Header, read_header
-from dualicl.predictors.base import Predict, Predictor, Setup
+from dualicl.predictors.base import Predict, Predictor
 from dualicl.predictors.shared.network import overflow
 from dualicl.training.layout import weights_path
 from dualicl.usercode.files import AnyFile, locate

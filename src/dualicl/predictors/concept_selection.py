@@ -12,9 +12,10 @@ from dualicl.core.context import Context
 from dualicl.core.episodes import Answer, Case, Episode
 from dualicl.core.errors import MissingData
 from dualicl.core.moments import Moments
+from dualicl.core.setup import Setup
 from dualicl.core.spec import BadKeyError, Count, Positive
 from dualicl.llm import prompting
-from dualicl.llm.cached_client import CachedClient, Place
+from dualicl.llm.cached_client import CachedClient
 from dualicl.llm.model import AnyModel
 from dualicl.llm.replies import request_key
 from dualicl.llm.requests import CONCEPTS_VERSION, ConceptScoring, ConceptTraining, Reply
@@ -106,10 +107,10 @@ class ConceptSelection(LanguageModel):
         )
 
     def answer(
-        self, cases: Sequence[Case], place: Place, facts: dict[str, Any]
+        self, cases: Sequence[Case], setup: Setup, facts: dict[str, Any]
     ) -> Iterator[Answer]:
         assert isinstance(self.world, TextWorld)
-        selector = _Selector(CachedClient(self.selector, place), self.training(place.seed))
+        selector = _Selector(CachedClient(self.selector, setup), self.training(setup.seed))
         ranked = {}
         for episode in dict.fromkeys(case.episode for case in cases):
             own = self.world.tasks.index(episode.task)
@@ -122,7 +123,7 @@ class ConceptSelection(LanguageModel):
             moments.add(np.array(losses))
             facts[f"concept_loss_{when}"] = moments.estimate()
         del selector  # and its model with it, before the next one is loaded
-        yield from super().answer([Case(ranked[c.episode], c.k) for c in cases], place, facts)
+        yield from super().answer([Case(ranked[c.episode], c.k) for c in cases], setup, facts)
 
 
 def ranking(log_probabilities: np.ndarray, own: int, temperature: float) -> list[int]:

@@ -7,9 +7,10 @@ from pydantic import model_validator
 
 from dualicl.core.blocks import Sequences
 from dualicl.core.records import Prediction
+from dualicl.core.setup import Setup
 from dualicl.core.spec import BadKeyError, NonNegative, Positive
 from dualicl.nn.learners import gradient_learner, ridge_learner
-from dualicl.predictors.base import Predict, Setup
+from dualicl.predictors.base import Predict
 from dualicl.predictors.shared.regressor import Regressor
 
 #: Layers and tokens both grow with k, and ridge's rows with d².

@@ -7,9 +7,10 @@ from pydantic import model_validator
 
 from dualicl.core.context import Context
 from dualicl.core.episodes import Answer, Case, Item
+from dualicl.core.setup import Setup
 from dualicl.core.spec import BadKeyError, Positive
 from dualicl.llm import prompting
-from dualicl.llm.cached_client import CachedClient, Place
+from dualicl.llm.cached_client import CachedClient
 from dualicl.llm.model import with_study_model
 from dualicl.llm.requests import COMPARISON_VERSION, Comparison
 from dualicl.predictors.shared.text import (
@@ -56,9 +57,9 @@ class FineTuned(UsesModel):
         return needs_of(self.model, prompts, "direct", PASSES)
 
     def answer(
-        self, cases: Sequence[Case], place: Place, facts: dict[str, Any]
+        self, cases: Sequence[Case], setup: Setup, facts: dict[str, Any]
     ) -> Iterator[Answer]:
-        client = CachedClient(self.model, place)
+        client = CachedClient(self.model, setup)
         for case in cases:
             layout, queries = case.episode.layout, case.episode.queries
             request = Comparison(

@@ -7,9 +7,10 @@ from pydantic import model_validator
 
 from dualicl.core.episodes import Answer, Case
 from dualicl.core.errors import JobError, Unavailable
+from dualicl.core.setup import Setup
 from dualicl.core.spec import BadKeyError
 from dualicl.llm.answering import Method, answers
-from dualicl.llm.cached_client import Place, turn_to_ask
+from dualicl.llm.cached_client import turn_to_ask
 from dualicl.predictors.shared.text import Needs, UsesModel, needs_of
 from dualicl.prompts.demonstrations import Demonstrations
 
@@ -45,10 +46,10 @@ class LanguageModel(UsesModel):
         return needs_of(self.model, prompts, self.method(prompts.task.has_options))
 
     def answer(
-        self, cases: Sequence[Case], place: Place, facts: dict[str, Any]
+        self, cases: Sequence[Case], setup: Setup, facts: dict[str, Any]
     ) -> Iterator[Answer]:
         method = self.method(bool(cases[0].episode.queries[0].options))
-        with turn_to_ask(self.model, place) as client:
+        with turn_to_ask(self.model, setup) as client:
             asked = (case for case in cases for _ in case.episode.queries)
             for case, answer in zip(asked, answers(client, cases, method), strict=True):
                 if answer.too_long and self.overflow == "refuse":

@@ -7,7 +7,7 @@ from typing import Any, Literal
 from dualicl.core.context import Context
 from dualicl.core.draws import Draws, Stream
 from dualicl.core.episodes import Answer, Case
-from dualicl.llm.cached_client import Place
+from dualicl.core.setup import Setup
 from dualicl.predictors.shared.text import TextPredictor, require_options
 
 
@@ -21,9 +21,9 @@ class Majority(TextPredictor):
         return require_options(super().expand(values, short, context), context)
 
     def answer(
-        self, cases: Sequence[Case], place: Place, facts: dict[str, Any]
+        self, cases: Sequence[Case], setup: Setup, facts: dict[str, Any]
     ) -> Iterator[Answer]:
-        generator = Draws(place.seed, Stream.EVALUATION).generator
+        generator = Draws(setup.seed, Stream.EVALUATION).generator
         for case in cases:
             counts = Counter(item.output for item in case.shown)
             for query in case.episode.queries:

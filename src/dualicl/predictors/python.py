@@ -8,7 +8,8 @@ from pydantic.json_schema import SkipJsonSchema
 
 from dualicl.core.context import Context
 from dualicl.core.records import Signature
-from dualicl.predictors.base import Predict, Predictor, Setup
+from dualicl.core.setup import Setup
+from dualicl.predictors.base import Predict, Predictor
 from dualicl.usercode.function import FunctionPredictor
 from dualicl.usercode.scripted import Scripted
 from dualicl.usercode.sources import written_signature

@@ -8,9 +8,10 @@ from pydantic import Field, model_validator
 
 from dualicl.core.blocks import Prompts
 from dualicl.core.records import Prediction
+from dualicl.core.setup import Setup
 from dualicl.core.spec import BadKeyError, Positive, Spec
 from dualicl.inference.shared.solve import solve_shifted
-from dualicl.predictors.base import Predict, Predictor, Setup
+from dualicl.predictors.base import Predict, Predictor
 
 
 class Shorthand(Spec):

@@ -6,7 +6,7 @@ from typing import Any, Literal
 from dualicl.core import extras
 from dualicl.core.context import Context
 from dualicl.core.episodes import Answer, Case, Item
-from dualicl.llm.cached_client import Place
+from dualicl.core.setup import Setup
 from dualicl.predictors.shared.text import TextPredictor
 
 
@@ -29,7 +29,7 @@ class Svc(TextPredictor):
         return "polynomial kernel"
 
     def answer(
-        self, cases: Sequence[Case], place: Place, facts: dict[str, Any]
+        self, cases: Sequence[Case], setup: Setup, facts: dict[str, Any]
     ) -> Iterator[Answer]:
         from sklearn.svm import SVC
 

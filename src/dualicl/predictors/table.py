@@ -11,8 +11,9 @@ from pydantic import model_validator
 from dualicl.core.blocks import Sequences
 from dualicl.core.errors import JobError
 from dualicl.core.records import Prediction
+from dualicl.core.setup import Setup
 from dualicl.core.spec import BadKeyError
-from dualicl.predictors.base import Predict, Predictor, Setup
+from dualicl.predictors.base import Predict, Predictor
 from dualicl.usercode.files import AnyFile
 from dualicl.usercode.prompt_names import prompt_names
 

@@ -6,8 +6,9 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import AfterValidator, BeforeValidator, Field, model_validator
 
 from dualicl.core.records import Signature
+from dualicl.core.setup import Setup
 from dualicl.core.spec import BadKeyError, Natural, NonEmpty, Spec, Unkeyed, parse_integer
-from dualicl.predictors.base import Predict, Predictor, Setup
+from dualicl.predictors.base import Predict, Predictor
 from dualicl.predictors.shared.network import overflow
 from dualicl.training.recipe import Recipe, Training
 

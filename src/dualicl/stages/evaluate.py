@@ -3,8 +3,9 @@
 import importlib
 from typing import Any
 
+from dualicl.core.setup import Setup
 from dualicl.evaluation.scoring import score
-from dualicl.predictors.base import Predict, Setup
+from dualicl.predictors.base import Predict
 from dualicl.stages.base import JobContext, restore
 from dualicl.store import prompt_store, tables
 from dualicl.training.layout import weights_path

@@ -7,8 +7,9 @@ from pydantic import model_validator
 
 from dualicl.core.blocks import Prompts
 from dualicl.core.records import Floats, Prediction
+from dualicl.core.setup import Setup
 from dualicl.inference.linear_mixture import Engine, Posterior, check
-from dualicl.predictors.base import Predict, Setup
+from dualicl.predictors.base import Predict
 from dualicl.predictors.shared.assuming import AssumesWorld
 from dualicl.worlds.linear_mixture import LinearMixture
 

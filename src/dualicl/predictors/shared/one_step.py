@@ -12,8 +12,9 @@ from dualicl.core.context import Context
 from dualicl.core.draws import Draws, Stream
 from dualicl.core.errors import JobError
 from dualicl.core.records import Floats, Prediction
+from dualicl.core.setup import Setup
 from dualicl.core.spec import BadKeyError, Count, Positive, Vector
-from dualicl.predictors.base import Predict, Setup
+from dualicl.predictors.base import Predict
 from dualicl.predictors.shared.regressor import Regressor
 from dualicl.worlds.base import AnyWorld
 

@@ -8,7 +8,8 @@ from pydantic import model_validator
 
 from dualicl.core.blocks import Sequences
 from dualicl.core.records import Floats, Prediction
-from dualicl.predictors.base import Predict, Predictor, Setup
+from dualicl.core.setup import Setup
+from dualicl.predictors.base import Predict, Predictor
 
 
 class Regressor(Predictor):

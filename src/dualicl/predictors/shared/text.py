@@ -8,7 +8,7 @@ from pydantic import Field
 from dualicl.core.context import Context
 from dualicl.core.episodes import Answer, Case
 from dualicl.core.errors import Unavailable
-from dualicl.llm.cached_client import Place
+from dualicl.core.setup import Setup
 from dualicl.llm.model import AnyModel, Model
 from dualicl.predictors.base import Predictor
 from dualicl.prompts.demonstrations import Demonstrations
@@ -51,7 +51,7 @@ class TextPredictor(Predictor):
         return Needs()
 
     def answer(
-        self, cases: Sequence[Case], place: Place, facts: dict[str, Any]
+        self, cases: Sequence[Case], setup: Setup, facts: dict[str, Any]
     ) -> Iterator[Answer]:
         """One for each query of each case, in order. It may add to `facts`."""
         raise NotImplementedError

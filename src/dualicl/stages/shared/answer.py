@@ -5,8 +5,8 @@ from typing import Any
 
 from dualicl.core.episodes import Case, blinded
 from dualicl.core.records import Row
+from dualicl.core.setup import Setup
 from dualicl.evaluation.text_scoring import Answered, score_answers
-from dualicl.llm.cached_client import Place
 from dualicl.predictors.shared.text import TextPredictor
 from dualicl.stages.base import JobContext
 from dualicl.store import episode_store, tables
@@ -15,10 +15,15 @@ from dualicl.store import episode_store, tables
 def run(job: JobContext, predictor: TextPredictor) -> dict[str, Any]:
     episodes, ks = episode_store.read_episodes(job.inputs["data"])
     options = job.options
-    place = Place(job.folder.parent.parent, job.params["seed"], options["device"], options["run"])
+    setup = Setup(
+        seed=job.params["seed"],
+        device=options["device"],
+        store=job.folder.parent.parent,
+        run=options["run"],
+    )
     facts: dict[str, Any] = {}
     cases = [Case(hidden, k) for hidden in map(blinded, episodes) for k in ks]
-    answers = iter(list(predictor.answer(cases, place, facts)))
+    answers = iter(list(predictor.answer(cases, setup, facts)))
     answered = [
         Answered(episode, k, list(islice(answers, len(episode.queries))))
         for episode in episodes
