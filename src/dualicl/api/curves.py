@@ -10,8 +10,8 @@ from dualicl.bounds.base import Facts
 from dualicl.bounds.shared.curve import curve
 from dualicl.core.context import Context
 from dualicl.core.errors import Unavailable
+from dualicl.core.estimate import Estimate
 from dualicl.core.loader import load
-from dualicl.core.moments import Estimate
 from dualicl.core.records import Floats
 from dualicl.core.setup import Setup
 from dualicl.core.spec import suggest

@@ -5,7 +5,7 @@ from functools import cached_property
 from typing import Any, ClassVar, Literal
 
 from dualicl.bounds.shared.geometry import Geometry
-from dualicl.core.moments import Estimate
+from dualicl.core.estimate import Estimate
 from dualicl.core.records import Floats
 from dualicl.core.spec import Spec
 from dualicl.prompts.fixed_task import FixedTask

@@ -4,7 +4,7 @@ from typing import Literal
 
 from dualicl.bounds.base import Bound, Facts, Problem
 from dualicl.bounds.shared.printed import STATEMENTS
-from dualicl.core.moments import Estimate
+from dualicl.core.estimate import Estimate
 
 
 class PrintedStatements(Bound):

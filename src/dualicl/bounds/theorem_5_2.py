@@ -11,7 +11,8 @@ from dualicl.bounds.base import Bound, Facts, Problem, per_group
 from dualicl.bounds.shared.geometry import squared_norms
 from dualicl.bounds.shared.retrieval import retrieved_group, scores, winners
 from dualicl.core.draws import Draws, Stream
-from dualicl.core.moments import Estimate, Moments
+from dualicl.core.estimate import Estimate
+from dualicl.core.moments import Moments
 
 QUERIES = 400_000
 MAX_VALUES = 200_000_000

@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 from dualicl.claims.shared.logic import Finding
-from dualicl.claims.shared.quantity import Ks, Measured, Quantity, mean_over_k
+from dualicl.claims.shared.quantity import Ks, Measured, Quantity, means_over_k
 from dualicl.core.records import Row
 from dualicl.core.spec import Spec
 from dualicl.results.selection import Catalogue, Results, Where, select
@@ -47,7 +47,7 @@ class Claim(Spec):
         return {"seed"} if self.each_seed else set()
 
     def averaged(self, values: list[Measured]) -> list[Measured]:
-        return mean_over_k(values) if self.mean_over_k else values
+        return means_over_k(values) if self.mean_over_k else values
 
     def test(self, found: Found) -> Outcome | None:
         """None if the tables hold nothing that the claim is about."""

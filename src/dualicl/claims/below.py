@@ -5,6 +5,7 @@ from typing import Literal
 from dualicl.claims.shared.logic import Finding, Verdict, less
 from dualicl.claims.shared.pairwise import Pairwise
 from dualicl.claims.shared.quantity import Measured
+from dualicl.core.estimate import Estimate
 from dualicl.core.spec import NonNegative
 
 
@@ -19,6 +20,6 @@ class Below(Pairwise):
     def compare(self, a: Measured, b: Measured, z: float, evidence: str) -> Finding:
         finding = less(a, b, z, evidence, strict=self.strict)
         if finding.verdict == Verdict.INCONCLUSIVE:
-            widened = b._replace(value=b.value + self.resolution * abs(b.value))
+            widened = b.plus(Estimate(self.resolution * abs(b.value)))
             return finding._replace(verdict=less(a, widened, z, "").verdict)
         return finding

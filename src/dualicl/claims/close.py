@@ -6,6 +6,7 @@ from typing import Literal
 from dualicl.claims.shared.logic import Finding, decide
 from dualicl.claims.shared.pairwise import Pairwise
 from dualicl.claims.shared.quantity import Measured
+from dualicl.core.estimate import Estimate
 from dualicl.core.spec import NonNegative
 
 
@@ -16,9 +17,9 @@ class Close(Pairwise):
     absolute: NonNegative = 0.0
 
     def compare(self, a: Measured, b: Measured, z: float, evidence: str) -> Finding:
-        tolerance = self.within * abs(b.value) + self.absolute
-        margin = tolerance - abs(a.value - b.value)
+        tolerance = b.estimate.absolute().times(self.within).plus(Estimate(self.absolute))
+        margin = tolerance.minus(a.estimate.minus(b.estimate).absolute())
         size = abs(a.value) + abs(b.value)
-        verdict = decide(margin, a.stderr + (1 + self.within) * b.stderr, z, size, strict=False)
-        evidence += f", with a tolerance of {tolerance:.2g}" if tolerance else ""
-        return Finding(verdict, margin / (size or math.inf), evidence)
+        verdict = decide(margin, z, size, strict=False)
+        evidence += f", with a tolerance of {tolerance.value:.2g}" if tolerance.value else ""
+        return Finding(verdict, margin.value / (size or math.inf), evidence)

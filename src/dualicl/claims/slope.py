@@ -6,6 +6,7 @@ from typing import Literal
 from dualicl.claims.base import Claim, Found, Outcome
 from dualicl.claims.shared.logic import Finding, at, decide, threshold
 from dualicl.claims.shared.quantity import AnyQuantity, Measured, grouped
+from dualicl.core.estimate import Estimate
 from dualicl.core.spec import Number, Positive
 
 
@@ -24,11 +25,10 @@ class Slope(Claim):
 
     def _slope(self, a: Measured, b: Measured, z: float) -> Finding:
         span = math.log(b.at["k"] / a.at["k"])
-        slope = math.log(b.value / a.value) / span
-        error = (a.stderr / a.value + b.stderr / b.value) / span
-        margin = self.within - abs(slope - self.power)
+        slope = b.estimate.log_ratio(a.estimate).times(1 / span)
+        margin = Estimate(self.within).minus(slope.minus(Estimate(self.power)).absolute())
         evidence = (
-            f"{at(a, without='k')}{self.of} has slope {slope:.3f} ± {error:.2g} from k = "
-            f"{a.at['k']} to {b.at['k']}, against {self.power:g} within {self.within:g}"
+            f"{at(a, without='k')}{self.of} has slope {slope.value:.3f} ± {slope.stderr:.2g} "
+            f"from k = {a.at['k']} to {b.at['k']}, against {self.power:g} within {self.within:g}"
         )
-        return Finding(decide(margin, error, z, abs(slope), strict=False), margin, evidence)
+        return Finding(decide(margin, z, abs(slope.value), strict=False), margin.value, evidence)

@@ -29,8 +29,7 @@ class Turns(Claim):
 
     def _turns(self, curve: list[Measured], z: float) -> Finding:
         first, sign = curve[0], 1 if self.shape == "peak" else -1
-        mark = first._replace(value=first.value + sign * self.by * abs(first.value))
-        mark = mark._replace(stderr=(1 + self.by) * first.stderr)
+        mark = first.plus(first.estimate.absolute().times(sign * self.by))
 
         def beyond(inner: Measured, outer: Measured, shown: Measured) -> Finding:
             evidence = f"{shown.text()} at k = {shown.at['k']}"

@@ -2,20 +2,11 @@
 
 import math
 from dataclasses import dataclass
-from typing import NamedTuple
 
 import numpy as np
 
+from dualicl.core.estimate import Estimate
 from dualicl.core.records import Floats
-
-
-class Estimate(NamedTuple):
-    """A mean over `n` prompts. The defaults describe an exact value."""
-
-    value: float
-    stderr: float = 0.0
-    n: int = 0
-    sd: float = 0.0  # across prompts
 
 
 @dataclass

@@ -10,7 +10,7 @@ from typing import Any
 
 import numpy as np
 
-from dualicl.core.moments import Estimate
+from dualicl.core.estimate import Estimate
 from dualicl.evaluation.scoring import score
 from dualicl.inference.linear_mixture import Engine
 from dualicl.metrics.base import Metric
@@ -72,7 +72,8 @@ def diagnose(
 
 def _above(a: Estimate, b: Estimate, comparisons: int) -> bool:
     z = -NormalDist().inv_cdf(FALSE_ALARM / comparisons)
-    return a.value - b.value > z * (a.stderr + b.stderr) + 1e-20  # the last term is rounding
+    excess = a.minus(b)
+    return excess.value > z * excess.stderr + 1e-20  # the last term is rounding
 
 
 def _first_retrieved(
@@ -81,7 +82,7 @@ def _first_retrieved(
     """The group that the first examples favour most over the prior, and how far it gets."""
     for start in range(1, len(ks)):
         group = max(range(len(prior)), key=lambda m: weights[m][start].value - prior[m])
-        gain = weights[group][start]._replace(value=weights[group][start].value - prior[group])
+        gain = weights[group][start].minus(Estimate(prior[group]))
         if _above(gain, Estimate(WEIGHT_SLACK), len(ks) * len(prior)):
             break
     else:

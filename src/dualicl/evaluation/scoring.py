@@ -6,7 +6,8 @@ from collections.abc import Iterable, Mapping, Sequence
 
 from dualicl.core.blocks import Block
 from dualicl.core.errors import JobError
-from dualicl.core.moments import Estimate, Moments
+from dualicl.core.estimate import Estimate
+from dualicl.core.moments import Moments
 from dualicl.metrics.base import Metric, MetricInput, Reference
 from dualicl.metrics.shared.gap import squared_gap
 from dualicl.predictors.base import Predict

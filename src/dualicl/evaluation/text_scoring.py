@@ -3,13 +3,12 @@
 import math
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
-from statistics import fmean
 from typing import NamedTuple
 
 import numpy as np
 
 from dualicl.core.episodes import Answer, Episode
-from dualicl.core.moments import Estimate
+from dualicl.core.estimate import Estimate, mean_over_tasks
 from dualicl.core.records import Floats
 from dualicl.metrics.shared.of_answers import TALLIES, measure
 
@@ -37,7 +36,7 @@ def score_answers(answered: Iterable[Answered]) -> dict[tuple[str, int], Estimat
     estimates = {}
     for (metric, k), found in by_task.items():
         if len(found) == len(tasks):
-            estimates[metric, k] = _mean_of_tasks(list(found.values()))
+            estimates[metric, k] = mean_over_tasks(list(found.values()))
         if len(tasks) > 1:
             estimates |= {(on_task(metric, task), k): value for task, value in found.items()}
     return dict(sorted(estimates.items()))
@@ -77,13 +76,3 @@ def clustered(seeds: Sequence[Floats], distinct: int, floor: bool = True) -> Est
         spread = max(variance, share * (1 - share))
     error = math.sqrt(spread / distinct + max(between - spread / n, 0))
     return Estimate(mean, error, n, math.sqrt(variance))
-
-
-def _mean_of_tasks(parts: Sequence[Estimate]) -> Estimate:
-    """The tasks are fixed, so their differences are no part of the error."""
-    return Estimate(
-        fmean(part.value for part in parts),
-        math.hypot(*(part.stderr for part in parts)) / len(parts),
-        sum(part.n for part in parts),
-        math.sqrt(fmean(part.sd**2 for part in parts)),
-    )

@@ -10,7 +10,8 @@ import numpy as np
 
 from dualicl.bounds.base import Bound, ConditionError, Facts, Problem, require
 from dualicl.core.blocks import Block
-from dualicl.core.moments import Estimate, Moments
+from dualicl.core.estimate import Estimate
+from dualicl.core.moments import Moments
 from dualicl.inference.linear_mixture import MAX_SIGNAL_TO_NOISE, Engine
 from dualicl.prompts.fixed_task import FixedTask
 from dualicl.worlds.linear_mixture import LinearMixture

@@ -1,8 +1,7 @@
 """Three-valued logic over noisy comparisons.
 
 A comparison is decided when its margin exceeds z standard errors, with z set by Bonferroni's
-inequality over all of a claim's comparisons. The two sides' standard errors are added, which is
-safe whatever their correlation.
+inequality over all of a claim's comparisons. A margin is an `Estimate`, and so has its error.
 """
 
 import math
@@ -12,6 +11,7 @@ from statistics import NormalDist
 from typing import NamedTuple
 
 from dualicl.claims.shared.quantity import Measured
+from dualicl.core.estimate import Estimate
 from dualicl.results.selection import describe
 
 #: The chance that Monte Carlo error decides any comparison of one claim the wrong way.
@@ -39,18 +39,18 @@ def threshold(comparisons: int) -> float:
     return -NormalDist().inv_cdf(ERROR_PER_CLAIM / (2 * max(comparisons, 1)))
 
 
-def decide(margin: float, error: float, z: float, size: float, *, strict: bool = True) -> Verdict:
+def decide(found: Estimate, z: float, size: float, *, strict: bool = True) -> Verdict:
     """Whether a margin between numbers of this `size` is positive. A tie counts unless `strict`."""
-    margin, error = (0.0 if abs(part) <= ROUNDING * size else part for part in (margin, error))
+    margin, error = (0.0 if abs(p) <= ROUNDING * size else p for p in (found.value, found.stderr))
     if margin > z * error or (margin == error == 0 and not strict):
         return Verdict.HOLDS
     return Verdict.FAILS if margin < -z * error or error == 0 else Verdict.INCONCLUSIVE
 
 
 def less(a: Measured, b: Measured, z: float, evidence: str, *, strict: bool = True) -> Finding:
-    margin, size = b.value - a.value, abs(a.value) + abs(b.value)
-    verdict = decide(margin, a.stderr + b.stderr, z, size, strict=strict)
-    return Finding(verdict, margin / (size or math.inf), evidence)
+    margin, size = b.estimate.minus(a.estimate), abs(a.value) + abs(b.value)
+    verdict = decide(margin, z, size, strict=strict)
+    return Finding(verdict, margin.value / (size or math.inf), evidence)
 
 
 def both(findings: Iterable[Finding]) -> Finding:

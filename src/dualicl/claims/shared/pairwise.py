@@ -2,7 +2,7 @@
 
 from dualicl.claims.base import Claim, Found, Outcome
 from dualicl.claims.shared.logic import Finding, at, threshold
-from dualicl.claims.shared.quantity import AnyQuantity, Measured, mean_over_k, paired
+from dualicl.claims.shared.quantity import AnyQuantity, Measured, means_over_k, paired
 
 
 class Pairwise(Claim):
@@ -19,7 +19,7 @@ class Pairwise(Claim):
                 # Over the k that both sides have: a bound may have only some.
                 shared = paired(left, right)
                 left, right = ([*{id(p[i]): p[i] for p in shared}.values()] for i in (0, 1))
-            left, right = mean_over_k(left), mean_over_k(right)
+            left, right = means_over_k(left), means_over_k(right)
         pairs = paired(left, right)
         z = threshold(len(pairs))
         findings = [self.compare(a, b, z, self._quote(a, b)) for a, b in pairs]

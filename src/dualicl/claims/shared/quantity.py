@@ -2,11 +2,11 @@
 
 from collections.abc import Mapping
 from difflib import get_close_matches
-from statistics import fmean
 from typing import Annotated, Any, NamedTuple
 
 from pydantic import BeforeValidator, Field
 
+from dualicl.core.estimate import Estimate, mean_over_k
 from dualicl.core.records import Row
 from dualicl.core.spec import BadKeyError, Natural, Number, Positive, Spec, suggest
 from dualicl.results.selection import (
@@ -27,14 +27,21 @@ SQUARED_ROUNDING = 1e-28
 class Measured(NamedTuple):
     #: The swept values, k, seed and training progress that it belongs to.
     at: dict[str, Any]
-    value: float
-    stderr: float
+    estimate: Estimate
+
+    @property
+    def value(self) -> float:
+        return self.estimate.value
 
     def times(self, factor: float) -> "Measured":
-        return Measured(self.at, factor * self.value, abs(factor) * self.stderr)
+        return Measured(self.at, self.estimate.times(factor))
+
+    def plus(self, other: Estimate) -> "Measured":
+        return Measured(self.at, self.estimate.plus(other))
 
     def text(self, digits: int = 4) -> str:
-        return f"{self.value:.{digits}g}" + f" ± {self.stderr:.2g}" * (self.stderr > 0)
+        error = self.estimate.stderr
+        return f"{self.value:.{digits}g}" + f" ± {error:.2g}" * (error > 0)
 
 
 class Span(Spec):
@@ -91,7 +98,7 @@ class Quantity(Spec):
     def look_up(self, results: Results, where: Where, k: Any, apart: set[str]) -> list[Measured]:
         """`where` and `k` are the claim's. `apart` may hold ``seed`` and ``progress``."""
         if self.of is None:
-            return [Measured({}, self.times, 0.0)]
+            return [Measured({}, Estimate(self.times))]
         series, _, name = self.of.rpartition(".")
         wanted: dict[str, Any] = {"series": [series], **where, **self.where}
         tables = ("curves", "seeds" if "seed" in apart else "snapshots")
@@ -109,9 +116,7 @@ class Quantity(Spec):
             facts = select(results.read("facts"), wanted | {"name": [name]})
             rows, keys = [row for row in facts if row["value"] is not None], []
         keys = [key for key in (*results.swept, *keys) if key not in self._fixed()]
-        found = [
-            Measured({k: r.get(k) for k in keys}, r["value"], r["stderr"] or 0.0) for r in rows
-        ]
+        found = [Measured({k: r.get(k) for k in keys}, Estimate.of_row(r)) for r in rows]
         return [value.times(self.times) for value in found]
 
 
@@ -140,13 +145,12 @@ def grouped(values: list[Measured], along: str) -> list[list[Measured]]:
     return list(groups.values())
 
 
-def mean_over_k(values: list[Measured]) -> list[Measured]:
-    """Values at different k share their prompts, so averaging is not let shrink the error."""
+def means_over_k(values: list[Measured]) -> list[Measured]:
+    """One for each curve among `values`."""
     return [
         Measured(
             {key: item for key, item in run[0].at.items() if key != "k"},
-            fmean(value.value for value in run),
-            fmean(value.stderr for value in run),
+            mean_over_k([value.estimate for value in run]),
         )
         for run in grouped(values, "k")
     ]
