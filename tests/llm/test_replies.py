@@ -5,7 +5,7 @@ from pathlib import Path
 import pytest
 
 from dualicl.core.errors import JobError
-from dualicl.llm import parsing
+from dualicl.llm import parsing, requests
 from dualicl.llm.replies import Replies, request_key
 from dualicl.llm.requests import Chat, Completion, Scoring
 
@@ -81,11 +81,6 @@ def test_a_reply_belongs_to_its_model_revision_and_whole_request():
     assert Replies(Path(), MODEL | {"revision": "abd"}).get(request) is None
 
 
-def test_the_keys_of_stored_replies_never_change():
-    assert request_key(Scoring("a", "b")) == "2f71db3d1de94f94e7f587226ecb4f7e"
-    assert Replies(Path(), MODEL).folder.name == "some_model-f01536d25503f4d6"
-
-
 def test_a_torn_line_loses_only_itself_and_a_later_format_is_refused():
     replies, requests = Replies(Path(), MODEL), [Completion(text, 1) for text in "abc"]
     for request in requests:
@@ -98,3 +93,20 @@ def test_a_torn_line_loses_only_itself_and_a_later_format_is_refused():
     file.write_text(file.read_text().replace("replies/1", "replies/2"))
     with pytest.raises(JobError, match="upgrade dualicl"):
         Replies(Path(), MODEL)
+
+
+def test_every_type_of_request_keeps_the_key_that_release_0_1_stored():
+    options = (Scoring("so so:", " yes"), Scoring("so so:", " nö"))
+    tuning = ("fine: yes\n", ("fine: yes",), (options,), 0.01, 3, requests.COMPARISON_VERSION)
+    concepts = ((options,), (options[:1],), 10, 1000, 16, 0.01, 3, requests.CONCEPTS_VERSION)
+    stored = {
+        options[1]: "c9f448317f6ca560e27c4af873e8d554",
+        Completion("1 + 1 =", 8): "9d2c6e13da2a912966feaad8dfe349fc",
+        Chat("Be brief.", "1 + 1?", 8): "1f33292ab2a2255af81f0bbd567d6362",
+        requests.Comparison(*tuning): "8246010f0607ba6d54863e91f158a08d",
+        requests.ConceptTraining(*concepts): "67e57659a0cac87fbbafd9365029448c",
+        requests.ConceptScoring("abc", "fine: yes"): "5f2d037b7f15386ac86b301bcb5f6bc3",
+    }
+    assert {request: request_key(request) for request in stored} == stored
+    assert set(map(type, stored)) == {t for t in vars(requests).values() if hasattr(t, "_fields")}
+    assert Replies(Path("store"), MODEL).folder == Path("store/replies/some_model-f01536d25503f4d6")

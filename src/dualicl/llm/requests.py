@@ -1,4 +1,7 @@
-"""What can be asked of a language model, and what every back end offers."""
+"""What can be asked of a language model, and what every back end offers.
+
+A stored reply is found by its request's class name, field names and values, so none may change.
+"""
 
 from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple, Protocol
@@ -66,7 +69,8 @@ class ConceptScoring(NamedTuple):
     example: str
 
 
-#: Part of the keys of stored replies. Change one when, and only when, its method's numbers change.
+#: Part of the keys of stored replies. Change one when, and only when, its method's numbers change,
+#: which tests/llm/test_versions.py detects.
 COMPARISON_VERSION = "50c4a377082ab5463d20e91a6907e33391d499f105e732269c1f81a97bb27200"
 CONCEPTS_VERSION = "e391b6572bb7e4182beca4f5a700201707c7cd58ebcbca892be66ee2d1ebe0a4"
 
