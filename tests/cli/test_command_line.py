@@ -36,7 +36,7 @@ def test_init_writes_a_study_that_plans_and_overwrites_nothing():
     assert "study.yaml exists" in refusal("init")
     assert Path("study.yaml").read_text() == "mine"
     dualicl("init", "--force", "--from", "paper")
-    assert "figure_3" in read_yaml(Path("study.yaml")).data["experiments"]
+    assert "figure_9" in read_yaml(Path("study.yaml")).data["experiments"]
 
 
 def test_bad_arguments_get_one_line():
@@ -83,6 +83,7 @@ def validator():
 
 STUDIES = [
     *shipped.studies().values(),
+    *ROOT.glob("workflow/studies/*/*.yaml"),
     *ROOT.glob("examples/*/study.yaml"),
     ROOT / "src/dualicl/cli/starter/study.yaml",
 ]

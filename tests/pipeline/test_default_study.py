@@ -6,7 +6,7 @@ from base64 import b64decode
 
 import pyarrow.parquet as pq
 import pytest
-import yaml
+from examples import written_experiments
 from matplotlib.image import imread
 from workspaces import ROOT, Workspace
 
@@ -14,7 +14,7 @@ from dualicl.plan.pipeline import plan
 from dualicl.plan.study import read_study
 
 pytestmark = pytest.mark.xdist_group("default study")
-WRITTEN = yaml.safe_load((ROOT / "config.yaml").read_text(encoding="utf-8"))["experiments"]
+WRITTEN = written_experiments(ROOT / "config.yaml")
 
 
 @pytest.fixture(scope="module")

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-import yaml
+from examples import written_experiments
 from in_process import prepare, run_study, write_study
 from PIL import Image
 from workspaces import ROOT
@@ -16,7 +16,7 @@ from dualicl.plan.costs import request
 from dualicl.store import tables
 
 SURVEY = ROOT / "workflow" / "studies" / "survey.yaml"
-NAMES = set(yaml.safe_load(SURVEY.read_text(encoding="utf-8"))["experiments"])
+NAMES = set(written_experiments(SURVEY))
 CLASSES = {"kind": "gaussian_classes", "d": 4, "classes": 64, "labels": 4}
 
 

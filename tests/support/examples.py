@@ -7,8 +7,9 @@ import yaml
 
 from dualicl.core.context import Context
 from dualicl.core.loader import load
+from dualicl.plan.includes import read_with_includes
 from dualicl.plan.pipeline import plan
-from dualicl.plan.study import read_study
+from dualicl.plan.study import StudyFile, read_study
 from dualicl.plan.variation import with_value
 from dualicl.worlds.linear_mixture import LinearMixture
 
@@ -62,3 +63,9 @@ def tetrahedron(delta):
 
 def prompts_for(world, **keys):
     return load("prompts", keys, Context(world=world))
+
+
+def written_experiments(path):
+    """Those of the study file and of the files that it includes, not yet validated."""
+    defaults = {key: field.default for key, field in StudyFile.model_fields.items()}
+    return read_with_includes(path, defaults).data["experiments"]

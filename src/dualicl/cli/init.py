@@ -10,7 +10,6 @@ from dualicl.store.atomic import write_json, write_text
 
 STARTER = Path(__file__).parent / "starter"
 SCHEMA = "study.schema.json"
-SCHEMA_LINE = f"# yaml-language-server: $schema={SCHEMA}\n"
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -26,16 +25,20 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 def main(arguments: Namespace) -> None:
     folder = arguments.folder
-    if arguments.shipped:
-        sources = {DEFAULT_STUDY: shipped.studies()[arguments.shipped]}
+    if study := arguments.shipped:
+        topics = sorted((shipped.ROOT / shipped.STUDIES / study).glob("*.yaml"))
+        sources = {DEFAULT_STUDY: shipped.studies()[study]}
+        sources |= {f"{study}/{topic.name}": topic for topic in topics}
     else:
         sources = {name: STARTER / name for name in (DEFAULT_STUDY, "my_model.py")}
     for name in sources:
         if (folder / name).exists() and not arguments.force:
             raise ValueError(f"{folder / name} exists; name another folder, or add --force")
     for name, source in sources.items():
-        first_line = SCHEMA_LINE if name == DEFAULT_STUDY else ""
-        write_text(folder / name, first_line + source.read_text(encoding="utf-8"))
+        text = source.read_text(encoding="utf-8").replace(f"- {shipped.STUDIES}/", "- ")
+        if name.endswith(".yaml"):
+            text = f"# yaml-language-server: $schema={'../' * name.count('/')}{SCHEMA}\n{text}"
+        write_text(folder / name, text)
     write_json(folder / SCHEMA, study_schema())
     print(f"Wrote {', '.join([*sources, SCHEMA])} in {folder.absolute()}")
     print(f"Next{'' if folder == Path() else ', in that folder'}: dualicl run")

@@ -5,6 +5,7 @@ Each reader gives rows of texts with the publisher's code for their class.
 
 import io
 import json
+import re
 import zipfile
 from collections.abc import Iterator, Mapping, Sequence
 
@@ -13,14 +14,15 @@ from dualicl.readers.text import decode
 Rows = Iterator[tuple[tuple[str, ...], str]]
 
 
-def lines(raw: bytes) -> list[str]:
+def lines(raw: bytes, encoding: str | None = None) -> list[str]:
+    text = raw.decode(encoding, errors="replace") if encoding else decode(raw, "its text")
     # Not `splitlines`, which also breaks at characters that occur inside these sentences.
-    return [line for line in decode(raw).split("\n") if line.strip()]
+    return [line for line in re.split("[\r\n]", text) if line.strip()]
 
 
-def zipped_lines(raw: bytes, member: str) -> list[str]:
+def zipped_lines(raw: bytes, member: str, encoding: str | None = None) -> list[str]:
     with zipfile.ZipFile(io.BytesIO(raw)) as archive:
-        return lines(archive.read(member))
+        return lines(archive.read(member), encoding)
 
 
 def tab_separated(raw: bytes, texts: Sequence[int], label: int, header: bool = True) -> Rows:
@@ -44,7 +46,7 @@ def question_classes(raw: bytes) -> Rows:
 
 def phrase_bank(raw: bytes) -> Rows:
     """``sentence@class``."""
-    for line in zipped_lines(raw, "FinancialPhraseBank-v1.0/Sentences_AllAgree.txt"):
+    for line in zipped_lines(raw, "FinancialPhraseBank-v1.0/Sentences_AllAgree.txt", "cp1252"):
         sentence, code = line.rsplit("@", 1)
         yield (sentence,), code.strip()
 

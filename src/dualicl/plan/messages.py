@@ -25,16 +25,16 @@ def within(*path: str) -> Iterator[None]:
 
 
 @contextmanager
-def located(name: str, lines: Mapping[str, int]) -> Iterator[None]:
+def located(name: str, places: Mapping[str, str]) -> Iterator[None]:
     """Report any failure inside the block as a StudyError with its file and line."""
     try:
         with within():
             yield
     except BadKeyError as error:
         nearest = error.key.partition("[")[0]
-        while nearest and nearest not in lines:
+        while nearest and nearest not in places:
             nearest = nearest.rpartition(".")[0]
-        place = f"{name}, line {lines[nearest]}" if nearest else name
+        place = places[nearest] if nearest else name
         cause = error.cause if len(error.cause) <= MAX_SHOWN else error.cause[:MAX_SHOWN] + "…"
         raise StudyError(": ".join(filter(None, (place, error.key, cause)))) from None
 

@@ -47,12 +47,13 @@ def study_schema() -> Schema:
     )
     for key, value in experiment["properties"].items():  # a key left empty counts as absent
         experiment["properties"][key] = {"if": {"type": "null"}, "else": value}
-    root = builder.model(StudyFile, experiments=_named(experiment) | {"minProperties": 1})
+    root = builder.model(StudyFile, experiments=_named(experiment))
+    root["properties"]["include"] = _one_or_many({"type": "string"})
     return {
         "$schema": "http://json-schema.org/draft-07/schema#",
         "title": "dualicl study",
         **root,
-        "required": ["experiments"],
+        "anyOf": [{"required": ["experiments"]}, {"required": ["include"]}],
         "definitions": builder.definitions,
     }
 

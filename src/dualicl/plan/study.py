@@ -1,22 +1,26 @@
 """Reads and validates a whole study, so that bad input fails before any job starts."""
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, Literal
+
+from pydantic import Field
 
 from dualicl.core.context import DATASETS, Context, Scale
 from dualicl.core.errors import StudyError, Unavailable
 from dualicl.core.spec import BadKeyError, Count, Natural, Spec
 from dualicl.plan.experiment import Experiment, read_experiment
+from dualicl.plan.includes import FORMAT, read_with_includes
 from dualicl.plan.messages import located, within
 from dualicl.plan.names import check_file_names
-from dualicl.plan.variation import at_scale, with_value
-from dualicl.plan.yaml_file import parse_yaml, read_yaml
+from dualicl.plan.variation import at_scale, sweep_size, with_value
+from dualicl.plan.yaml_file import parse_yaml
 from dualicl.usercode.files import locate
 
-FORMAT = 1
 MAX_EXPERIMENTS = 200
+#: Of all sweeps together. It is twice the limit on jobs, since points may share their jobs.
+MAX_POINTS = 10_000
 
 
 class Settings(Spec):
@@ -36,7 +40,7 @@ class Settings(Spec):
 
 
 class StudyFile(Settings):
-    format: Count = FORMAT
+    format: Count = Field(FORMAT, le=FORMAT)
     title: str = "dualicl study"
     #: Ignored: a place for YAML anchors.
     define: Any = None
@@ -75,10 +79,9 @@ def read_study(
 
     `narrow` picks the part of the written study that is to be validated.
     """
-    data, lines = read_yaml(path)
-    if not isinstance(data, dict):
-        raise StudyError(f"{path} is not a study: it needs the key 'experiments'")
-    in_file = dict(data)
+    defaults = {key: field.default for key, field in StudyFile.model_fields.items()}
+    written = read_with_includes(path, defaults)
+    data = in_file = written.data
     with located("the command line", {}):
         Settings.model_validate(settings or {})
         data = data | dict(settings or {})
@@ -87,13 +90,15 @@ def read_study(
             if not equals:
                 raise ValueError(f"write {override!r} as key=value")
             with within(key):
+                if key.strip().partition(".")[0] == "include":
+                    raise ValueError("can be set only in the study file")
                 value = parse_yaml(text, f"the value of {key}").data
                 if key.strip().startswith("model."):
                     data = data | {"model": _model_keys(data)}
                 data = with_value(data, key.strip().split("."), value)
         data |= _paths_from_here({k: v for k, v in data.items() if v is not in_file.get(k)})
-    with located(str(path), lines):
-        return _validate(narrow(data), path.parent.absolute())
+    with located(str(path), written.places):
+        return _validate(narrow(data), path.parent.absolute(), written.folders)
 
 
 def _model_keys(data: dict[str, Any]) -> Any:
@@ -108,11 +113,21 @@ def _paths_from_here(typed: dict[str, Any]) -> dict[str, Any]:
     if isinstance(data := typed.get("data"), str):
         with within("data"):
             folders["data"] = str(_data_folder(data, None))
-    model = typed.get("model")
-    model = model if isinstance(model, dict) else {"name": model}
-    if isinstance(name := model.get("name"), str) and Path(name).is_dir() and "server" not in model:
-        folders["model"] = model | {"name": str(Path(name).absolute())}
+    if "model" in typed:
+        folders["model"] = _model_from(Path(), typed["model"])
     return folders
+
+
+def _model_from(folder: Path, model: Any) -> Any:
+    """`model`, with an absolute name if it names a folder that is found from `folder`."""
+    keys = model if isinstance(model, dict) else {"name": model}
+    if (
+        isinstance(name := keys.get("name"), str)
+        and (folder / name).is_dir()
+        and "server" not in keys
+    ):
+        return keys | {"name": str((folder / name).absolute())}
+    return model
 
 
 def _data_folder(named: str | None, context: Context | None) -> Path:
@@ -125,10 +140,17 @@ def _data_folder(named: str | None, context: Context | None) -> Path:
     return folder
 
 
-def _validate(data: dict[str, Any], folder: Path) -> Study:
-    # Before the keys are checked, since a later format may have keys that this one lacks.
-    if isinstance(data.get("format"), int) and data["format"] > FORMAT:
-        raise BadKeyError("format", f"this release reads up to format {FORMAT}: upgrade dualicl")
+def _check_points(experiments: dict[str, Any]) -> None:
+    """Counting them takes a moment, and validating them may take minutes."""
+    points = 0
+    for name, experiment in experiments.items():
+        with within(name):
+            points += sweep_size(experiment)
+    if points > MAX_POINTS:
+        raise ValueError(f"{points:,} swept points in all are past the limit of {MAX_POINTS:,}")
+
+
+def _validate(data: dict[str, Any], folder: Path, folders: Mapping[str, Path]) -> Study:
     written = StudyFile.model_validate(data)
     if not 1 <= len(written.experiments) <= MAX_EXPERIMENTS:
         raise BadKeyError("experiments", f"needs at least 1, and the limit is {MAX_EXPERIMENTS}")
@@ -139,11 +161,17 @@ def _validate(data: dict[str, Any], folder: Path) -> Study:
     experiments, left_out = {}, {}
     with within("experiments"):
         check_file_names(written.experiments)
-        for name, given in written.experiments.items():
+        scaled = {
+            name: at_scale(given, written.scale) for name, given in written.experiments.items()
+        }
+        _check_points(scaled)
+        for name, given in scaled.items():
+            own = context
+            if folders.get(name, folder) != folder:
+                own = replace(context, folder=folders[name], model=_model_from(folder, model))
             try:
                 with within(name):
-                    scaled = at_scale(given, written.scale)
-                    experiments[name] = read_experiment(name, scaled, context)
+                    experiments[name] = read_experiment(name, given, own)
             except Unavailable as reason:
                 left_out[name] = reason.args
     if not experiments:

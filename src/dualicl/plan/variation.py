@@ -57,10 +57,26 @@ def with_value(data: Any, path: list[str], value: Any) -> Any:
     return {**data, key: with_value(data.get(key), rest, value)}
 
 
+def sweep_size(experiment: object) -> int:
+    """How many points an experiment that is not yet validated has."""
+    sweep = experiment.get("sweep") if isinstance(experiment, dict) else None
+    return math.prod(map(len, _axes(sweep).values())) if isinstance(sweep, dict) else 1
+
+
 def sweep_points(
     experiment: dict[str, Any], sweep: dict[str, Any]
 ) -> Iterator[tuple[dict[str, Label], dict[str, Any]]]:
     """Each combination of the swept values: its labels, and the experiment with them set."""
+    axes = _axes(sweep)
+    for combination in product(*(axis.items() for axis in axes.values())):
+        varied = experiment
+        for key, (_, value) in zip(axes, combination, strict=True):
+            with within("sweep", key):
+                varied = with_value(varied, key.split("."), value)
+        yield {key: label for key, (label, _) in zip(axes, combination, strict=True)}, varied
+
+
+def _axes(sweep: dict[str, Any]) -> dict[str, dict[Label, Any]]:
     axes = {}
     for key in sorted(sweep):
         with within("sweep", key):
@@ -70,12 +86,7 @@ def sweep_points(
         raise BadKeyError(
             "sweep", f"{size:,} combinations are past the limit of {MAX_SWEEP_POINTS}"
         )
-    for combination in product(*(axis.items() for axis in axes.values())):
-        varied = experiment
-        for key, (_, value) in zip(axes, combination, strict=True):
-            with within("sweep", key):
-                varied = with_value(varied, key.split("."), value)
-        yield {key: label for key, (label, _) in zip(axes, combination, strict=True)}, varied
+    return axes
 
 
 def _axis(key: str, values: object) -> dict[Label, Any]:

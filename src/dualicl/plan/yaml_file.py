@@ -1,14 +1,16 @@
 """Reads YAML strictly: no duplicate keys, no tags, bounded size, and a line for every key.
 
-Scalars follow YAML 1.2, so ``1e-5`` is a number and ``no`` and ``010`` hold no surprises.
+Keys are text, and values follow YAML 1.2: ``1e-5`` is a number, and ``no`` and ``010`` hold no
+surprises. PyYAML parses, composes and merges; this module only checks each node.
 """
 
 import re
-from collections.abc import Iterator
+from itertools import pairwise
 from pathlib import Path
 from typing import Any, NamedTuple
 
 import yaml
+from yaml.composer import Composer
 
 from dualicl.core.errors import StudyError
 from dualicl.readers.text import decode
@@ -18,16 +20,20 @@ MAX_DEPTH = 20
 #: Counted with every alias written out, which is what later steps have to walk through.
 MAX_VALUES = 500_000
 
-_WORDS = {"": None, "~": None, "null": None, "true": True, "false": False}
-_INTEGER = re.compile(r"[-+]?\d{1,30}", re.ASCII)
-_REAL = re.compile(r"[-+]?(\d+\.?\d*|\.\d+)(e[-+]?\d+)?", re.ASCII | re.IGNORECASE)
-_NOT_FINITE = re.compile(r"[-+]?\.(inf|nan)", re.IGNORECASE)
+_TAG = "tag:yaml.org,2002:"
+_SCALARS = {
+    "null": r"|~|null",
+    "bool": r"true|false",
+    "int": r"[-+]?\d{1,30}",
+    "float": r"[-+]?((\d+\.?\d*|\.\d+)(e[-+]?\d+)?|\.inf|\.nan)",
+}
 
 
 class Document(NamedTuple):
     data: Any
-    #: Dotted key path -> line number.
-    lines: dict[str, int]
+    #: Dotted key path -> the file and line, as a message names them.
+    places: dict[str, str]
+    values: int
 
 
 def read_yaml(path: Path) -> Document:
@@ -38,14 +44,13 @@ def read_yaml(path: Path) -> Document:
         raise StudyError(f"cannot read {path}: {error.strerror}") from None
     if len(raw) > MAX_BYTES:
         raise StudyError(f"{path} is past the limit of {MAX_BYTES:,} bytes")
-    return parse_yaml(decode(raw), str(path))
+    return parse_yaml(decode(raw, str(path)), str(path))
 
 
 def parse_yaml(text: str, name: str) -> Document:
-    loader = getattr(yaml, "CSafeLoader", yaml.SafeLoader)
     text = text.replace("\u00a0", " ")  # pasted from a page; YAML would not take it for a space
     try:
-        return _Builder(yaml.parse(text, loader), name).document()
+        return _Loader(text, name).document()
     except yaml.MarkedYAMLError as error:
         line = getattr(error.problem_mark, "line", 0) + 1
         tabs = "\t" in "".join(text.splitlines()[line - 1 : line])
@@ -55,91 +60,109 @@ def parse_yaml(text: str, name: str) -> Document:
         raise StudyError(f"{name} is not a text file: it holds control characters") from None
 
 
-def _line(event: Any) -> int:
-    return event.start_mark.line + 1
+_Parser: Any = getattr(yaml, "CSafeLoader", yaml.SafeLoader)
 
 
-def _scalar(event: Any) -> object:
-    text = event.value
-    if event.style:  # quoted, or a block of text
-        return text
-    if text.lower() in _WORDS:
-        return _WORDS[text.lower()]
-    if _INTEGER.fullmatch(text):
-        return int(text)
-    if _NOT_FINITE.fullmatch(text):
-        return float(text.replace(".", ""))
-    return float(text) if _REAL.fullmatch(text) else text
+class _Loader(_Parser, Composer):  # type: ignore[misc]
+    """The C parser, which is quick, under the Python composer, which can be watched."""
 
+    yaml_implicit_resolvers: Any = {}  # noqa: RUF012 (PyYAML's own table, of YAML 1.1)
 
-class _Builder:
-    def __init__(self, events: Iterator[Any], name: str) -> None:
-        self.events, self.name = events, name
-        self.lines: dict[str, int] = {}
-        self.anchors: dict[str, tuple[Any, int, int]] = {}  # the value, its size and its depth
-        self.values = self.deepest = 0
+    def __init__(self, text: str, name: str) -> None:
+        _Parser.__init__(self, text)
+        Composer.__init__(self)
+        self.name, self.places, self.path = name, dict[str, str](), list[str]()
+        #: Each complete node's count of values and of levels, with aliases written out.
+        self.sizes: dict[Any, tuple[int, int]] = {}
+        self.values = 0
 
-    def fail(self, event: Any, cause: str) -> StudyError:
-        return StudyError(f"{self.name}, line {_line(event)}: {cause}")
+    def place(self, node: Any) -> str:
+        return f"{self.name}, line {node.start_mark.line + 1}"
+
+    def fail(self, node: Any, cause: str) -> StudyError:
+        return StudyError(f"{self.place(node)}: {cause}")
 
     def document(self) -> Document:
-        documents = []
-        for event in self.events:
-            if isinstance(event, yaml.DocumentStartEvent):
-                documents.append(self.value(next(self.events), "", 0))
-                if any(later is not None for later in documents[1:]):
-                    raise self.fail(event, "a second YAML document starts here; keep one")
-        return Document(documents[0] if documents else None, self.lines)
+        nodes: list[Any] = []
+        while Composer.check_node(self):
+            nodes.append(self.compose_document())
+            if len(nodes) > 1 and nodes[-1].tag != f"{_TAG}null":
+                raise self.fail(nodes[-1], "a second YAML document starts here; keep one")
+        data = self.construct_document(nodes[0]) if nodes else None
+        return Document(data, self.places, self.values)
 
-    def value(self, event: Any, path: str, depth: int) -> Any:
-        if isinstance(event, yaml.AliasEvent):
-            if event.anchor not in self.anchors:
-                raise self.fail(event, f"*{event.anchor} names no complete anchor above it")
-            value, size, height = self.anchors[event.anchor]
-            self.count(event, size, depth + height)
-            return value
-        if event.tag:
-            raise self.fail(event, f"YAML tags such as {event.tag} are not allowed")
-        before, outer_deepest, self.deepest = self.values, self.deepest, depth
-        self.count(event, 1, depth)
-        if isinstance(event, yaml.ScalarEvent):
-            value = _scalar(event)
-        elif isinstance(event, yaml.SequenceStartEvent):
-            value = [self.value(item, path, depth + 1) for item in self.until_end()]
-        else:
-            value = self.mapping(path, depth + 1)
-        if event.anchor:
-            self.anchors[event.anchor] = (value, self.values - before, self.deepest - depth)
-        self.deepest = max(self.deepest, outer_deepest)
-        return value
-
-    def count(self, event: Any, size: int, depth: int) -> None:
-        self.values += size
-        self.deepest = max(self.deepest, depth)
-        if depth > MAX_DEPTH:
+    def compose_node(self, parent: Any, index: Any) -> Any:
+        """`index` is a value's key, an item's position, or None for a key."""
+        event = self.peek_event()
+        is_alias, is_key = isinstance(event, yaml.AliasEvent), index is None and parent is not None
+        if is_key and not isinstance(event, yaml.ScalarEvent):
+            raise self.fail(event, "a key must be plain text")
+        if is_alias and self.anchors.get(event.anchor) not in self.sizes:
+            raise self.fail(event, f"*{event.anchor} names no complete anchor above it")
+        if not is_alias:
+            if event.tag:
+                raise self.fail(event, f"YAML tags such as {event.tag} are not allowed")
+            self.anchors.pop(event.anchor, None)  # YAML lets a name be used again
+        values, levels = self.sizes[self.anchors[event.anchor]] if is_alias else (1, 0)
+        before, self.values = self.values, self.values + values * (not is_key)
+        if len(self.path) + levels > MAX_DEPTH:
             raise self.fail(event, f"nesting is past the limit of {MAX_DEPTH} levels")
         if self.values > MAX_VALUES:
             raise self.fail(event, f"with its aliases, past the limit of {MAX_VALUES:,} values")
 
-    def until_end(self) -> Iterator[Any]:
-        while not isinstance(event := next(self.events), yaml.CollectionEndEvent):
-            yield event
+        self.path.append(index.value if isinstance(index, yaml.Node) else "")
+        node: Any = Composer.compose_node(self, parent, index)
+        if is_key:
+            node.tag = _TAG + ("merge" if node.value == "<<" else "str")
+        if not is_alias:
+            levels = max((self.sizes[child][1] + 1 for child in self.checked(node)), default=0)
+            self.sizes[node] = (self.values - before, levels)
+        self.path.pop()
+        return node
 
-    def mapping(self, path: str, depth: int) -> dict[str, Any]:
-        own: dict[str, Any] = {}
-        lines: dict[str, int] = {}
-        for event in self.until_end():
-            if not isinstance(event, yaml.ScalarEvent):
-                raise self.fail(event, "a key must be plain text")
-            key = event.value
-            key_path = f"{path}.{key}" if path else key
-            if key in own:
-                raise self.fail(event, f"{key_path}: duplicate key, first on line {lines[key]}")
-            lines[key] = self.lines[key_path] = _line(event)
-            own[key] = self.value(next(self.events), key_path, depth)
-            if key == "<<":
-                own[key] = own[key] if isinstance(own[key], list) else [own[key]]
-                if not all(isinstance(source, dict) for source in own[key]):
-                    raise self.fail(event, "<< must merge keys and values")
-        merged = {k: v for source in reversed(own.pop("<<", [])) for k, v in source.items()}
-        return merged | own
+    def checked(self, node: Any) -> list[Any]:
+        """The nodes directly within `node`."""
+        if isinstance(node, yaml.ScalarNode):
+            return []
+        children = node.value
+        if isinstance(node, yaml.MappingNode):
+            children, seen = [part for pair in node.value for part in pair], dict[str, Any]()
+            for key, _ in node.value:
+                path = ".".join(filter(None, [*self.path, key.value]))
+                if (first := seen.setdefault(key.value, key)) is not key:
+                    line = first.start_mark.line + 1
+                    raise self.fail(key, f"{path}: duplicate key, first on line {line}")
+                self.places[path] = self.place(key)
+        if node.flow_style and (pair := _split_number(node)):
+            left, right = (part.value for part in pair)
+            raise self.fail(
+                pair[0],
+                f"{left},{right} may be one number or two; write one number without a comma, "
+                f"or two as {left}, {right}",
+            )
+        return children
+
+
+for _type, _pattern in _SCALARS.items():
+    _Loader.add_implicit_resolver(_TAG + _type, re.compile(rf"(?ai)(?:{_pattern})\Z"), None)
+_Loader.add_constructor(f"{_TAG}int", lambda _, node: int(node.value))  # 010 is not octal
+
+
+def _split_number(node: Any) -> tuple[Any, Any] | None:
+    """The halves of a 10,000 or a 0,05, which YAML parts at the comma. ``[1,10,100]`` is fine."""
+    if isinstance(node, yaml.MappingNode):  # {to: 10,000} has the key 000, with no value
+        pairs = [(a, key) for (_, a), (key, b) in pairwise(node.value) if b.value == ""]
+        right = r"\d[\d.]*"
+    else:
+        pairs = list(pairwise(node.value))
+        spaced = any(a.end_mark.line == b.start_mark.line and _gap(a, b) > 1 for a, b in pairs)
+        right = r"(0\d+|\d{3})(\.\d*)?" if spaced else r"0\d+(\.\d*)?"
+    for a, b in pairs:
+        plain = _gap(a, b) == 1 and a.tag == f"{_TAG}int" and b.id == "scalar" and not b.style
+        if plain and re.fullmatch(rf"[-+]?(0|[1-9]\d{{0,2}}),{right}", f"{a.value},{b.value}"):
+            return a, b
+    return None
+
+
+def _gap(left: Any, right: Any) -> int:
+    return right.start_mark.index - left.end_mark.index

@@ -1,6 +1,7 @@
 """Reads a user's labelled texts: CSV, TSV, Parquet or JSON Lines, MetaICL's included."""
 
 import json
+import re
 import unicodedata
 from collections.abc import Iterator, Sequence
 from pathlib import Path
@@ -12,6 +13,8 @@ from dualicl.readers.text import decode
 
 OPTIONS = "options"
 MAX_CLASSES = 100
+#: A bracket, after any spaces and the bytes of a byte-order mark, in any encoding.
+_JSON_START = re.compile(rb"[\s\0\xef\xbb\xbf\xfe\xff]*[{\[]")
 
 
 class Example(NamedTuple):
@@ -25,9 +28,8 @@ def read_examples(path: Path, inputs: Sequence[str], output: str) -> list[Exampl
     names = [plain_name(name) for name in (*inputs, output)]
     wanted = {*names, OPTIONS}.__contains__
     raw = read_bytes(path)
-    start = "" if raw.startswith(b"PAR1") else decode(raw[:4096]).lstrip()
-    if start.startswith(("{", "[")) or path.suffix.lower() in (".json", ".jsonl"):
-        columns, places = _json_columns(decode(raw), str(path), names)
+    if _JSON_START.match(raw) or path.suffix.lower() in (".json", ".jsonl"):
+        columns, places = _json_columns(decode(raw, str(path)), str(path), names)
     else:
         cells = split_cells(raw, str(path), wanted, prose=(*inputs, output))
         cells.require(*names)

@@ -51,7 +51,7 @@ def split_cells(raw: bytes, name: str, wanted: Wanted, prose: Sequence[str] = ()
         cells = _read_parquet(raw, name, wanted)
     else:
         if not raw.isascii() or any(byte in raw for byte in (b"\r", b"\0", b"\x1a")):
-            raw = decode(raw).encode()
+            raw = decode(raw, name).encode()
         cells = read_delimited(raw, name, wanted, prose)
     if not len(cells.places.numbers):
         raise ValueError(f"{name} is empty: it has a header but no rows")

@@ -1,0 +1,191 @@
+# Bounded efficacy (section 6, Appendices M and N).
+
+define:
+  # Four task groups with mu_m = w_m. delta sets sigma_mu² / sigma_x² and sigma_w² / sigma_y².
+  - &tetrahedron {kind: linear_mixture, arrangement: tetrahedron, delta: 1/16}
+  # A task near group 1: 2 w_1 + w_2 + 0.2 w_3, scaled to unit norm. Its labels have no noise.
+  - &near_group_1 {kind: fixed_task, blend: {1: 2, 2: 1, 3: 0.2}}
+  - &some {smoke: 200, laptop: 20000}
+  - &many {smoke: 200, laptop: 50000}
+
+experiments:
+  biased_labels:
+    description: >
+      Labels from a task near group 1, scored against group 1's own function. They help while they
+      retrieve the group, and hurt once they are learnt.
+    world: *tetrahedron
+    prompts:
+      <<: *near_group_1
+      target_group: 1
+      k: {to: 1048576, spacing: doubling}
+      count: *many
+    bounds:
+      [theorem_6_1, theorem_6_1_asymptotic, jensen_biased, biased_closed_form, large_k_limit_biased]
+    sweep:
+      world.delta: {smoke: [1e-5], laptop: [1e-5, 1/81, 1/16]}
+    figures:
+      biased_labels:
+        kind: curves
+        caption: >
+          Theorem 6.1 has a value only on its interval of k, which is empty unless δ is far below
+          the paper's values. The Jensen bound and the closed form hold at every k. Near the bottom
+          of the first dip, rare prompts carry the mean, so it is poorly estimated.
+        columns: world.delta
+        panels:
+          - metric: retrieval_risk
+            series: [bayes, jensen_biased, biased_closed_form, theorem_6_1]
+            y: log
+          - metric: retrieval_risk
+            series: [bayes, large_k_limit_biased, theorem_6_1_asymptotic]
+            limits: [0, 1.2]
+    claims:
+      bounded_efficacy:
+        source: Section 6
+        says: Under biased labels, the retrieval risk at least halves and then rises again.
+        kind: turns
+        of: bayes.retrieval_risk
+        shape: dip
+        by: 0.5
+      theorem_6_1: &bounds_the_retrieval_risk
+        source: Theorem 6.1
+        says: On its interval of k, the retrieval risk is at most the bound.
+        kind: below
+        left: bayes.retrieval_risk
+        right: theorem_6_1.retrieval_risk
+        resolution: 0.1
+      theorem_6_1_asymptotic:
+        <<: *bounds_the_retrieval_risk
+        source: Theorem 6.1, asymptotic form
+        says: From k = 1,024 the retrieval risk is at most the asymptotic bound.
+        right: theorem_6_1_asymptotic.retrieval_risk
+        k: {start: 1024}
+      jensen_biased:
+        <<: *bounds_the_retrieval_risk
+        source: Jensen bound
+        says: The retrieval risk is at most its Jensen bound, at every k.
+        right: jensen_biased.retrieval_risk
+      closed_form:
+        <<: *bounds_the_retrieval_risk
+        source: Closed-form bound
+        says: The retrieval risk is at most the closed form, at every k.
+        right: biased_closed_form.retrieval_risk
+      biased_asymptote:
+        source: Large-k limit
+        says: From k·δ = 100 the retrieval risk is within 5% of its asymptote.
+        kind: close
+        left: bayes.retrieval_risk
+        right: large_k_limit_biased.retrieval_risk
+        within: 0.05
+        where: {world.delta: {smoke: [1e-5], laptop: [1/81, 1/16]}}
+        k: {start: 8192}
+
+  theorem_6_1_interval:
+    description: Theorem 6.1's interval of k at every δ that the paper plots, and at one far below.
+    world: *tetrahedron
+    prompts: {<<: *near_group_1, target_group: 1, k: {to: 65536, spacing: doubling}, count: 200}
+    bounds: [theorem_6_1]
+    diagnosis: false
+    sweep:
+      world.delta:
+        smoke: [1e-5, 1/256]
+        laptop: [1e-5, 1/256, 1/81, 1/64, 1/16, 1/9, 1/4, 1, 9, 81]
+    figures: {}
+    claims:
+      empty:
+        source: Theorem 6.1 and Appendix M.1.5
+        says: At every δ that the paper plots, no k meets all of the proof's conditions.
+        kind: close
+        left: theorem_6_1.interval_empty
+        right: 1
+        where: &plotted
+          world.delta: {smoke: [1/256], laptop: [1/256, 1/81, 1/64, 1/16, 1/9, 1/4, 1, 9, 81]}
+      not_empty:
+        source: Theorem 6.1
+        says: For small enough δ, here 1e-5, the interval is not empty.
+        kind: close
+        left: theorem_6_1.interval_empty
+        right: 0
+        where: {world.delta: 1e-5}
+      explains_the_plots:
+        <<: *bounds_the_retrieval_risk
+        says: Theorem 6.1 bounds the retrieval risk at the δ that the paper plots.
+        where: *plotted
+
+  figure_18:
+    description: >
+      Bounded efficacy under label noise. The paper gives no prior; we take the tetrahedron.
+    world: *tetrahedron
+    prompts: {<<: *near_group_1, target_group: 1, k: {to: 4096, spacing: doubling}, count: *some}
+    diagnosis: false
+    sweep:
+      world.delta: {smoke: [1/81], laptop: [1/256, 1/81, 1/16]}
+      prompts.tau_y: {smoke: [0.1], laptop: [0, 0.1, 1]}
+    figures:
+      figure_18:
+        source: Figure 18 of the paper
+        kind: curves
+        caption: The paper's label noises go up to 0.1, which changes almost nothing; we add 1.
+        columns: world.delta
+        panels: [{metric: retrieval_risk, y: log}]
+    claims:
+      noisy_efficacy:
+        source: Figure 18
+        says: With label noise, the retrieval risk still at least halves and then rises again.
+        kind: turns
+        of: bayes.retrieval_risk
+        shape: dip
+        by: 0.5
+
+  uninformative_labels:
+    description: >
+      Two opposite groups, with inputs from the first. The labels are all zero (τ_y = 0), which is
+      what Lemma 6.2 treats, or random: standard normal and independent of x (τ_y = 1).
+    world:
+      kind: linear_mixture
+      mu: [[1, 0, 0], [-1, 0, 0]]
+      w: [[1, 0, 0], [-1, 0, 0]]
+      delta: 1/81
+    prompts:
+      kind: fixed_task
+      mu_group: 1
+      w: [0, 0, 0]
+      target_group: 1
+      k: {to: 1048576, spacing: doubling}
+      count: *many
+    bounds: [lemma_6_2, jensen_biased]
+    sweep:
+      world.delta: {smoke: [1e-5], laptop: [1e-5, 1/81]}
+      prompts.tau_y: [0, 1]
+    figures:
+      zero_labels:
+        kind: curves
+        caption: Zero labels. Lemma 6.2 has a value only where its conditions hold.
+        columns: world.delta
+        where: {prompts.tau_y: 0}
+        panels: [{metric: retrieval_risk, y: log}]
+      random_labels:
+        kind: curves
+        caption: Random labels, which Lemma 6.2 does not cover.
+        columns: world.delta
+        where: {prompts.tau_y: 1}
+        panels: [{metric: retrieval_risk, y: log}]
+    claims:
+      zero_labels: &efficacy
+        source: Lemma 6.2
+        says: With zero labels, the retrieval risk at least halves and then rises above its start.
+        kind: turns
+        of: bayes.retrieval_risk
+        shape: dip
+        by: 0.5
+        back: past_start
+        where: {prompts.tau_y: 0}
+      random_labels:
+        <<: *efficacy
+        source: Lemma 6.2, informal
+        says: With random labels, the retrieval risk at least halves and then rises above its start.
+        where: {prompts.tau_y: 1}
+      lemma_6_2:
+        <<: *bounds_the_retrieval_risk
+        source: Lemma 6.2, corrected
+        says: On its interval of k, the retrieval risk under zero labels is at most the bound.
+        right: lemma_6_2.retrieval_risk

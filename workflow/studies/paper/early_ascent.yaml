@@ -1,0 +1,307 @@
+# Early ascent (section 5, Appendices I and J).
+
+define:
+  - &some {smoke: 200, laptop: 20000}
+
+experiments:
+  figure_5:
+    description: >
+      Early ascent. The inputs look like group 1's but the labels are group 2's, so the first
+      examples retrieve the wrong function, and the risk rises before shifting brings it down.
+    world: &early_ascent
+      kind: linear_mixture
+      arrangement: early_ascent
+      d: 1
+      sigma_mu: 0.05
+      sigma_w: 0.05
+      sigma_y: 2
+    prompts: &misleading
+      kind: fixed_task
+      mu_group: 1
+      w_group: 2
+      k: {to: 131072, spacing: doubling}
+      count: {smoke: 200, laptop: 10000}
+    metrics: [weight, w_mean]
+    bounds: [theorem_5_1]
+    diagnosis: false
+    sweep:
+      world.d: {smoke: [1, 3], laptop: [1, 2, 3, 5, 8]}
+    figures:
+      figure_5a:
+        source: Figure 5a of the paper
+        kind: curves
+        caption: >
+          Risk with the bound of Theorem 5.1, the ascent magnified, and the mean posterior weights.
+          Group 1 keeps the weight while the risk falls: the recovery comes from shifting.
+        columns: world.d
+        where: {world.d: {smoke: [1, 3], laptop: [1, 2, 3]}}
+        share_y: false
+        panels: &ascent_panels
+          - {metric: risk, y: linear}
+          - {metric: risk, series: bayes, limits: [6.2, 8.3], label: "Risk, magnified"}
+          - {metric: weight_*, limits: [-0.03, 1.03]}
+      figure_5b:
+        source: Figures 5b and 8b of the paper
+        kind: path
+        caption: >
+          The mean predicted w moves to centre 1 first, and then to the task.
+        columns: world.d
+      figure_8a:
+        source: Figure 8a of the paper
+        kind: curves
+        caption: As Figure 5a, in every dimension.
+        columns: world.d
+        share_y: false
+        panels: *ascent_panels
+    claims:
+      wrong_group:
+        source: Figures 5 and 8
+        says: At k = 32 the misleading group 1 has more than 90% of the weight.
+        kind: below
+        left: 0.9
+        right: bayes.weight_1
+        k: [32]
+      path:
+        source: Figure 5b
+        says: The mean predicted w moves towards the misleading centre, and then back past its start.
+        kind: turns
+        of: bayes.w_mean_1
+        shape: dip
+        back: past_start
+
+  early_ascent:
+    description: >
+      Theorem 5.2 on the prior of Figure 5. The rise is about a tenth, which needs more prompts to
+      establish than the figure has.
+    world: *early_ascent
+    prompts:
+      <<: *misleading
+      k: [0, 1, 2, 4, 8, 16, 32, 1024]
+      count: {smoke: 200, laptop: 100000}
+    metrics: [weight]
+    bounds: [theorem_5_2, weight_approximation]
+    sweep:
+      world.d: {smoke: [1, 3], laptop: [1, 2, 3, 5, 8]}
+    figures:
+      figure_20:
+        source: Figure 20 of the paper
+        kind: curves
+        caption: >
+          The paper's approximation exp(k + 2) / (1 + exp(k + 2)) for d = 1, beside the mean weight
+          of group 1 that it stands for.
+        where: {world.d: 1}
+        k_to: 32
+        panels: [{metric: weight_1, label: Weight of group 1}]
+    claims:
+      ascent:
+        source: Figures 5 and 8
+        says: In every dimension, the risk rises and later falls below its start.
+        kind: turns
+        of: bayes.risk
+        shape: peak
+        back: past_start
+      weight_rises:
+        source: Figure 20
+        says: In one dimension, group 1's weight rises over the first 16 examples.
+        kind: monotonic
+        of: bayes.weight_1
+        direction: rises
+        where: {world.d: 1}
+        k: {to: 16}
+      group:
+        source: Theorem 5.2, corrected
+        says: The corrected rule names the group that is retrieved.
+        kind: close
+        left: theorem_5_2.group
+        right: diagnosis.retrieved_group
+      printed_group:
+        source: Theorem 5.2, as printed
+        says: The printed rule, with its factor d, names the group that is retrieved.
+        kind: close
+        left: theorem_5_2.printed_group
+        right: diagnosis.retrieved_group
+      predicted:
+        source: Theorem 5.2, corrected
+        says: The corrected theorem predicts an ascent exactly where there is one.
+        kind: close
+        left: theorem_5_2.ascent_predicted
+        right: diagnosis.ascends
+
+  figure_17:
+    description: >
+      Early ascent under label noise, in d = 1. The paper's caption says σ_y = 1 and gives no prior;
+      we take Table 2's, with that σ_y and with the table's own, 2.
+    world: *early_ascent
+    prompts:
+      <<: *misleading
+      k: {to: 16384, spacing: doubling}
+      count: {smoke: 200, laptop: 100000}
+    diagnosis: false
+    sweep:
+      world.sigma_y: [1, 2]
+      prompts.tau_y: {smoke: [1], laptop: [0, 0.1, 1]}
+    figures:
+      figure_17:
+        source: Figure 17 of the paper
+        kind: curves
+        caption: >
+          The ascent survives label noise, which barely moves the curves. It needs σ_y = 2.
+        columns: world.sigma_y
+        panels:
+          - {metric: risk, y: linear}
+          - {metric: risk, limits: [6.8, 8], label: "Risk, magnified"}
+    claims:
+      noisy_ascent:
+        source: Figure 17, with Table 2's σ_y = 2
+        says: The risk still ascends with label noise up to τ_y = 1.
+        kind: turns
+        of: bayes.risk
+        shape: peak
+        where: {world.sigma_y: 2}
+      printed_noisy_ascent:
+        source: Figure 17, as printed
+        says: With σ_y = 1 in pretraining, the risk is higher at k = 8 than at k = 0.
+        kind: below
+        left: {of: bayes.risk, k: 0}
+        right: {of: bayes.risk, k: 8}
+        where: {world.sigma_y: 1}
+
+  trained_ascent:
+    description: >
+      Early ascent and recovery within the context of a trained transformer. The paper's prior
+      recovers only after hundreds of examples; this one has a rare misleading group and wider groups.
+    world:
+      kind: linear_mixture
+      mu: [[1], [-1]]
+      w: [[-1], [1]]
+      weights: [0.02, 0.98]
+      sigma_mu: 0.5
+      sigma_w: 0.4
+      sigma_y: 4
+    prompts:
+      kind: fixed_task
+      mu: [1]
+      w: [1]
+      k: {to: 31}
+      count: {smoke: 200, laptop: 200000}  # rare prompts carry much of the risk at k = 0
+    predictors:
+      bayes: {kind: bayes}
+      transformer:
+        kind: transformer
+        recipe: fast
+        seeds: {smoke: 2, laptop: 3}
+        # Labels this noisy need more data than the default; one dimension needs less width.
+        steps: {smoke: 30, laptop: 5000}
+        batch_size: {smoke: 32, laptop: 256}
+        width: 16
+    figures:
+      trained_ascent:
+        kind: curves
+        caption: The transformer's line is the mean of its seeds, and its band their range.
+        panels: [{metric: risk, y: linear}]
+    claims:
+      trained_ascent:
+        source: Beyond the paper
+        says: For every seed, the trained model's risk rises by 25% and then falls below its start.
+        kind: turns
+        of: transformer.risk
+        shape: peak
+        by: 0.25
+        back: past_start
+        each_seed: true
+
+  figure_19a:
+    description: >
+      Early ascent for y = v·tanh(Wx) (Assumption 5). Bayes has no closed form here, so W is
+      importance-sampled.
+    world:
+      kind: tanh_mixture
+      mu: [[1, 0], [0, 1]]
+      W: [[[1, 0], [0, 0]], [[0, 0], [0, 1]]]
+      v: [[1, 0], [0, 1]]
+      weights: [0.1, 0.9]
+      sigma_mu: 1
+      sigma_W: 0.5
+      sigma_v: 0.5
+    prompts:
+      kind: prior
+      # One group with no spread is a fixed task: group 1's inputs and group 2's function.
+      world: {kind: tanh_mixture, mu: [[1, 0]], W: [[[0, 0], [0, 1]]], v: [[0, 1]],
+              sigma_mu: 0, sigma_W: 0, sigma_v: 0}
+      k: [0, 1, 2, 4, 8, 16, 31]
+      count: {smoke: 100, laptop: 20000}
+    predictors:
+      bayes: {kind: bayes}
+      transformer: {kind: transformer}
+    metrics: [effective_sample_size]
+    figures:
+      figure_19a:
+        source: Figure 19a of the paper
+        kind: curves
+        caption: >
+          Risk against the clean label, and the effective size of the Bayes reference's 1,200
+          importance samples.
+        panels:
+          - {metric: risk, y: linear}
+          - {metric: effective_sample_size, limits: [0, 1200]}
+    claims:
+      tanh_bayes:
+        source: Figure 19a
+        says: In the tanh world, the Bayes risk rises and later falls below its start.
+        kind: turns
+        of: bayes.risk
+        shape: peak
+        back: past_start
+      tanh_model:
+        source: Figure 19a
+        says: In the tanh world, the transformer's risk rises and later falls below its start.
+        kind: turns
+        of: transformer.risk
+        shape: peak
+        back: past_start
+
+  figure_19b:
+    description: >
+      Early ascent for tokens modulo 6 (Assumption 6). The paper leaves the loss open; ours is the
+      error rate of the most probable token against the clean label.
+    world:
+      kind: discrete_mixture
+      classes: 6
+      mu: [1, 3, 5]
+      w: [1, 3, 5]
+      weights: [0.04, 0.481, 0.479]
+      sigma_mu: 0.05
+      sigma_x: 0.04
+      sigma_y: 0.13
+    prompts:
+      kind: prior
+      world: {kind: discrete_mixture, classes: 6, mu: [1], w: [3],
+              sigma_mu: 0, sigma_x: 0.04, sigma_y: 0.13}
+      k: {to: 31}
+      count: *some
+    predictors:
+      bayes: {kind: bayes}
+      transformer: {kind: transformer}
+    figures:
+      figure_19b:
+        source: Figure 19b of the paper
+        kind: curves
+        caption: >
+          Bayes starts low only because weight 0.481 beats 0.479. A model can miss that near tie
+          while its probabilities are very close to Bayes (right).
+        panels:
+          - {metric: error_rate, y: linear}
+          - {metric: gap_to_bayes, y: log}
+    claims:
+      discrete_bayes:
+        source: Figure 19b
+        says: For discrete tokens, the Bayes error rate rises and then falls.
+        kind: turns
+        of: bayes.error_rate
+        shape: peak
+      discrete_model:
+        source: Figure 19b
+        says: For discrete tokens, the transformer's error rate rises and then falls.
+        kind: turns
+        of: transformer.error_rate
+        shape: peak

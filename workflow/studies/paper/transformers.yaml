@@ -1,0 +1,191 @@
+# Transformers against Bayes (Appendix D).
+
+define:
+  # Four task groups with mu_m = w_m. delta sets sigma_mu² / sigma_x² and sigma_w² / sigma_y².
+  - &tetrahedron {kind: linear_mixture, arrangement: tetrahedron, delta: 1/16}
+  # A task near group 1: 2 w_1 + w_2 + 0.2 w_3, scaled to unit norm. Its labels have no noise.
+  - &near_group_1 {kind: fixed_task, blend: {1: 2, 2: 1, 3: 0.2}}
+
+experiments:
+  figure_10:
+    description: >
+      Transformers pretrained on noisy labels, at five levels of task noise. The retrieval risk is
+      measured against group 1's function.
+    world: *tetrahedron
+    prompts:
+      <<: *near_group_1
+      target_group: 1
+      k: {to: 31}
+      count: {smoke: 200, laptop: 20000, paper: 512000}
+    predictors: &bayes_and_transformer
+      bayes: {kind: bayes}
+      # Fewer steps than the default, since two cores have 14 of these to train.
+      transformer: &small_model
+        kind: transformer
+        steps: {smoke: 30, laptop: 1600, paper: 30000}
+        snapshots: epochs
+    diagnosis: false
+    sweep:
+      world.delta: {smoke: [1/16], laptop: [1/256, 1/64, 1/16, 1/4, 1]}
+    figures:
+      figure_10: &by_epoch
+        source: Figure 10 of the paper
+        kind: curves
+        caption: >
+          Risk and retrieval risk after each third of training, which stands for one of the paper's
+          epochs.
+        columns: world.delta
+        panels:
+          - &epoch {metric: [risk, retrieval_risk], y: log, progress: 1/3, label: Risk after epoch 1}
+          - {<<: *epoch, progress: 2/3, label: Risk after epoch 2}
+          - {<<: *epoch, progress: 1, label: Risk after epoch 3}
+    claims:
+      approaches: &approaches
+        source: Figure 10
+        says: At every task noise, the gap to Bayes is smaller after the last epoch than the first.
+        kind: below
+        left: {of: transformer.gap_to_bayes, progress: 1}
+        right: {of: transformer.gap_to_bayes, progress: 1/3}
+        mean_over_k: true
+      matches: &matches
+        source: Figure 10
+        says: At every task noise, the risk averaged over k is within 25% of Bayes.
+        kind: close
+        left: transformer.risk
+        right: bayes.risk
+        within: 0.25
+        mean_over_k: true
+      trained_efficacy:
+        source: Figure 10
+        says: At δ = 1/16 the transformer shows bounded efficacy, as Bayes does.
+        kind: turns
+        of: transformer.retrieval_risk
+        shape: dip
+        by: 0.5
+        where: {world.delta: 1/16}
+
+  figure_11:
+    description: Transformers on the five regular polyhedra, with the task 2 w₁ + w₂.
+    world: *tetrahedron
+    prompts: &between_two
+      kind: fixed_task
+      blend: {1: 2, 2: 1}
+      target_group: 1
+      k: {to: 31}
+      count: {smoke: 200, laptop: 10000, paper: 51200}
+    predictors: *bayes_and_transformer
+    diagnosis: false
+    sweep:
+      world.arrangement:
+        smoke: [tetrahedron]
+        laptop: [tetrahedron, octahedron, cube, icosahedron, dodecahedron]
+    figures:
+      figure_11: {<<: *by_epoch, source: Figure 11 of the paper, columns: world.arrangement}
+    claims:
+      approaches:
+        <<: *approaches
+        source: Figure 11
+        says: For every solid, the gap to Bayes is smaller after the last epoch than the first.
+      matches:
+        <<: *matches
+        source: Figure 11
+        says: For every solid, the risk averaged over k is within 25% of Bayes.
+      harder: &harder
+        source: Figure 11
+        says: The more groups, the larger the transformer's gap to Bayes.
+        kind: monotonic
+        of: transformer.gap_to_bayes
+        direction: rises
+        along: world.arrangement
+        mean_over_k: true
+
+  figure_12:
+    description: Transformers in d dimensions, with the d basis vectors as centres.
+    world: {kind: linear_mixture, arrangement: basis, d: 2, delta: 1/16}
+    prompts:
+      <<: *between_two
+      count: {smoke: 200, laptop: 5000, paper: 256000}
+    predictors: *bayes_and_transformer
+    diagnosis: false
+    sweep:
+      world.d: {smoke: [8], laptop: [2, 4, 8, 16, 32]}
+    figures:
+      figure_12: {<<: *by_epoch, source: Figure 12 of the paper, columns: world.d}
+    claims:
+      approaches:
+        <<: *approaches
+        source: Figure 12
+        says: In every dimension, the gap to Bayes is smaller after the last epoch than the first.
+      matches:
+        <<: *matches
+        source: Figure 12
+        says: In every dimension, the risk averaged over k is within 25% of Bayes.
+      harder:
+        <<: *harder
+        source: Figure 12
+        says: The higher the dimension, the larger the transformer's gap to Bayes.
+        along: world.d
+
+  trained_modes:
+    description: >
+      Which predictor is the transformer nearest to, by k and by training step? It is Figure 10's
+      model for δ = 1/4, whose crossover lies within its context.
+    world: {<<: *tetrahedron, delta: {smoke: 1/16, laptop: 1/4}}
+    prompts:
+      <<: *near_group_1
+      k: [0, 1, 2, 4, 8, 16, 31]
+      count: {smoke: 100, laptop: 5000}
+    predictors:
+      bayes: {kind: bayes}
+      reweighting_only: {kind: reweighting_only}
+      shifting_only: {kind: shifting_only}
+      ridge: {kind: ridge, penalty: 1}  # with 1 / δ it would equal shifting_only on this prior
+      transformer: {<<: *small_model, snapshots: all}
+    compare_with: [reweighting_only, shifting_only, ridge]
+    metrics: [{kind: implied_w, prompts: {smoke: 5, laptop: 200}}]
+    figures:
+      distances:
+        kind: curves
+        caption: >
+          The trained model's distance to four predictors, and the distance of Bayes itself to the
+          other three.
+        x: log
+        panels:
+          - {metric: gap_to_*, series: transformer, y: log, label: Mean squared distance}
+          - {metric: gap_to_*, series: bayes, y: log, label: Mean squared distance of Bayes}
+      distances_in_training:
+        kind: curves
+        caption: The same distances at each snapshot of training.
+        x: log
+        panels:
+          - &in_training {metric: gap_to_bayes, series: transformer, progress: all, y: log}
+          - {<<: *in_training, metric: gap_to_reweighting_only}
+          - {<<: *in_training, metric: gap_to_shifting_only}
+          - {<<: *in_training, metric: gap_to_ridge}
+      implied_w:
+        kind: curves
+        caption: >
+          The weights that each predictor acts on, by least squares on its answers to 12 fresh
+          queries per prompt.
+        x: log
+        panels:
+          - {metric: "implied_w_[1-3]", series: [bayes, transformer], y: linear}
+          - {metric: implied_w_distance, y: linear}
+    claims:
+      not_just_retrieval: &nearer_to_bayes
+        source: Beyond the paper
+        says: From k = 2 the model is nearer to Bayes than to re-weighting alone.
+        kind: below
+        left: transformer.gap_to_bayes
+        right: transformer.gap_to_reweighting_only
+        k: {start: 2}
+      not_just_shifting:
+        <<: *nearer_to_bayes
+        says: Up to k = 8 the model is nearer to Bayes than to shifting alone.
+        right: transformer.gap_to_shifting_only
+        k: {to: 8}
+      not_ridge:
+        <<: *nearer_to_bayes
+        says: At every k the model is nearer to Bayes than to ridge.
+        right: transformer.gap_to_ridge
+        k: {to: 31}

@@ -1,0 +1,221 @@
+# The two modes (sections 4 and 5.2, Appendices C, H and O).
+
+define:
+  # Four task groups with mu_m = w_m. delta sets sigma_mu² / sigma_x² and sigma_w² / sigma_y².
+  - &tetrahedron {kind: linear_mixture, arrangement: tetrahedron, delta: 1/16}
+  # A task near group 1: 2 w_1 + w_2 + 0.2 w_3, scaled to unit norm. Its labels have no noise.
+  - &near_group_1 {kind: fixed_task, blend: {1: 2, 2: 1, 3: 0.2}}
+  - &some {smoke: 200, laptop: 20000}
+
+experiments:
+  figure_3:
+    description: >
+      The two mechanisms. With little task noise, a few examples re-weight the groups (task
+      retrieval). With much noise, or many examples, the groups shift onto the task (task learning).
+    world: *tetrahedron
+    prompts:
+      <<: *near_group_1
+      k: [0, 1, 3, 7, 15, 31, 63, 127]
+      count: *some
+    predictors:
+      bayes: {kind: bayes}
+    metrics: [weight, w_distance, mu_distance, log_odds]
+    sweep:
+      world.delta: {smoke: [1/81, 81], laptop: [1/81, 1/9, 1, 9, 81]}
+    figures:
+      figure_3a:
+        source: Figure 3a of the paper
+        kind: geometry
+        caption: The tetrahedron prior and the in-context task. Here mu_m = w_m and mu* = w*.
+        parts: w
+      figure_3b:
+        source: Figure 3b of the paper
+        kind: curves
+        caption: >
+          Shifting, re-weighting, the error of the predicted w, and the risk. Bands are one
+          standard deviation across prompts, as in the paper.
+        columns: world.delta
+        panels:
+          - {metric: w_distance_*, band: sd, limits: [0, 2]}
+          - {metric: weight_*, band: sd, limits: [0, 1.02]}
+          - {metric: w_distance, band: sd, limits: [0, 1.2]}
+          - {metric: risk, band: sd, limits: [0, 2.2]}
+      figure_7:
+        source: Figure 7 of the paper
+        kind: geometry
+        caption: The tetrahedron setting. Group 1 is the target under biased labels.
+      figure_15:
+        source: Figure 15 of the paper
+        kind: curves
+        caption: >
+          Re-weighting: the log-odds for group α = 1 against each other group, from the inputs and
+          from the labels, and the weights. The paper gives no grid, so this is Figure 3b's.
+        columns: world.delta
+        share_y: false
+        panels:
+          - {metric: "input_log_odds_[2-4]", y: linear}
+          - {metric: weight_*, limits: [0, 1.02]}
+          - {metric: "label_log_odds_[2-4]", y: linear}
+      figure_16:
+        source: Figure 16 of the paper
+        kind: curves
+        caption: Shifting of both centres. The paper gives no grid, so this is Figure 3b's.
+        columns: world.delta
+        panels:
+          - {metric: mu_distance_*, limits: [0, 2]}
+          - {metric: w_distance_*, limits: [0, 2]}
+    claims:
+      retrieval:
+        source: Figure 3b
+        says: With little task noise, 15 examples give group 1 more than 90% of the weight.
+        kind: below
+        left: 0.9
+        right: bayes.weight_1
+        where: {world.delta: 1/81}
+        k: [15]
+      learning:
+        source: Figure 3b
+        says: With much task noise, 15 examples shift even the farthest group to within 0.05 of w*.
+        kind: below
+        left: bayes.w_distance_4
+        right: 0.05
+        where: {world.delta: 81}
+        k: [15]
+      input_odds:
+        source: Figure 15
+        says: The smaller the task noise, the more the inputs favour group 1.
+        kind: monotonic
+        of: bayes.input_log_odds_2
+        direction: falls
+        along: world.delta
+        k: {start: 7}
+      label_odds:
+        source: Figure 15
+        says: The smaller the task noise, the more the labels favour group 1.
+        kind: monotonic
+        of: bayes.label_log_odds_2
+        direction: falls
+        along: world.delta
+        k: {start: 7}
+      mu_shifts:
+        source: Figure 16
+        says: A far group's mu moves towards the task's with every added example.
+        kind: monotonic
+        of: bayes.mu_distance_4
+        direction: falls
+      w_shifts:
+        source: Figure 16
+        says: A far group's w moves towards the task's with every added example.
+        kind: monotonic
+        of: bayes.w_distance_4
+        direction: falls
+
+  figure_4:
+    description: A task is easier to learn the nearer it is to a centre of the prior.
+    world: *tetrahedron
+    prompts:
+      <<: *near_group_1
+      k: {to: 256, spacing: doubling}
+      count: {smoke: 200, laptop: 80000}
+    diagnosis: false
+    sweep:  # every combination runs
+      world.delta: {smoke: [1/81], laptop: [1/81, 1/9, 1]}
+      prompts.blend.1: {smoke: [1, 3], laptop: [1, 5/3, 3]}
+    figures:
+      figure_4_tasks:
+        source: Figure 4, left of the paper
+        kind: geometry
+        caption: The tasks c₁ w₁ + w₂ + 0.2 w₃, at unit norm. A larger c₁ is nearer to centre 1.
+        parts: w
+      figure_4:
+        source: Figure 4 of the paper
+        kind: curves
+        caption: Bayes risk for the far, the middle and the near task.
+        columns: world.delta
+        panels: [{metric: risk, y: linear}]
+    claims:
+      nearer_is_easier:
+        source: Figure 4
+        says: With little task noise and at least 4 examples, a task nearer a centre has less risk.
+        kind: monotonic
+        of: bayes.risk
+        direction: falls
+        along: prompts.blend.1
+        where: {world.delta: 1/81}
+        k: {start: 4}
+
+  figure_23:
+    description: >
+      The toy model of Appendix O, where only the inputs are informative. The paper's figure is a
+      sketch: the centres, the noises and the task at 0.4 are our choice.
+    world: {kind: linear_mixture, mu: [[-1], [1]], w: [[0], [0]], sigma_mu: 0.35, sigma_w: 0}
+    prompts: {kind: fixed_task, mu: [0.4], w: [0], k: [0, 1, 4, 16, 64], count: *some}
+    metrics: [weight, mu_distance, {kind: mu_density, start: -2.2, to: 2.2, points: 111}]
+    diagnosis: false
+    figures:
+      figure_23:
+        source: Figure 23 of the paper
+        kind: density
+        caption: The far bump loses its weight, and the near one shifts to the task at μ = 0.4.
+    claims:
+      toy_reweighting:
+        source: Figure 23
+        says: In the toy model, examples move weight to the nearer group.
+        kind: monotonic
+        of: bayes.weight_2
+        direction: rises
+      toy_shifting:
+        source: Figure 23
+        says: In the toy model, examples shift the nearer group to the task.
+        kind: monotonic
+        of: bayes.mu_distance_2
+        direction: falls
+
+  modes:
+    description: >
+      Which mode is it in? Re-weighting's effect is the mean squared change of the prediction when
+      the weights are frozen, and shifting's when the centres are. The crossover is where they meet.
+    world: *tetrahedron
+    prompts: {<<: *near_group_1, k: {to: 4096, spacing: doubling}, count: *some}
+    metrics: [modes]
+    bounds: [crossover_estimate]
+    sweep:
+      world.delta:
+        smoke: [1/256, 1/16]
+        laptop: [1/1024, 1/256, 1/81, 1/16, 1/4, 1, 4]
+    figures:
+      phase_map:
+        kind: phase
+        caption: Re-weighting's share of the two effects. The crossover lies near k = 2 / δ.
+        rows_by: world.delta
+      effects:
+        kind: curves
+        caption: Retrieval comes first and fades; learning takes over and stays.
+        columns: world.delta
+        where: {world.delta: {smoke: [1/256, 1/16], laptop: [1/256, 1/16, 1]}}
+        panels:
+          - {metric: [reweighting_effect, shifting_effect], y: linear, label: Mean squared effect}
+    claims:
+      retrieval_first:
+        source: Section 4.5
+        says: With little task noise and up to 16 examples, re-weighting outweighs shifting.
+        kind: below
+        left: bayes.shifting_effect
+        right: bayes.reweighting_effect
+        where: {world.delta: [1/256, 1/16]}
+        k: {to: 16}
+      learning_last:
+        source: Section 4.5
+        says: With 4,096 examples, shifting outweighs re-weighting at every task noise.
+        kind: below
+        left: bayes.reweighting_effect
+        right: bayes.shifting_effect
+        k: [4096]
+      crossover:
+        source: Crossover estimate
+        says: The estimate of the crossover is within 20% and two examples of the measured one.
+        kind: close
+        left: crossover_estimate.crossover
+        right: diagnosis.crossover_k
+        within: 0.2
+        absolute: 2

@@ -1,0 +1,182 @@
+# GINC (Xie et al. 2021).
+
+define:
+  ginc_world: &ginc_world
+    kind: hmm_mixture
+    vocabulary: {laptop: 150, paper: 50}
+    entities: {laptop: 5, paper: 10}
+    properties: {laptop: 8, paper: 10}
+  ginc_prompts: &ginc_prompts
+    kind: hmm_examples
+    k: {laptop: [0, 1, 2, 4, 8, 15], paper: {to: 64, spacing: doubling}}
+    count: {smoke: 100, laptop: 12000, paper: 2500}
+  ginc_transformer: &ginc_transformer
+    kind: transformer
+    recipe: paper
+    context: {laptop: 64, paper: 1024}
+    layers: {smoke: 1, laptop: 2, paper: 12}
+    width: {smoke: 16, laptop: 64, paper: 768}
+    heads: {laptop: 4, paper: 12}
+    # At paper scale, as many tokens as five passes over the published corpus.
+    steps: {smoke: 10, laptop: 2500, paper: 6250}
+    batch_size: {laptop: 16, paper: 8}
+    optimizer: {laptop: muon, paper: adamw}
+    lr: {laptop: 0.01, paper: 8e-4}
+    weight_decay: 0
+    schedule: linear
+    warmup: {laptop: 0.02, paper: 0.16}
+    clip: {paper: 1}
+    seeds: {paper: 5}
+
+experiments:
+  ginc_examples:
+    description: >
+      Language models pretrained on a mixture of hidden Markov models, then prompted with
+      examples of three tokens, a format that no document has. In GINC the moves into and out
+      of a delimiter are mostly impossible; with jumps they are rare, as the theory assumes.
+    world: *ginc_world
+    prompts: *ginc_prompts
+    predictors:
+      bayes: bayes
+      transformer: *ginc_transformer
+      recurrent:
+        <<: *ginc_transformer
+        backbone: lstm
+        layers: {laptop: 1, paper: 6}
+        width: {smoke: 16, laptop: 96, paper: 768}
+        steps: {smoke: 10, laptop: 2500, paper: 12500}
+        optimizer: {laptop: muon, paper: adam}
+        lr: {laptop: 0.01, paper: 1e-3}
+        schedule: {laptop: linear, paper: constant}
+        warmup: {laptop: 0.02, paper: 0}
+        clip: 1
+    metrics: [accuracy]
+    sweep:
+      smoke: {world.jumps: [0]}
+      laptop: {world.jumps: [0, 0.05]}
+      paper:
+        world.jumps: [0]
+        prompts.example_length: [3, 5, 8, 10]
+        world.vocabulary: [50, 100, 150]
+        predictors.transformer.layers: [4, 12, 16]
+    figures:
+      ginc_examples:
+        kind: curves
+        source: Xie et al.
+        caption: Accuracy against the likeliest next token under the prompt's own concept.
+        where:
+          paper: {world.vocabulary: 50, predictors.transformer.layers: 12}
+        columns: {laptop: world.jumps, paper: prompts.example_length}
+        panels: [{metric: accuracy, label: Accuracy}]
+    claims:
+      ginc_bayes_rises: &ginc_rises
+        source: Xie et al.
+        says: The smoothed posterior is more accurate with the most examples than with none.
+        kind: below
+        where: {paper: {prompts.example_length: 3}}
+        left: {of: bayes.accuracy, k: 0}
+        right: {of: bayes.accuracy, k: &ginc_most {laptop: 15, paper: 64}}
+      ginc_transformer_rises: &ginc_transformer_rises
+        <<: *ginc_rises
+        says: On GINC, the transformer is more accurate with the most examples than with none.
+        where: &ginc_as_published
+          laptop: {world.jumps: 0}
+          paper: {prompts.example_length: 3}
+        left: {of: transformer.accuracy, k: 0}
+        right: {of: transformer.accuracy, k: *ginc_most}
+      ginc_lstm_rises: &ginc_lstm_rises
+        <<: *ginc_rises
+        says: On GINC, the LSTM is more accurate with the most examples than with none.
+        where: *ginc_as_published
+        left: {of: recurrent.accuracy, k: 0}
+        right: {of: recurrent.accuracy, k: *ginc_most}
+      ginc_transformer_rises_with_jumps:
+        smoke: null
+        paper: null
+        laptop:
+          <<: *ginc_transformer_rises
+          source: Xie et al., Theorem 1
+          says: With jumps, the transformer gains from the examples.
+          where: {world.jumps: 0.05}
+      ginc_lstm_rises_with_jumps:
+        smoke: null
+        paper: null
+        laptop:
+          <<: *ginc_lstm_rises
+          source: Xie et al., Theorem 1
+          says: With jumps, the LSTM gains from the examples.
+          where: {world.jumps: 0.05}
+      ginc_lstm_leads:
+        source: Xie et al.
+        says: With the most examples the LSTM beats the transformer (published for ten tokens).
+        kind: below
+        where: {paper: {prompts.example_length: 10}}
+        k: *ginc_most
+        left: transformer.accuracy
+        right: recurrent.accuracy
+
+  ginc_one_concept:
+    description: The same prompts, from five concepts, after pretraining on the first alone or on all.
+    world: *ginc_world
+    prompts: {<<: *ginc_prompts, concepts: [1, 2, 3, 4, 5]}
+    predictors: {bayes: bayes, transformer: *ginc_transformer}
+    metrics: [accuracy]
+    sweep:
+      world.concepts: {smoke: [5], laptop: [1, 5]}
+    figures:
+      ginc_one_concept:
+        kind: curves
+        source: Xie et al.
+        columns: world.concepts
+        panels: [{metric: accuracy, label: Accuracy}]
+    claims:
+      ginc_one_concept_is_flat:
+        source: Xie et al.
+        says: After pretraining on one concept, examples add less than 5 points of accuracy.
+        kind: close
+        where: {laptop: {world.concepts: 1}, smoke: {}}
+        left: {of: transformer.accuracy, k: *ginc_most}
+        right: {of: transformer.accuracy, k: 0}
+        absolute: 0.05
+      ginc_one_concept_is_learnt:
+        source: A control, since an untrained model is flat too
+        says: That model is within 5 points of its own world's posterior.
+        kind: close
+        where: {laptop: {world.concepts: 1}, smoke: {}}
+        left: transformer.accuracy
+        right: bayes.accuracy
+        k: *ginc_most
+        absolute: 0.05
+
+  ginc_distinguishability:
+    description: >
+      The evidence for concept 1 against each rival: the KL sum within one example, and the
+      log-likelihood ratio per example that is left when examples are joined into a prompt.
+    world: *ginc_world
+    prompts: {<<: *ginc_prompts, concepts: [1], k: *ginc_most, count: {smoke: 100, laptop: 2500}}
+    metrics: [accuracy, distinguishability]
+    sweep:
+      prompts.example_length: {smoke: [3], laptop: [3, 5, 8, 10]}
+    figures:
+      ginc_distinguishability:
+        kind: across
+        along: prompts.example_length
+        label: Tokens per example
+        x: linear
+        panels:
+          - {metric: "kl_sum_*", label: KL sum (nats), y: linear}
+          - {metric: "log_ratio_*", label: Log-likelihood ratio per example (nats), y: linear}
+    claims:
+      ginc_signal_grows:
+        source: Xie et al., Condition 1
+        says: Longer examples set the concept further apart from its first rival.
+        kind: monotonic
+        of: bayes.kl_sum_2
+        along: prompts.example_length
+        direction: rises
+      ginc_evidence_accumulates:
+        source: Xie et al., Theorem 1
+        says: Despite the jumps between them, examples are evidence against that rival.
+        kind: below
+        left: 0
+        right: bayes.log_ratio_2
