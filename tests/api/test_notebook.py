@@ -2,6 +2,7 @@
 
 import doctest
 
+import numpy as np
 import pytest
 from examples import EXPERIMENT
 from in_process import curve, run_study, write_study
@@ -56,6 +57,20 @@ def test_curves_have_a_studys_numbers(k):
         (lambda: dualicl.risk_curve(WORLD, TASK, "transformer"), "has to be trained first"),
         (lambda: dualicl.risk_curve(WORLD, dualicl.FixedTask(mu=[1], w=[1])), "dimension 1"),
         (lambda: dualicl.bound_curve(WORLD, TASK, "theorem_9"), "unknown kind"),
+        (lambda: dualicl.risk_curve(WORLD, TASK, metric=lambda p, y: 0), "metric must be a name"),
+        (lambda: dualicl.risk_curve(TASK, WORLD), "world: expected a kind of worlds"),
+        (lambda: dualicl.risk_curve(WORLD, WORLD), "prompts: expected a kind of prompts"),
+        (lambda: dualicl.risk_curve(WORLD, TASK, TASK), "expected a kind of predictors"),
+        (lambda: dualicl.risk_curve(WORLD, TASK, lambda x: x), r"called as predict\(x, y\)"),
+        (lambda: dualicl.risk_curve(WORLD, TASK, dict), "not the class dict"),
+        (lambda: dualicl.bound_curve(WORLD, TASK, WORLD), "bound: expected a kind of bounds"),
+        (lambda: dualicl.bound_curve(WORLD, TASK, "jensen", seed=None), "seed: expected a number"),
+        (lambda: dualicl.posterior(WORLD, [[1, 0]] * 2, np.ma.masked_all(1)), "y has masked"),
+        (lambda: dualicl.load_world(WORLD), "path must be a str or a Path"),
+        (lambda: dualicl.load_prompts(None), "path must be a str or a Path"),
+        (lambda: dualicl.load_results(STORED / "results", ["claims"]), "table must be a str"),
+        (lambda: dualicl.load_model(STORED, 1), "name must be a str"),
+        (lambda: dualicl.load_model(STORED, device="cpus"), "did you mean 'cpu'"),
         (lambda: dualicl.load_results("."), "holds no results"),
         (lambda: dualicl.load_results(STORED / "results/mine", "los"), "did you mean 'loss'"),
         (lambda: dualicl.load_world(STORED / "study.yaml"), "is not a world"),

@@ -119,6 +119,8 @@ def test_an_edit_after_planning_stops_the_job():
         ("return 0 * y[..., None]", r"returned shape \(300, 5, 1\)"),
         ("return np.where(np.arange(5) == 1, np.nan, 0 * y)", "returned NaN at k = 1"),
         ("return 0 * y + np.inf", "an infinite value"),
+        ("return np.ma.masked_all(y.shape)", "returned a masked entry at k = 0"),
+        ("return list(np.ma.masked_less(x[..., 0], 0))", "returned a masked entry"),
         ("pass", "must be an array of real numbers, not NoneType"),
         ("return 1j + 0 * y", "not an array of complex128"),
         ("a = 1\nreturn a / 0", r"raised ZeroDivisionError at .*model.py, line 4"),
@@ -138,6 +140,7 @@ def test_a_function_that_misbehaves_is_refused(body, message):
         "return x[..., 0] + np.random.default_rng().normal(size=y.shape)",
         "return np.where(np.arange(5) == 2, np.nan, 0 * y)",  # k = 2 is not scored
         "return x[..., 0].tolist()",
+        "return np.ma.masked_where(0 * y + np.arange(5) == 2, 0 * y)",
         "import torch\nreturn torch.tensor(x, requires_grad=True)[..., 0].bfloat16()",
     ],
 )

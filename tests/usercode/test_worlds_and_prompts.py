@@ -104,6 +104,7 @@ def test_a_world_of_classes_gives_probabilities():
         ({"result": "x, x[..., 0].T, x[..., 0]"}, r"gave shapes \(7, 5, 2\), \(5, 7\)"),
         ({"result": "x, x[..., 0] * np.nan, x[..., 0]"}, "gave NaN or an infinite value in y"),
         ({"result": "x, np.random.rand(count, length), x[..., 0]"}, "draw only from its rng"),
+        ({"result": "x, np.ma.masked_less(x[..., 0], 0), x[..., 0]"}, "masked entries"),
         ({"result": "self.absent"}, r"sample raised AttributeError at .*w.py, line 5"),
         ({"more": "label_classes = 3"}, "gave y outside 0 to 2"),
         ({"more": "def __init__(self, rho): ..."}, "missing a required argument: 'rho'"),

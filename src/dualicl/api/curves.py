@@ -1,6 +1,8 @@
 """Curves against k, computed in this process: the numbers that a study with that seed gives."""
 
+import inspect
 from collections.abc import Callable, Mapping
+from contextlib import suppress
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -73,9 +75,13 @@ def risk_curve(
     >>> gap.k.tolist()
     [0, 4, 4096]
     """
+    if not isinstance(metric, str):
+        raise ValueError(f"metric must be a name such as 'risk', not {type(metric).__name__}")
+    if callable(predictor):
+        _check_takes_prompts(predictor)
+    seed = _valid_seed(seed)
     stem = metric.rstrip("0123456789").removesuffix("_")  # weight_2 is one of the metric weight's
     point = _point(
-        seed,
         world=world,
         prompts=prompts,
         predictors={"predictor": _Given() if callable(predictor) else predictor},
@@ -114,7 +120,7 @@ def bound_curve(
     >>> list(dualicl.bound_curve(world, task, "jensen_biased").unmet)
     ['prompts.target_group names a group of the world']
     """
-    point = _point(seed, world=world, prompts=prompts)
+    seed, point = _valid_seed(seed), _point(world=world, prompts=prompts)
     with within("bound"):
         theorem = load("bounds", bound, Context(world=point.world, prompts=point.prompts))
     blocks = point.prompts.blocks(seed, point.form)
@@ -122,9 +128,23 @@ def bound_curve(
     return BoundCurve(*_arrays(result.values), result.facts, result.unmet)
 
 
-def _point(seed: int, **written: Any) -> Point:
+def _valid_seed(seed: int) -> int:
     with within():
-        Settings(seed=seed)
+        return Settings(seed=seed).seed
+
+
+def _check_takes_prompts(function: Function) -> None:
+    if isinstance(function, type):
+        raise ValueError(f"predictor must be a function, not the class {function.__name__}")
+    try:
+        with suppress(ValueError):  # a compiled function has no signature
+            inspect.signature(function).bind("x", "y")
+    except TypeError as error:
+        raise ValueError(f"predictor cannot be called as predict(x, y): {error}") from None
+
+
+def _point(**written: Any) -> Point:
+    with within():
         if isinstance(source := written["prompts"], PromptSource):  # check it against the world
             written["prompts"] = {key: getattr(source, key) for key in type(source).model_fields}
         given: dict[str, Any] = written | {"figures": {}, "claims": {}}

@@ -21,6 +21,18 @@ from dualicl.training.layout import weights_path
 from dualicl.worlds.base import World
 
 AnyPath = str | PathLike[str]
+DEVICES = ("auto", "cpu", "cuda", "mps")
+
+
+def _path(name: str, given: AnyPath) -> Path:
+    if not isinstance(given, str | PathLike):
+        raise ValueError(f"{name} must be a str or a Path, not {type(given).__name__}")
+    return Path(given)
+
+
+def _check_text(name: str, given: object) -> None:
+    if not isinstance(given, str | None):
+        raise ValueError(f"{name} must be a str, not {type(given).__name__}")
 
 
 def load_world(path: AnyPath) -> World:
@@ -29,7 +41,7 @@ def load_world(path: AnyPath) -> World:
     >>> dualicl.load_world("world.yaml").groups
     2
     """
-    return read_world(Path(path))
+    return read_world(_path("path", path))
 
 
 def load_prompts(path: AnyPath) -> dict[str, tuple[Floats, Floats]]:
@@ -40,7 +52,7 @@ def load_prompts(path: AnyPath) -> dict[str, tuple[Floats, Floats]]:
     >>> x.shape, post.weights.shape
     ((3, 2), (2,))
     """
-    rows = read_prompts(Path(path))
+    rows = read_prompts(_path("path", path))
     x, y = rows.x.T[rows.groups.order], rows.y[rows.groups.order]
     parts = zip(np.split(x, rows.starts[1:]), np.split(y, rows.starts[1:]), strict=True)
     return dict(zip(rows.names.to_pylist(), parts, strict=True))
@@ -57,13 +69,15 @@ def load_results(folder: AnyPath, table: str | None = None) -> pa.Table:
     >>> dualicl.load_results("results").column_names[:3]
     ['claim', 'source', 'verdict']
     """
-    names = {path.stem for path in Path(folder).glob("*.parquet")} & tables.COLUMNS.keys()
+    folder = _path("folder", folder)
+    _check_text("table", table)
+    names = {path.stem for path in folder.glob("*.parquet")} & tables.COLUMNS.keys()
     if not names:
         raise ValueError(f"{folder} holds no results; name results/ or an experiment's folder")
     table = table or ("curves" if "curves" in names else "claims")
     if table not in names:
         raise ValueError(f"{folder} has no table '{table}'; {suggest(table, names)}")
-    return tables.read_table(Path(folder), table)
+    return tables.read_table(folder, table)
 
 
 class Model:
@@ -106,7 +120,10 @@ def load_model(path: AnyPath, name: str = "", *, device: str = "cpu") -> Model:
     >>> model(x, y).shape
     (5, 4)
     """
-    path = Path(path)
+    path, name, device = _path("path", path), name or "", str(device)  # perhaps a torch.device
+    _check_text("name", name)
+    if device.partition(":")[0] not in DEVICES:
+        raise ValueError(f"device: there is none called {device!r}; {suggest(device, DEVICES)}")
     if (path / "provenance.json").is_file():
         records = store.read_json(path / "provenance.json")
         trained = {r["label"]: r["folder"] for r in records if "/train/" in r["folder"]}

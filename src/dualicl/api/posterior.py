@@ -67,6 +67,8 @@ def _statistics(x: Floats, y: Floats) -> Statistics:
 
 
 def real_array(name: str, given: ArrayLike) -> Floats:
+    if np.ma.is_masked(given):
+        raise ValueError(f"{name} has masked entries")
     try:
         array = np.asarray(given)
     except ValueError:

@@ -28,6 +28,8 @@ def sample(source: World | PromptSource, count: int, length: int, seed: int = 0)
     """
     if not isinstance(source, World | PromptSource):
         raise ValueError(f"source must be a world or a FixedTask, not {type(source).__name__}")
+    if type(source).sample in (World.sample, PromptSource.sample):
+        raise ValueError(f"source is of the kind {source.kind}, which draws no arrays")
     with within():
         sizes = _Sizes(count=count, length=length, seed=seed)
     return source.sample(Draws(sizes.seed, Stream.PROMPTS, 0), sizes.count, sizes.length)

@@ -29,6 +29,10 @@ def kind_class(family: str, kind: object) -> Any:
 def load(family: str, given: object, context: object = None) -> Any:
     """Validate ``{kind: ..., **parameters}``; a bare name stands for ``{kind: name}``."""
     if isinstance(given, Spec):
+        if not any(
+            base.__module__.startswith(f"dualicl.{family}.") for base in type(given).__mro__
+        ):
+            raise ValueError(f"expected a kind of {family}, got a {type(given).__name__}")
         return given
     if isinstance(given, str):
         given = {"kind": given}

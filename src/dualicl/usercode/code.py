@@ -8,7 +8,6 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from functools import cached_property, reduce
 from pathlib import Path
-from types import ModuleType
 from typing import Annotated, Any
 
 from pydantic import BeforeValidator
@@ -17,6 +16,7 @@ from dualicl.core.context import Context
 from dualicl.core.errors import JobError
 from dualicl.core.spec import SourceText, Spec, Unkeyed
 from dualicl.usercode.files import locate
+from dualicl.usercode.imports import Imports
 from dualicl.usercode.sources import Sources, check_defined, package_root, read_sources
 
 
@@ -52,23 +52,24 @@ class UserCode(Spec):
             )
 
     @cached_property
-    def _loaded(self) -> dict[str, ModuleType]:
-        return {}
+    def _imports(self) -> Imports:
+        return Imports(self.folders, list(self.sources.files))
+
+    @cached_property
+    def _directory(self) -> "_OwnDirectory":
+        return _OwnDirectory()
 
     @contextmanager
     def running(self, action: str = "") -> Iterator[None]:
         """Run the user's code in the block, and turn its failure into one message.
 
-        Its folders and modules are visible only meanwhile, since another model's folder, or a
-        library of ours, may have a module of the same name.
+        Its modules, and a working directory that it chose, hold only meanwhile.
         """
         files = self.sources.files
-        packages = {name.partition(".")[0] for name in files}
-        own = {*files, *packages, *self._loaded} - sys.modules.keys()
-        sys.modules.update({name: self._loaded[name] for name in own & self._loaded.keys()})
-        sys.path[:0] = self.folders
+        now_running.append(self)
         try:
-            yield
+            with self._imports.visible(), self._directory.entered():
+                yield
         except (Exception, SystemExit) as error:
             frames = traceback.extract_tb(error.__traceback__)
             theirs = [frame for frame in frames if Path(frame.filename) in files.values()]
@@ -76,22 +77,15 @@ class UserCode(Spec):
             cause = f"{type(error).__name__}{place}: {error}"
             raise UserCodeError(f"{self}{action} raised {cause}") from error
         finally:
-            self._loaded.update({name: sys.modules.pop(name) for name in own & sys.modules.keys()})
-            for folder in self.folders:
-                with suppress(ValueError):
-                    sys.path.remove(folder)
+            now_running.pop()
 
     def load(self) -> Any:
         """Run the file, and return the object that is named."""
-        for path in self.sources.files.values():
-            # Python trusts bytecode if the source's size and second are the same as before.
-            with suppress(OSError):
-                Path(importlib.util.cache_from_source(str(path))).unlink()
         importlib.invalidate_caches()
         name = next(iter(self.sources.files))
         name = name if name not in sys.modules else f"{name}_{self.contents[:8]}"
         spec: Any = importlib.util.spec_from_file_location(name, self.location)
-        module = self._loaded[name] = importlib.util.module_from_spec(spec)
+        module = self._imports.modules[name] = importlib.util.module_from_spec(spec)
         with self.running(", on import,"):
             spec.loader.exec_module(module)
             found = reduce(getattr, self.name.split("."), module)
@@ -102,6 +96,28 @@ class UserCode(Spec):
         except ValueError as error:
             raise UserCodeError(error) from None
         return found
+
+
+now_running: list[UserCode] = []
+
+
+class _OwnDirectory:
+    """Lets code call `os.chdir`, and find itself there next time, without moving us."""
+
+    def __init__(self) -> None:
+        self.chosen: Path | None = None
+
+    @contextmanager
+    def entered(self) -> Iterator[None]:
+        ours = Path.cwd()
+        if self.chosen and self.chosen.is_dir():
+            os.chdir(self.chosen)
+        try:
+            yield
+        finally:
+            with suppress(FileNotFoundError):  # it went to a temporary folder
+                self.chosen = None if Path.cwd() == ours else Path.cwd()
+            os.chdir(ours)
 
 
 def user_code(given: Any, context: Context | None) -> UserCode:

@@ -15,14 +15,14 @@ from dualicl.usercode.code import UserCodeError
 from dualicl.usercode.peeking import find_leak
 
 
-def returned_array(given: Any, what: str) -> Array:
-    """`given` as a NumPy array of numbers; `what` begins the message if it is none."""
+def returned_array(given: Any, what: str) -> "np.ma.MaskedArray[Any, Any]":
+    """`given` as an array of numbers, with its mask; `what` begins the message if it is none."""
     if hasattr(given, "detach"):  # a torch tensor, perhaps on a GPU or in bfloat16
         given = given.detach().cpu().double()
     try:
-        array = np.asarray(given)
+        array = np.ma.array(given if isinstance(given, list | tuple) else np.asanyarray(given))
     except (ValueError, TypeError, RuntimeError):
-        array = np.array(None)
+        array = np.ma.array(None)
     if array.dtype.kind not in "fiub":
         found = f"an array of {given.dtype}" if hasattr(given, "dtype") else type(given).__name__
         raise UserCodeError(f"{what} must be an array of real numbers, not {found}")
@@ -68,15 +68,20 @@ class FunctionPredictor:
         with self.running():
             # Copies, since the function may write to them and the prompts are shared.
             returned = self.function(x.copy(order="C"), y.copy(order="C"))
-        answers = returned_array(returned, f"what {self.name} returns")
+        given = returned_array(returned, f"what {self.name} returns")
         classes = self.signature.label_classes
         expected = (*y.shape, classes) if classes else y.shape
-        if answers.shape != expected:
+        if given.shape != expected:
             raise UserCodeError(
-                f"{self.name} returned shape {answers.shape} for x of shape {x.shape}; "
+                f"{self.name} returned shape {given.shape} for x of shape {x.shape}; "
                 f"it must be {expected}, (prompts, n{', classes' if classes else ''})"
             )
-        answers = answers[:, ks].astype(np.float64)
+        if len(bad := np.argwhere(np.ma.getmaskarray(given)[:, ks])):
+            raise UserCodeError(
+                f"{self.name} returned a masked entry at k = {ks[bad[0][1]]}; "
+                "fill it with a prediction, as in .filled(0)"
+            )
+        answers = np.asarray(given)[:, ks].astype(np.float64)
         if len(bad := np.argwhere(~np.isfinite(answers))):
             value = "NaN" if np.isnan(answers[tuple(bad[0])]) else "an infinite value"
             raise UserCodeError(f"{self.name} returned {value} at k = {ks[bad[0][1]]}")

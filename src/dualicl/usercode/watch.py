@@ -2,7 +2,7 @@
 
 import sys
 from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from pathlib import Path
 from typing import Any
 
@@ -11,6 +11,7 @@ from dualicl.store import atomic
 from dualicl.store.fingerprint import PACKAGE
 from dualicl.usercode.code import UserCode
 from dualicl.usercode.files import UserFile
+from dualicl.usercode.opens import Opens, recording
 from dualicl.usercode.stamps import Stamps
 
 
@@ -21,6 +22,7 @@ def watching(params: Mapping[str, Any]) -> Iterator[list[str]]:
     Every write to the store checks first, so a checkpoint is sound however the job ends.
     """
     named = list(dict.fromkeys(_named_within(params)))
+    codes = [part for part in named if isinstance(part, UserCode)]
     stamps, warnings = _verified(named), list[str]()
 
     def check() -> None:
@@ -33,22 +35,29 @@ def watching(params: Mapping[str, Any]) -> Iterator[list[str]]:
 
     atomic.preconditions.append(check)
     try:
-        yield warnings
+        with recording() if codes else nullcontext(Opens()) as opens:
+            yield warnings
     finally:
         atomic.preconditions.remove(check)
         check()  # after a failure too, which a change may have caused
+    for code in codes:
+        opens.note_mentions(code, (text for text in _within(params) if isinstance(text, str)))
+    warnings += opens.warnings(stamps.covers)
 
 
-def _named_within(stored: object) -> Iterator[UserCode | UserFile]:
+def _within(stored: Any) -> Iterator[Any]:
+    yield stored
+    if isinstance(stored, Mapping | list):
+        for item in stored.values() if isinstance(stored, Mapping) else stored:
+            yield from _within(item)
+
+
+def _named_within(params: object) -> Iterator[UserCode | UserFile]:
     """Not by rebuilding the whole spec, which may read the files before they are stamped."""
-    if isinstance(stored, Mapping):
+    for stored in _within(params):
         for kind in (UserCode, UserFile):
-            if stored.keys() == kind.model_fields.keys():
+            if isinstance(stored, Mapping) and stored.keys() == kind.model_fields.keys():
                 yield kind.model_validate(stored)
-        stored = list(stored.values())
-    if isinstance(stored, list):
-        for item in stored:
-            yield from _named_within(item)
 
 
 def _verified(named: list[UserCode | UserFile]) -> Stamps:
@@ -68,9 +77,12 @@ def _verified(named: list[UserCode | UserFile]) -> Stamps:
 
 
 def _forget_what_was_read() -> None:
-    """Readers cache a file under its planned digest, and this process may run further jobs."""
+    """Readers cache a file under its planned digest, and this process may run further jobs.
+
+    Their caches are the bounded ones; the others hold such things as a device's lock.
+    """
     for name, module in list(sys.modules.items()):
         if name.startswith(f"{PACKAGE}."):
             for value in vars(module).values():
-                if hasattr(value, "cache_clear"):
+                if hasattr(value, "cache_info") and value.cache_info().maxsize:
                     value.cache_clear()

@@ -26,7 +26,9 @@ class Python(World, Scripted):
     samples_on_device = False
 
     @model_validator(mode="after")
-    def _try_out(self) -> Self:
+    def _try_out(self, info: Any) -> Self:
+        if info.context is None:  # a stored training's world, whose file may have changed since
+            return self
         first, second = (self.sample(Draws(0), TRIAL_COUNT, TRIAL_LENGTH) for _ in range(2))
         if not all(map(np.array_equal, first, second)):
             raise ValueError(
@@ -82,7 +84,9 @@ class Python(World, Scripted):
                 f"{name}(rng, {count}, {length}) gave shapes {x.shape}, {y.shape} and "
                 f"{clean.shape}; they must be (count, length, d), and twice (count, length)"
             )
-        return [x, y, clean]
+        if any(map(np.ma.is_masked, (x, y, clean))):
+            raise UserCodeError(f"{name} gave an array with masked entries")
+        return [np.asarray(part) for part in (x, y, clean)]
 
     def _typed(self, name: str, values: Array, classes: int | None) -> Array:
         if not np.isfinite(values).all():
