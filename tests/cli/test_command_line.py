@@ -110,6 +110,7 @@ def test_the_schema_accepts_the_shipped_studies(path):
         ("predictors.m", {"kind": "python", "target": "m.py:f", "a": 1}, {"kind": "pyton"}),
         ("predictors.m", {"kind": "table", "path": "t.csv"}, {"kind": "table", "file": "t.csv"}),
         ("sweep", {"world.sigma_w": {"smoke": [1]}}, {"wrold.sigma_w": [1]}),
+        ("predictors.net.warmup", 0.5, 2),
         ("bounds", "jensen", ["jensne"]),
     ],
 )

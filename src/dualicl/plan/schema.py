@@ -1,61 +1,131 @@
-"""The JSON Schema of a study file, derived from the specs that validate it.
+"""The JSON Schema of a study file, which pydantic derives from the specs that validate it.
 
 It knows keys and types, with shorthand, fractions, values by scale and sweeps. What depends on
 other values, such as dimensions and which keys are required, is left to planning.
 """
 
-import types
-from typing import Annotated, Any, Literal, Union, get_args, get_origin
+from inspect import ismethod
+from typing import Any
 
-from pydantic import BeforeValidator
-from pydantic.json_schema import SkipJsonSchema
-from pydantic_core import PydanticUndefined, to_jsonable_python
+from pydantic.json_schema import GenerateJsonSchema, models_json_schema
 
 from dualicl.core import spec
 from dualicl.core.context import SCALES
 from dualicl.core.loader import kind_class, kinds
-from dualicl.core.spec import Spec
 from dualicl.plan.experiment import ExperimentFile
 from dualicl.plan.study import StudyFile
 from dualicl.plan.variation import SWEEPABLE
-from dualicl.predictors.base import Predictor
-from dualicl.prompts.base import KRange, Ks
-from dualicl.worlds.base import World
 
 Schema = dict[str, Any]
+FAMILIES = ("worlds", "prompts", "predictors", "metrics", "bounds", "figures", "claims")
+#: A field of one of these base classes takes any kind of the family.
+_BASES = {"World": "worlds", "PromptSource": "prompts", "Predictor": "predictors"}
 _DECIMAL = r"\s*[-+]?(\d[\d_]*\.?\d*|\.\d+)([eE][-+]?\d+)?\s*"
-_FAMILY_OF = {World: "worlds", Predictor: "predictors"}
-_LIMITS = {"ge": "minimum", "gt": "exclusiveMinimum", "le": "maximum"}
-_SIMPLE = {str: "string", bool: "boolean", type(None): "null"}
+#: Editors know draft 7 best, and a limit set after a validator keeps pydantic's own name.
+_DRAFT_7 = {"prefixItems": "items", "ge": "minimum", "le": "maximum"}
 #: Validators that accept no more than the type that they guard.
 _STRICT = (spec.parse_number, spec.parse_integer, spec.NonEmpty.func)
 
 
 def study_schema() -> Schema:
-    builder = _Builder()
-    experiment = builder.model(
-        ExperimentFile,
-        world=builder.family("worlds"),
-        prompts=builder.family("prompts"),
-        predictors=builder.entries("predictors"),
-        metrics=_one_or_many(builder.family("metrics")),
-        bounds=_one_or_many(builder.family("bounds")),
-        figures=builder.entries("figures"),
-        claims=builder.entries("claims"),
-        sweep=_named(builder.scaled({"type": "array", "minItems": 1}))
-        | {"propertyNames": {"pattern": rf"^({'|'.join(SWEEPABLE)})(\.|$)"}},
+    classes = [kind_class(family, kind) for family in FAMILIES for kind in kinds(family)]
+    found, shared = models_json_schema(
+        [(model, "validation") for model in (StudyFile, ExperimentFile, *classes)],
+        ref_template="#/definitions/{model}",
+        schema_generator=_AsWritten,
     )
-    for key, value in experiment["properties"].items():  # a key left empty counts as absent
-        experiment["properties"][key] = {"if": {"type": "null"}, "else": value}
-    root = builder.model(StudyFile, experiments=_named(experiment))
+    refs, definitions = {model: ref for (model, _), ref in found.items()}, shared["$defs"]
+    definitions |= {family: _family(family, refs) for family in FAMILIES}
+    definitions |= {base: _ref(family) for base, family in _BASES.items()}
+    experiment = definitions["ExperimentFile"]["properties"] | {
+        "world": _scaled(_ref("worlds")),
+        "prompts": _scaled(_ref("prompts")),
+        **{key: _scaled(_one_or_many(_ref(key))) for key in ("metrics", "bounds")},
+        **{key: _named(_entry(key)) for key in ("predictors", "figures", "claims")},
+        "sweep": _scaled(
+            _named(_scaled({"type": "array", "minItems": 1}))
+            | {"propertyNames": {"pattern": rf"^({'|'.join(SWEEPABLE)})(\.|$)"}}
+        ),
+    }
+    # A key left empty counts as absent.
+    definitions["ExperimentFile"]["properties"] = {k: _or_null(v) for k, v in experiment.items()}
+    root = definitions.pop("StudyFile")
+    root["properties"]["experiments"] = _named(_ref("ExperimentFile"))
     root["properties"]["include"] = _one_or_many({"type": "string"})
     return {
         "$schema": "http://json-schema.org/draft-07/schema#",
-        "title": "dualicl study",
         **root,
+        "title": "dualicl study",
         "anyOf": [{"required": ["experiments"]}, {"required": ["include"]}],
-        "definitions": builder.definitions,
+        "definitions": definitions,
     }
+
+
+class _AsWritten(GenerateJsonSchema):
+    """Widens each type to the ways in which a study may write it."""
+
+    def generate_inner(self, schema: Any) -> Schema:
+        return {_DRAFT_7.get(key, key): v for key, v in super().generate_inner(schema).items()}
+
+    def int_schema(self, schema: Any) -> Schema:
+        return _or_fraction(super().int_schema(schema))
+
+    def float_schema(self, schema: Any) -> Schema:
+        return _or_fraction(super().float_schema(schema))
+
+    def dict_schema(self, schema: Any) -> Schema:
+        return _named(_scaled(self.generate_inner(schema["values_schema"])))
+
+    def function_before_schema(self, schema: Any) -> Schema:
+        """What a validator takes: as it declares, a kind, one item for a list, or anything."""
+        found, function = super().function_before_schema(schema), schema["function"]["function"]
+        if function in _STRICT or ismethod(function) or "json_schema_input_schema" in schema:
+            return found
+        if self.resolve_ref_schema(found).get("title") in _BASES:
+            return found
+        return _one_or_many(found["items"]) if found.get("type") == "array" else {}
+
+    def model_schema(self, schema: Any) -> Schema:
+        found, model = super().model_schema(schema), schema["cls"]
+        keys = {key: _scaled(value) for key, value in found["properties"].items()}
+        if model.shorthand:
+            short = self.generate_inner(model.shorthand.__pydantic_core_schema__)
+            keys |= self.resolve_ref_schema(short)["properties"]
+        found.pop("required", None)
+        return found | {"properties": keys}
+
+    def field_title_should_be_set(self, schema: Any) -> bool:
+        return False
+
+
+def _family(name: str, refs: dict[Any, Schema]) -> Schema:
+    """A kind's bare name, or its keys."""
+    names = {"enum": list(kinds(name))}
+    cases = [
+        {
+            "if": {"properties": {"kind": {"const": kind}}, "required": ["kind"]},
+            "then": refs[kind_class(name, kind)],
+        }
+        for kind in kinds(name)
+    ]
+    keys = {"type": "object", "properties": {"kind": _scaled(names)}, "allOf": cases}
+    return {"if": {"type": "string"}, "then": names, "else": keys}
+
+
+def _entry(family: str) -> Schema:
+    """A kind, or kinds by scale, where null leaves the entry out."""
+    return {"not": {"type": "null"}, **_scaled(_or_null(_ref(family)))}
+
+
+def _scaled(value: Schema) -> Schema:
+    """`value`, or ``{smoke: value, laptop: value}``."""
+    by_scale = {"type": "object", "minProperties": 1, "propertyNames": {"enum": list(SCALES)}}
+    shown = {"default": value["default"]} if value.get("default") else {}
+    return {"if": by_scale, "then": {"additionalProperties": value}, "else": value, **shown}
+
+
+def _ref(name: str) -> Schema:
+    return {"$ref": f"#/definitions/{name}"}
 
 
 def _named(entry: Schema) -> Schema:
@@ -66,106 +136,9 @@ def _one_or_many(entry: Schema) -> Schema:
     return {"if": {"type": "array"}, "then": {"items": entry}, "else": entry}
 
 
-class _Builder:
-    def __init__(self) -> None:
-        self.definitions: dict[str, Schema] = {}
-        self.shared: dict[str, str] = {}
+def _or_null(value: Schema) -> Schema:
+    return {"if": {"type": "null"}, "else": value}
 
-    def scaled(self, value: Schema) -> Schema:
-        """`value`, or ``{smoke: value, laptop: value}``. Equal ones are defined once."""
-        name = self.shared.setdefault(repr(value), f"value{len(self.shared)}")
-        self.definitions[name] = {
-            "if": {"type": "object", "minProperties": 1, "propertyNames": {"enum": list(SCALES)}},
-            "then": {"additionalProperties": value},
-            "else": value,
-        }
-        return {"$ref": f"#/definitions/{name}"}
 
-    def entries(self, family: str) -> Schema:
-        """Name -> kind, or values by scale, where null leaves the entry out."""
-        entry = self.family(family)
-        nullable = self.scaled({"if": {"type": "null"}, "else": entry})
-        return _named({"not": {"type": "null"}, "allOf": [nullable]})
-
-    def family(self, name: str) -> Schema:
-        """A kind's bare name, or its keys."""
-        if name not in self.definitions:
-            self.definitions[name] = {}  # a kind may hold another of its own family
-            names = {"enum": list(kinds(name))}
-            self.definitions[name] = {
-                "if": {"type": "string"},
-                "then": names,
-                "else": {
-                    "type": "object",
-                    "properties": {"kind": self.scaled(names)},
-                    "allOf": [
-                        {
-                            "if": {"properties": {"kind": {"const": kind}}, "required": ["kind"]},
-                            "then": self.model(kind_class(name, kind), kind={}),
-                        }
-                        for kind in kinds(name)
-                    ],
-                },
-            }
-        return {"$ref": f"#/definitions/{name}"}
-
-    def model(self, model: type[Spec], /, **special: Schema) -> Schema:
-        properties = {}
-        fields = model.model_fields | (model.shorthand.model_fields if model.shorthand else {})
-        for name, field in fields.items():
-            if any(isinstance(note, SkipJsonSchema) for note in field.metadata):  # type: ignore[misc]
-                continue
-            value = special[name] if name in special else self.of(field.annotation, field.metadata)
-            properties[name] = {"allOf": [self.scaled(value)]}
-            if field.default not in (PydanticUndefined, None, (), {}):
-                properties[name]["default"] = to_jsonable_python(field.default)
-        extra: Any = model.model_config.get("json_schema_extra") or {}
-        about = {"description": model.__doc__.partition("\n")[0]} if model.__doc__ else {}
-        closed = {"type": "object", "properties": properties, "additionalProperties": False}
-        return about | closed | extra
-
-    def of(self, annotation: Any, notes: list[Any]) -> Schema:
-        if get_origin(annotation) is Annotated:
-            annotation, *inner = get_args(annotation)
-            notes = [*inner, *notes]
-        notes = [part for note in notes for part in getattr(note, "metadata", [note])]
-        if isinstance(annotation, type) and annotation in _FAMILY_OF:
-            return self.family(_FAMILY_OF[annotation])
-        schema = self.of_type(annotation)
-        if annotation in (int, float):
-            schema |= {_LIMITS[k]: getattr(n, k) for k in _LIMITS for n in notes if hasattr(n, k)}
-        for note in notes:
-            if isinstance(note, BeforeValidator) and note.func not in _STRICT:
-                schema = self.widened(schema, note)
-        return schema
-
-    def widened(self, schema: Schema, validator: BeforeValidator) -> Schema:
-        """What a validator takes in place of `schema`: as it declares, or one item for a list."""
-        if validator.json_schema_input_type is not PydanticUndefined:
-            return self.of(validator.json_schema_input_type, [])
-        if schema.get("type") != "array":
-            return {}
-        alone = schema["items"]
-        if validator in get_args(Ks):
-            alone = {"if": {"type": "object"}, "then": self.model(KRange), "else": alone}
-        return {"if": {"type": "array"}, "then": schema, "else": alone}
-
-    def of_type(self, annotation: Any) -> Schema:
-        origin, arguments = get_origin(annotation), get_args(annotation)
-        if annotation in (int, float):
-            kind = "integer" if annotation is int else "number"
-            return {"type": [kind, "string"], "pattern": f"^{_DECIMAL}(/{_DECIMAL})?$"}
-        if annotation in _SIMPLE:
-            return {"type": _SIMPLE[annotation]}
-        if origin is Literal:
-            return {"enum": list(arguments)}
-        if origin in (Union, types.UnionType):
-            return {"anyOf": [self.of(argument, []) for argument in arguments]}
-        if origin in (tuple, list):
-            items = [self.of(argument, []) for argument in arguments if argument is not ...]
-            return {"type": "array", "items": items[0] if len(items) == 1 else items}
-        if origin is dict:
-            return _named(self.scaled(self.of(arguments[1], [])))
-        if isinstance(annotation, type) and issubclass(annotation, Spec):
-            return self.model(annotation)
-        return {}
+def _or_fraction(number: Schema) -> Schema:
+    return number | {"type": [number["type"], "string"], "pattern": f"^{_DECIMAL}(/{_DECIMAL})?$"}

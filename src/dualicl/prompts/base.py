@@ -46,7 +46,10 @@ def _sorted_ks(ks: tuple[int, ...]) -> tuple[int, ...]:
 
 
 Ks = Annotated[
-    tuple[Natural, ...], NonEmpty, BeforeValidator(_listed_ks), AfterValidator(_sorted_ks)
+    tuple[Natural, ...],
+    NonEmpty,
+    BeforeValidator(_listed_ks, json_schema_input_type=Natural | tuple[Natural, ...] | KRange),
+    AfterValidator(_sorted_ks),
 ]
 Form = Literal["sequences", "statistics"]
 
