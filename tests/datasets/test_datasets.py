@@ -1,5 +1,7 @@
 """The public sets' loaders, on invented files in the publishers' formats."""
 
+import hashlib
+import os
 import threading
 from functools import partial
 from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
@@ -11,6 +13,7 @@ from texts import files, hub_file, world, write_datasets, zipped
 from workspaces import ROOT
 
 from dualicl.core.errors import MissingData
+from dualicl.datasets import download
 from dualicl.datasets.catalogue import LINES, SETS
 
 
@@ -136,3 +139,23 @@ def test_fetch_keeps_only_files_that_it_can_read(hub, capsys):
     assert len(splits("rte")[1]) == 4
     assert "at hand" in dualicl("fetch", "rte")
     assert "did you mean 'sick'" in refusal("fetch", "sic")
+
+
+def test_fetch_checks_a_known_checksum(hub, monkeypatch):
+    raw = zipped({"words/en": "apple\npear\n"})
+    write_datasets(Path("hub"), {"words.zip": raw})
+    address = f"{os.environ['HF_ENDPOINT']}/words.zip"
+    monkeypatch.setitem(LINES["english_words"].files, "words.zip", address)
+    with pytest.raises(ValueError, match=r"SHA256 .* does not match"):
+        list(download.download("english_words", Path("datasets")))
+    assert not Path("datasets").exists()
+    monkeypatch.setitem(download.SHA256, "english_words/words.zip", hashlib.sha256(raw).hexdigest())
+    [saved] = download.download("english_words", Path("datasets"))
+    assert saved.read_bytes() == raw
+
+
+def test_every_file_that_is_fetched_from_a_commit_has_a_checksum():
+    sources = {name: entry.copies[0].files for name, entry in SETS.items()}
+    sources |= {entry.folder: entry.files for entry in LINES.values()}
+    pinned = {f"{n}/{file}" for n, at in sources.items() for file in at if "github" in at[file]}
+    assert pinned == download.SHA256.keys()
