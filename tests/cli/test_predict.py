@@ -20,6 +20,7 @@ from in_process import dualicl, refusal
 from dualicl import LinearMixture, posterior
 from dualicl.api import row_posterior
 from dualicl.readers import table_file
+from dualicl.readers.predictions import read_predictions
 
 WORLD = LinearMixture(**EXPERIMENT["world"])
 CLEAN = "prompt,x1,x2,y\n007,1.5,-0.25,0.75\n007,0.125,1234.5,-2\n007,-2,0.5,\ncafé,0.5,1,2\n"
@@ -124,7 +125,8 @@ def test_files_as_people_save_them(name):
         (CLEAN + "Total,1,2,3", "line 6: 'Total' looks like a summary row"),
         (b"PK\x03\x04", "is a spreadsheet"),
         (b"PAR1 cut short", "is not a whole Parquet file"),
-        (bytes(range(256)), "line 1: a zero byte"),
+        (bytes(range(256)), "in another encoding or not text"),
+        (CLEAN + "\0", "line 6: a zero byte"),
     ],
 )
 def test_a_bad_file_gets_its_cause_and_line(content, message):
@@ -150,6 +152,25 @@ def test_files_past_the_limits_are_refused(monkeypatch):
 def test_awkward_names_survive_the_output():
     output = predict(CLEAN.replace("café", '"a, ""b"""'))
     assert [row[0] for row in csv.reader(io.StringIO(output))][-2:] == ["007", 'a, "b"']
+
+
+@pytest.mark.parametrize(("suffix", "delimiter"), [("csv", ","), ("tsv", "\t")])
+def test_no_name_becomes_a_formula_and_a_table_still_knows_it(suffix, delimiter):
+    formulas, others = ["=1+1", "+a", "-1+2", "@sum(a1,a2)"], ["-1", "a=b"]
+    write_prompts(formulas + others, -np.ones((6, 2)), np.ones(6))
+    for name in (f"out.{suffix}", "out.parquet"):
+        dualicl("predict", "world.yaml", "p.parquet", "-o", name)
+        assert list(read_predictions(Path(name)).numbers) == formulas + others
+    _, *rows = csv.reader(Path(f"out.{suffix}").read_text().splitlines(), delimiter=delimiter)
+    assert [row[0] for row in rows] == [f"'{name}" for name in formulas] + others
+    assert [float(row[2]) for row in rows] == pq.read_table("out.parquet")["prediction"].to_pylist()
+
+
+def test_rows_of_several_lengths_keep_their_order_and_lines():
+    rows = ['a,1,2,3,"two\nlines"', "a,4,5,6", "", 'a,7,8,9, "x,y",,', "a,1,1"]
+    text = "\n".join(["prompt,x1,x2,y,note", *rows])
+    assert predict(text) == predict("prompt,x1,x2,y\na,1,2,3\na,4,5,6\na,7,8,9\na,1,1,")
+    assert "line 7: x1 is 'b'" in predict(text.replace("a,1,1", "a,b,1"), refusal)
 
 
 @pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "cp1252"])

@@ -39,6 +39,13 @@ def test_every_form_gives_the_same_examples(raw):
     assert [(e.texts[0], e.label) for e in read(raw)] == ROWS
 
 
+def test_a_long_json_file_is_not_cut_within_a_letter():
+    record = {"input": "é" * 5000, "output": "yes"}
+    for padding in ("", " "):
+        raw = (padding + json.dumps(record, ensure_ascii=False)).encode("utf-8-sig")
+        assert read(raw)[0].texts == (record["input"],)
+
+
 def test_quotation_marks_do_not_join_the_lines_of_a_tsv():
     found = read(b'input\toutput\n"one\tyes\ntwo"\tno\n')
     assert [e.texts[0] for e in found] == ['"one', 'two"']
@@ -52,7 +59,9 @@ def test_quotation_marks_do_not_join_the_lines_of_a_tsv():
         (b"text,label\na,b\n", "must name the columns input, output"),
         (b"input,output\na,yes\nb,\n", "line 3: 'output' is empty"),
         (b"input,output\nwell, well,yes\n", "line 2: 3 values"),
-        (b'input,output\n"Stop" he said,yes\n', "line 2 or above: a quotation mark"),
+        (b'input,output\n"Stop" he said,yes\n', "line 2: a quotation mark"),
+        (b'input,output\n"a\nb",no\n"Stop" he said,yes\n', "line 4: a quotation mark"),
+        ("input,output\ncafé,no\n".encode() + b"a\x92s,yes\n", "line 3: the byte 0x92"),
         (b'{"input": "a", "output": "b"}\n{"input": "a"\n', "line 2: not JSON"),
         (b'{"input": "a", "output": "b"}\n{"text": "a"}\n', "line 2: there is no column 'input'"),
         (b'{"input": ["a"], "output": "b"}\n', "must be text"),

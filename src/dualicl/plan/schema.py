@@ -28,9 +28,10 @@ _STRICT = (spec.parse_number, spec.parse_integer, spec.NonEmpty.func)
 
 
 def study_schema() -> Schema:
-    classes = [kind_class(family, kind) for family in FAMILIES for kind in kinds(family)]
+    models: list[Any] = [StudyFile, ExperimentFile]
+    models += [kind_class(family, kind) for family in FAMILIES for kind in kinds(family)]
     found, shared = models_json_schema(
-        [(model, "validation") for model in (StudyFile, ExperimentFile, *classes)],
+        [(model, "validation") for model in models],
         ref_template="#/definitions/{model}",
         schema_generator=_AsWritten,
     )

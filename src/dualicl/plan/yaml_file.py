@@ -13,7 +13,7 @@ import yaml
 from yaml.composer import Composer
 
 from dualicl.core.errors import StudyError
-from dualicl.readers.text import decode
+from dualicl.readers.text import LOST, decode
 
 MAX_BYTES = 2_000_000
 MAX_DEPTH = 20
@@ -44,7 +44,8 @@ def read_yaml(path: Path) -> Document:
         raise StudyError(f"cannot read {path}: {error.strerror}") from None
     if len(raw) > MAX_BYTES:
         raise StudyError(f"{path} is past the limit of {MAX_BYTES:,} bytes")
-    return parse_yaml(decode(raw, str(path)), str(path))
+    text = decode(raw, str(path), lambda text: LOST not in repr(parse_yaml(text, "").data))
+    return parse_yaml(text, str(path))
 
 
 def parse_yaml(text: str, name: str) -> Document:

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 
 from dualicl.readers.cells import Cells, Places, choose_columns, plain_name, shorten
 from dualicl.readers.table_file import read_bytes, split_cells
-from dualicl.readers.text import decode
+from dualicl.readers.text import LOST, decode
 
 OPTIONS = "options"
 MAX_CLASSES = 100
@@ -29,7 +29,8 @@ def read_examples(path: Path, inputs: Sequence[str], output: str) -> list[Exampl
     wanted = {*names, OPTIONS}.__contains__
     raw = read_bytes(path)
     if _JSON_START.match(raw) or path.suffix.lower() in (".json", ".jsonl"):
-        columns, places = _json_columns(decode(raw, str(path)), str(path), names)
+        text = decode(raw, str(path), lambda t: LOST not in repr(_json_columns(t, "", names)[0]))
+        columns, places = _json_columns(text, str(path), names)
     else:
         cells = split_cells(raw, str(path), wanted, prose=(*inputs, output))
         cells.require(*names)

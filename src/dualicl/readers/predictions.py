@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
+import pyarrow.compute as pc
 
 from dualicl.core.records import Floats
 from dualicl.readers.cells import Indices, Places
@@ -54,5 +55,7 @@ def read_predictions(path: Path) -> PredictionRows:
         raise cells.places.error(
             second, f"this prompt and k already have a prediction, on {cells.places.name(first)}"
         )
-    names = {name.lower(): number for number, name in enumerate(groups.names.to_pylist())}
+    # Our own CSV files have an apostrophe before a name that would be taken for a formula.
+    written = pc.replace_substring_regex(groups.names, "^'([-+=@])", r"\1").to_pylist()
+    names = {name.lower(): number for number, name in enumerate(written)}
     return PredictionRows(names, keys[rows], rows, numbers["prediction"], cells.places)

@@ -7,10 +7,11 @@ from typing import BinaryIO
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from dualicl.readers.cells import Cells, Places, Wanted, choose_columns
 from dualicl.readers.delimited import read_delimited
-from dualicl.readers.text import decode
+from dualicl.readers.text import LOST, decode
 
 MAX_BYTES = 2 * 10**9
 #: Rows times the columns that are read. A small Parquet file can hold any number of them.
@@ -44,6 +45,11 @@ def read_bytes(path: Path) -> bytes:
 
 def split_cells(raw: bytes, name: str, wanted: Wanted, prose: Sequence[str] = ()) -> Cells:
     """`prose` names the columns of a table of sentences, in which quotation marks may be text."""
+
+    def is_intact(text: str) -> bool:
+        columns = read_delimited(text.encode(), name, wanted, prose).columns.values()
+        return not any(pc.any(pc.match_substring(column, LOST)).as_py() for column in columns)
+
     for magic, what in _OTHER_FORMATS.items():
         if raw.startswith(magic):
             raise ValueError(f"{name} is {what}; save it as CSV, TSV or Parquet")
@@ -51,7 +57,7 @@ def split_cells(raw: bytes, name: str, wanted: Wanted, prose: Sequence[str] = ()
         cells = _read_parquet(raw, name, wanted)
     else:
         if not raw.isascii() or any(byte in raw for byte in (b"\r", b"\0", b"\x1a")):
-            raw = decode(raw, name).encode()
+            raw = decode(raw, name, is_intact).encode()
         cells = read_delimited(raw, name, wanted, prose)
     if not len(cells.places.numbers):
         raise ValueError(f"{name} is empty: it has a header but no rows")

@@ -5,13 +5,16 @@ from argparse import ArgumentParser
 from collections.abc import Iterator
 from itertools import chain
 from pathlib import Path
-from typing import BinaryIO
+from typing import Any, BinaryIO
 
 import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.csv
 
 from dualicl.store.atomic import replacing
+
+#: A spreadsheet would run such text as a formula. A signed number is no formula.
+_FORMULA = r"(?s)^([=@\t\r]|[-+].*[^0-9.])"
 
 
 def add_output(parser: ArgumentParser) -> None:
@@ -49,9 +52,17 @@ def write_tables(tables: Iterator[pa.Table], path: Path | None) -> None:
 def _write_text(tables: Iterator[pa.Table], names: list[str], file: BinaryIO, mark: str) -> None:
     file.write(f"{mark.join(names)}\n".encode())
     for table in tables:
+        table = pa.table([_as_text(column) for column in table.columns], names)
         # Arrow quotes either all text or none.
         awkward = pc.any(pc.match_substring_regex(table["prompt"], f'[{mark}"\r\n]')).as_py()
         options = pyarrow.csv.WriteOptions(
             include_header=False, delimiter=mark, quoting_style="needed" if awkward else "none"
         )
         pyarrow.csv.write_csv(table, file, options)
+
+
+def _as_text(column: Any) -> Any:
+    """With an apostrophe before whatever looks like a formula."""
+    if column.type not in (pa.string(), pa.large_string()):
+        return column
+    return pc.replace_substring_regex(column, _FORMULA, r"'\1")
