@@ -17,7 +17,7 @@ from torch import Tensor, nn
 from verdicts import finish, report
 
 from dualicl.core.blocks import Sequences
-from dualicl.core.records import Prediction
+from dualicl.core.prediction import PointPrediction, Prediction
 from dualicl.evaluation.scoring import score
 from dualicl.inference.linear_mixture import Engine
 from dualicl.metrics.risk import Risk
@@ -60,7 +60,7 @@ def percent_gap(network: nn.Module) -> float:
         x, y = (as_tensor(part, CPU).split(200) for part in (prompts.x, prompts.y))
         with torch.no_grad():
             outputs = torch.cat([network(*batch) for batch in zip(x, y, strict=True)]).double()
-        return (Prediction(outputs[:, k].numpy()) for k in prompts.ks)
+        return (PointPrediction(outputs[:, k].numpy()) for k in prompts.ks)
 
     prompts, bayes = Prior(world=WORLD, count=10_000), Engine(WORLD).predict
     gaps = score(prompts.blocks(0, "sequences"), predict, [], {"bayes": bayes})

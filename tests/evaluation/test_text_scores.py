@@ -4,9 +4,10 @@ import numpy as np
 import pytest
 from sklearn.metrics import f1_score
 
-from dualicl.core.episodes import Answer, Episode, Item, Layout
+from dualicl.core.episodes import Answer, Case, Episode, Item, Layout, TextPrediction
+from dualicl.core.loader import load
 from dualicl.evaluation.text_scoring import Answered, clustered, score_answers
-from dualicl.metrics.shared.of_answers import macro_f1_parts, measure
+from dualicl.metrics.macro_f1 import macro_f1_parts
 
 
 @pytest.mark.parametrize("seed", range(8))
@@ -43,9 +44,15 @@ def test_a_perfect_score_still_has_an_error_bar():
     assert clustered([np.ones(10), np.ones(10)], 20).stderr > 0.05
 
 
-def answered(task, seed, k, *answers):
+def metrics(*kinds):
+    return [load("metrics", kind) for kind in kinds]
+
+
+def answered(task, seed, k, *answers, **references):
     queries = tuple(Item(f"{seed} {n}", "5", retrieved="4") for n in range(len(answers)))
-    return Answered(Episode(task, seed, Layout(), (), queries), k, answers)
+    others = {name: TextPrediction(given) for name, given in references.items()}
+    case = Case(Episode(task, seed, Layout(), (), queries), k)
+    return Answered(case, TextPrediction(answers), others)
 
 
 def test_tasks_weigh_alike_and_a_long_prompt_takes_its_cell_out():
@@ -56,7 +63,8 @@ def test_tasks_weigh_alike_and_a_long_prompt_takes_its_cell_out():
             answered("b", 0, 1, plain, garbled),
             answered("a", 0, 2, right, right, right, right),
             answered("b", 0, 2, right, Answer(None, too_long=True)),
-        ]
+        ],
+        metrics("accuracy", "retrieval_error_rate", "unparsable", "too_long"),
     )
     values = {key: estimate.value for key, estimate in scores.items()}
     assert values["accuracy", 1] == (0.75 + 0) / 2
@@ -67,8 +75,24 @@ def test_tasks_weigh_alike_and_a_long_prompt_takes_its_cell_out():
 
 
 def test_rec2ftp_counts_only_the_mistakes_that_fine_tuning_mends():
-    cases = ["nyy", "nny", "nny", "nyn", "nyn", "yyy", "ynn"]  # zero-shot, in context, tuned
+    cases = ["455", "445", "445", "454", "454", "555", "544"]  # zero-shot, in context, tuned
     answers = [Answer(t, rivals={"zero_shot": z, "in_context": c}) for z, c, t in cases]
-    found = measure([Item("", "y", ("y", "n"))] * len(cases), answers)
-    assert np.nanmean(found["rec2ftp"]) == pytest.approx(1 / 3)
-    assert np.nanmean(found["rec2ftp_baseline"]) == pytest.approx(3 / 5)
+    found = score_answers([answered("a", 0, 1, *answers)], metrics("rec2ftp"))
+    assert found["rec2ftp", 1].value == pytest.approx(1 / 3)
+    assert found["rec2ftp_baseline", 1].value == pytest.approx(3 / 5)
+
+
+def test_a_gap_is_paired_and_needs_every_prompt_of_both_sides_to_fit():
+    five, four, garbled, long = Answer("5"), Answer("4"), Answer(None), Answer(None, too_long=True)
+    own = (five, four, garbled, garbled)
+    scores = score_answers(
+        [
+            answered("a", 0, 1, *own, b=(four, five, garbled, five), c=own),
+            answered("a", 0, 2, *own, b=(*own[:3], long), c=own),
+            answered("a", 0, 3, *own[:3], long, b=own, c=own),
+        ],
+        [],
+    )
+    values = {key: estimate.value for key, estimate in scores.items()}
+    assert values == {("gap_to_b", 1): 0.75, ("gap_to_c", 1): 0, ("gap_to_c", 2): 0}
+    assert scores["gap_to_c", 1].stderr > 0.2  # four queries do not show that two models agree

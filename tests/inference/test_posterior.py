@@ -72,7 +72,7 @@ def test_running_statistics_equal_each_prefix_from_scratch(seed, d, ks):
     x, y = rng.normal(size=(2, 12, d)), rng.normal(size=(2, 12))
     for k, prediction in zip(ks, list(Engine(world).predict(Sequences(ks, x, y))), strict=True):
         dense = [dense_posterior(world, x[i, : k + 1], y[i, :k])[0] for i in range(2)]
-        np.testing.assert_allclose(prediction.value, dense, atol=1e-9)
+        np.testing.assert_allclose(prediction.mean, dense, atol=1e-9)
 
 
 @pytest.mark.parametrize("kind", ["bayes", "ridge", "reweighting_only", "shifting_only"])
@@ -81,12 +81,12 @@ def test_no_prediction_sees_its_own_label_or_anything_later(kind):
     world = random_world(rng, 3, 4)
     predict = load("predictors", kind, Context(world=world)).build(Setup())
     x, y, ks = rng.normal(size=(5, 8, 3)), rng.normal(size=(5, 8)), tuple(range(8))
-    original = [p.value for p in predict(Sequences(ks, x, y))]
+    original = [p.mean for p in predict(Sequences(ks, x, y))]
     for k in range(7):
         later_x, later_y = x.copy(), y.copy()
         later_x[:, k + 1 :] += 3
         later_y[:, k:] += 3
-        changed = [p.value for p in predict(Sequences(ks, later_x, later_y))]
+        changed = [p.mean for p in predict(Sequences(ks, later_x, later_y))]
         np.testing.assert_array_equal(changed[: k + 1], original[: k + 1])
         assert not np.allclose(changed[k + 1], original[k + 1])
 
@@ -105,7 +105,7 @@ def test_frozen_mechanisms_and_ridge_match_their_definitions():
     for spec, w in expected:
         predict = load("predictors", spec, Context(world=world)).build(Setup())
         (prediction,) = predict(Sequences((5,), x[None], y[None]))
-        assert prediction.value[0] == pytest.approx(w @ x[5], abs=1e-10)
+        assert prediction.mean[0] == pytest.approx(w @ x[5], abs=1e-10)
 
 
 def test_known_vector():

@@ -10,7 +10,7 @@ from dualicl.core.context import Context
 from dualicl.core.draws import Draws
 from dualicl.core.errors import JobError
 from dualicl.core.loader import load
-from dualicl.core.records import Prediction
+from dualicl.core.prediction import PointPrediction
 from dualicl.core.setup import Setup
 from dualicl.evaluation.diagnosis import diagnose
 from dualicl.evaluation.scoring import score
@@ -101,7 +101,10 @@ def test_a_prediction_that_is_not_a_number_stops_the_job():
     block = sequence_block(WORLD.sample(Draws(0), 3, 1), (0,))
     with pytest.raises(JobError, match="risk at k = 0 is not finite"):
         score(
-            [block], lambda _: [Prediction(np.array([0, np.nan, 0]))], [load("metrics", "risk")], {}
+            [block],
+            lambda _: [PointPrediction(np.array([0, np.nan, 0]))],
+            [load("metrics", "risk")],
+            {},
         )
 
 

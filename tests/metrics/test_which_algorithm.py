@@ -12,7 +12,7 @@ from dualicl.core.context import Context
 from dualicl.core.draws import Draws
 from dualicl.core.errors import JobError, StudyError
 from dualicl.core.loader import load
-from dualicl.core.records import Prediction
+from dualicl.core.prediction import PointPrediction
 from dualicl.core.setup import Setup
 from dualicl.evaluation.scoring import score
 from dualicl.results.selection import Results
@@ -86,7 +86,7 @@ class Planted:
     device = torch.device("cpu")
 
     def __call__(self, prompts):
-        return (Prediction(np.zeros(len(prompts.x))) for _ in prompts.ks)
+        return (PointPrediction(np.zeros(len(prompts.x))) for _ in prompts.ks)
 
     def hidden_states(self, prompts):
         x, y = prompts.x, prompts.y[..., None]

@@ -25,7 +25,7 @@ START = [0.4, -1.1, 0.7]
 
 def answers(kind, x=X, y=Y, **keys):
     predict = load("predictors", {"kind": kind, **keys}).build(Setup())
-    return np.array([p.value for p in predict(Sequences(tuple(range(x.shape[1])), x, y))]).T
+    return np.array([p.mean for p in predict(Sequences(tuple(range(x.shape[1])), x, y))]).T
 
 
 def descended(losses, rate, start=(0, 0, 0)):

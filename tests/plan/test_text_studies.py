@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 import yaml
-from in_process import curve, prepare, run_study, write_study
+from in_process import curve, pending, prepare, run_study, write_study
 from texts import write_datasets
 from workspaces import ROOT
 
@@ -17,6 +17,7 @@ from dualicl.store import tables
 
 LLM = ROOT / "workflow" / "studies" / "llm.yaml"
 SERVED = {"name": "big", "context": 100, "server": {"url": "http://127.0.0.1:9/v1"}}
+CUBE = {"kind": "linear_mixture", "arrangement": "cube", "delta": 1}
 POEMS = {"world": {"kind": "dataset", "name": "poem_sentiment"}, "prompts": "demonstrations"}
 
 
@@ -103,12 +104,50 @@ def test_keys_ignore_the_servers_address_and_the_datas_place():
     assert keys("http://127.0.0.1:9/v1", "here", revision="later") != first
 
 
-def test_numeric_evaluations_do_not_depend_on_the_code_for_text():
-    write_study(
-        {"world": {"kind": "linear_mixture", "arrangement": "cube", "delta": 1}, "prompts": "prior"}
-    )
-    (job,) = [job for job in prepare().pipeline.jobs.values() if job.stage == "evaluate"]
-    assert not [name for name in job.code if name.startswith(("dualicl.llm", "dualicl.datasets"))]
+def test_neither_modality_has_the_code_of_the_other_in_its_keys():
+    def code(experiment):
+        write_study(experiment, model="some/model")
+        jobs = prepare().pipeline.jobs.values()
+        return {name.removeprefix("dualicl.") for job in jobs for name in job.code}
+
+    write_datasets()
+    numbers = code({"world": CUBE, "prompts": "prior", "diagnosis": True})
+    text = code(POEMS | {"predictors": {"a": "language_model", "b": "chance"}, "compare_with": "b"})
+    for part in ("llm", "datasets", "core.episodes", "stages.text", "evaluation.text_scoring"):
+        assert not [name for name in numbers if name.startswith(part)]
+        assert [name for name in text if name.startswith(part)]
+    for part in ("inference", "store.prompt_store", "stages.numbers", "evaluation.scoring"):
+        assert not [name for name in text if name.startswith(part)]
+        assert [name for name in numbers if name.startswith(part)]
+
+
+def test_text_takes_metrics_and_comparisons_for_figures_and_claims():
+    write_datasets()
+    plain = {
+        "world": {"kind": "dataset", "name": ["mr", "subj"]},
+        "prompts": {"kind": "demonstrations", "k": [0, 3], "seeds": 6, "count": 10},
+        "predictors": {"most": "majority", "guess": "chance"},
+    }
+    write_study(plain)
+    run_study()
+    before = tables.read(Path("results/mine"), "curves")
+
+    apart = {"kind": "below", "left": 0.1, "right": "most.gap_to_guess", "k": 3}
+    figure = {"kind": "curves", "panels": [{"metric": "gap_to_guess_on_mr"}]}
+    more = {"metrics": ["accuracy"], "compare_with": ["guess", "most"]}
+    write_study(plain | more | {"claims": {"apart": apart}, "figures": {"gap": figure}})
+    assert not pending()  # no predictor answers again
+    run_study()
+    after = tables.read(Path("results/mine"), "curves")
+    assert [row for row in after if not row["metric"].startswith("gap_to_")] == before
+
+    answers = tables.read(Path("results/mine"), "answers")
+    most, guess = ([r for r in answers if r["series"] == name] for name in ("most", "guess"))
+    differ = [a["answer"] != b["answer"] for a, b in zip(most, guess, strict=True) if a["k"] == 3]
+    assert curve("most", "gap_to_guess")[1] == pytest.approx(sum(differ) / len(differ))
+    assert curve("guess", "gap_to_most") == curve("most", "gap_to_guess")
+    assert tables.read(Path("results"), "claims")[0]["verdict"] == "holds"
+    assert list(Path("results/mine").glob("gap.*"))
 
 
 @pytest.mark.parametrize(
@@ -117,8 +156,16 @@ def test_numeric_evaluations_do_not_depend_on_the_code_for_text():
         ({"world": {"kind": "dataset", "name": "sik"}}, "did you mean 'sick'"),
         ({"prompts": "prior"}, "takes the kind demonstrations"),
         ({"predictors": {"r": "ridge"}}, "predictors.r"),
-        ({"world": {"kind": "linear_mixture", "arrangement": "cube", "delta": 1}}, "world of text"),
-        ({"metrics": ["risk"]}, "always measured"),
+        ({"world": CUBE}, "world of text"),
+        ({"metrics": ["risk"]}, "risk needs a world of numbers, .* kinds accuracy, error_rate"),
+        ({"metrics": ["w_distance"]}, "w_distance needs a world of numbers"),
+        ({"metrics": ["sim_am"]}, "none of the predictors: it needs fine_tuned"),
+        ({"metrics": ["retrieval_error_rate"]}, "needs a world with biased labels"),
+        ({"metrics": [{"kind": "accuracy", "choices": 2}]}, "choices: applies to numbered"),
+        ({"world": "addition", "metrics": "macro_f1"}, "addition has none"),
+        ({"world": CUBE, "prompts": "prior", "metrics": "macro_f1"}, "needs a world of text"),
+        ({"bounds": ["jensen"]}, "jensen needs a world of numbers, and dataset has text$"),
+        ({"compare_with": ["modle"]}, "did you mean 'model'"),
         ({"prompts": {"kind": "demonstrations", "k": 601}}, "has 600 examples"),
         ({"prompts": {"kind": "demonstrations", "seeds": 1}}, "seeds"),
         (

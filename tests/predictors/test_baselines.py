@@ -24,7 +24,7 @@ def draw(world=WORLD, count=5, ks=KS):
 
 
 def answers(predictor, prompts):
-    return np.array([p.value for p in load("predictors", predictor).build(Setup())(prompts)])
+    return np.array([p.mean for p in load("predictors", predictor).build(Setup())(prompts)])
 
 
 def fitted(make, prompts):

@@ -130,4 +130,4 @@ def test_the_wording_of_direct_channel_and_chat_prompts():
 def test_episodes_come_back_as_they_were_stored(given, k):
     written = episodes(given, k=k)
     episode_store.write_episodes(Path(), written, [k])
-    assert episode_store.read_episodes(Path()) == (written, [k])
+    assert episode_store.read_cases(Path()) == [(episode, k) for episode in written]

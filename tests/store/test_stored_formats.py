@@ -62,7 +62,7 @@ def test_the_replies_are_found_and_give_the_stored_answers(release, monkeypatch)
     for name in ("sums", "reviews"):
         stored = tables.read(release / "results" / name, "answers")
         assert tables.read(Path("results", name), "answers") == stored
-    episodes, _ = episode_store.read_episodes(release / "text")
+    episodes = list(dict.fromkeys(c.episode for c in episode_store.read_cases(release / "text")))
     assert [len(episode.queries) for episode in episodes] == [2, 2]
 
 

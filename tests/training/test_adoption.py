@@ -140,7 +140,7 @@ def test_a_harmless_edit_of_every_module_trains_nothing(today, tmp_path):
 MUTATIONS = {
     "sampler": ("core/draws.py", "standard_normal(shape)", "standard_normal(shape) * 1.0001"),
     "initialisation": ("training/trainer.py", "INITIALISATION, seeds[1]", "INITIALISATION, 7"),
-    "loss": ("training/trainer.py", "F.mse_loss(", "2 * F.huber_loss("),
+    "loss": ("nn/heads.py", "F.mse_loss(", "2 * F.huber_loss("),
     "optimiser": ("training/trainer.py", "(0.9, 0.99)", "(0.9, 0.991)"),
     "the last tenth of the schedule": (
         "training/recipe.py",

@@ -44,7 +44,7 @@ def test_predictions_are_causal_and_the_query_gradient_is_their_slope(tmp_path, 
     predict, prompts = predictor_and_prompts(tmp_path, keys)
 
     def at_3(x=prompts.x, y=prompts.y):
-        return next(predict(Sequences((3,), x, y))).value
+        return next(predict(Sequences((3,), x, y))).mean
 
     index = np.arange(6)
     assert np.array_equal(at_3(prompts.x + (index > 3)[:, None], prompts.y + (index > 2)), at_3())

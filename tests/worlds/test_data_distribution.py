@@ -11,7 +11,7 @@ from dualicl.core.context import Context
 from dualicl.core.draws import Draws
 from dualicl.core.errors import MissingData, StudyError
 from dualicl.core.loader import load
-from dualicl.core.records import Prediction
+from dualicl.core.prediction import Categorical
 from dualicl.evaluation.scoring import score
 from dualicl.store import prompt_store
 from dualicl.training.recipe import Training
@@ -80,7 +80,7 @@ def test_each_test_can_be_passed_in_one_way_only():
         def predict(block):
             logits = np.eye(80)[answer(block.x, block.y)].T
             logits[5] += 2 * (kind == "in_context")  # not one of that test's two choices
-            yield Prediction(logits)
+            yield Categorical(logits)
 
         return score(prompts.blocks(0, "sequences"), predict, [metric], {})["accuracy", 8].value
 

@@ -10,7 +10,7 @@ from dualicl.core.context import Context
 from dualicl.core.draws import Draws
 from dualicl.core.errors import JobError
 from dualicl.core.loader import load
-from dualicl.core.records import Prediction
+from dualicl.core.prediction import PointPrediction
 from dualicl.core.setup import Setup
 from dualicl.evaluation.scoring import score
 from dualicl.training.batches import DeviceDraws
@@ -123,7 +123,7 @@ def test_least_squares_has_its_known_risk_on_each_shifted_query():
 
 def test_query_scaling_sees_a_constant_offset_shrink_along_the_ray():
     def offset(prompts):
-        return (Prediction(answer.value + 3) for answer in LEAST_SQUARES(prompts))
+        return (PointPrediction(answer.mean + 3) for answer in LEAST_SQUARES(prompts))
 
     source = shifted("none", k=[2], count=20)
     found = measured({"kind": "query_scaling", "factors": ["-1/3", 2]}, offset, source)
@@ -139,7 +139,7 @@ def test_the_gradient_is_taken_at_the_query_and_compared_with_both_weights():
     assert_estimate(found["gradient_cosine_w", 4], 1)
 
     def squared(prompts: Sequences):
-        return (Prediction(answer.value**2) for answer in LEAST_SQUARES(prompts))
+        return (PointPrediction(answer.mean**2) for answer in LEAST_SQUARES(prompts))
 
     # The gradient of (w·x)² is w times the sign of the query's label.
     ((_, clean),) = source.blocks(5, "sequences")

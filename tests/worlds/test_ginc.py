@@ -6,6 +6,7 @@ import pytest
 import torch
 from examples import planned, prompts_for
 
+from dualicl import risk_curve
 from dualicl.core.blocks import Sequences
 from dualicl.core.context import Context
 from dualicl.core.draws import Draws
@@ -98,11 +99,22 @@ def test_the_forward_algorithm_equals_enumeration(kind):
             pairs = list(zip(TABLES.start, SMOOTHED, strict=True))
             joint = np.array([law_after(*pair, [*examples, *x[p, k]]) for pair in pairs])
             joint /= joint.sum()
-            np.testing.assert_allclose(np.exp(found.value[:, p]), joint.sum(axis=0), rtol=1e-10)
-            np.testing.assert_allclose(found.detail.weights[:, p], joint.sum(axis=1), rtol=1e-10)
+            np.testing.assert_allclose(found.mean[:, p], joint.sum(axis=0), rtol=1e-10)
+            np.testing.assert_allclose(found.posterior.weights[:, p], joint.sum(axis=1), rtol=1e-10)
             if k:
                 logs = np.log([likelihood(*pair, examples) for pair in pairs])
-                np.testing.assert_allclose(found.detail.log_likelihood[:, p], logs, rtol=1e-10)
+                np.testing.assert_allclose(found.posterior.log_likelihood[:, p], logs, rtol=1e-10)
+
+
+def test_the_metric_weight_is_the_mean_posterior_of_each_concept():
+    written = {"kind": "hmm_examples", "k": [1], "count": 6, "concepts": [2]}
+    ((_, (x, y, _)),) = load("prompts", written, Context(world=WORLD)).samples(0)
+    texts = [[*x[p, 0], y[p, 0], 0, *x[p, 1]] for p in range(6)]
+    pairs = list(zip(TABLES.start, SMOOTHED, strict=True))
+    joint = np.array([[likelihood(*pair, text) for pair in pairs] for text in texts])
+    expected = (joint / joint.sum(axis=1, keepdims=True)).mean(axis=0)
+    found = [risk_curve(WORLD, written, metric=f"weight_{m}").value[0] for m in (1, 2, 3)]
+    np.testing.assert_allclose(found, expected, rtol=1e-10)
 
 
 def test_a_token_that_no_state_emits_is_named_as_the_cause():
@@ -124,7 +136,7 @@ def test_the_kl_sum_is_the_divergence_between_whole_examples():
         estimate = found[f"kl_sum_{rival}", 0]
         assert abs(estimate.value - exact) < 4 * estimate.stderr < 0.1 * exact
     x, y, _ = next(prompts.samples(0))[1]
-    logs = next(predictor(WORLD, 0)(Sequences((30,), x, y))).detail.log_likelihood
+    logs = next(predictor(WORLD, 0)(Sequences((30,), x, y))).posterior.log_likelihood
     assert found["log_ratio_3", 30].value == pytest.approx((logs[1] - logs[2]).mean() / 30)
 
 

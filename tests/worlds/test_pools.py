@@ -24,7 +24,7 @@ def pool(size, seed=0, **keys):
 
 def answers(kind, world, sample):
     predict = load("predictors", {"kind": kind, "world": world}).build(Setup())
-    return np.array([p.value for p in predict(Sequences((0, 1, 5), sample.x, sample.y))])
+    return np.array([p.mean for p in predict(Sequences((0, 1, 5), sample.x, sample.y))])
 
 
 def test_a_pool_is_standard_normal_and_extends_the_smaller_ones_of_its_seed():

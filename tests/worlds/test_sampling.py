@@ -38,8 +38,12 @@ def posterior_errors(assumed):
     """If the prior is the sampler's, the error is uncorrelated with all that was seen."""
     block = sequence_block(WORLD.sample(Draws(1), 200_000, 6), (0, 1, 5))
     for prediction, clean in zip(Engine(assumed).predict(block.prompts), block.clean, strict=True):
-        seen = [prediction.value, *prediction.detail.statistics.query, *prediction.detail.weights]
-        yield (clean - prediction.value) * np.array(seen)
+        seen = [
+            prediction.mean,
+            *prediction.posterior.statistics.query,
+            *prediction.posterior.weights,
+        ]
+        yield (clean - prediction.mean) * np.array(seen)
 
 
 def test_the_sampler_draws_what_the_posterior_assumes():

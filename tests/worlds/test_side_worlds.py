@@ -9,6 +9,7 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 from pytest import approx
 
+from dualicl import risk_curve
 from dualicl.core.blocks import Sequences, Summaries
 from dualicl.core.draws import Draws
 from dualicl.core.errors import JobError
@@ -87,8 +88,9 @@ def prompts_of(world, count, ks):
 
 
 def predictions(world, prompts, seed=0):
-    inference = tanh_mixture if world.kind == "tanh_mixture" else discrete_mixture
-    return np.array([p.value for p in inference.predictor(world, seed)(prompts)])
+    if world.kind == "tanh_mixture":
+        return np.array([p.mean for p in tanh_mixture.predictor(world, seed)(prompts)])
+    return np.array([p.log_probabilities for p in discrete_mixture.predictor(world, seed)(prompts)])
 
 
 def scores(world, source, *metrics):
@@ -183,7 +185,7 @@ def test_the_tanh_predictor_is_calibrated_on_its_own_world():
     world, k = uneven_tanh(2, 2, 0.5), 3
     sample = world.sample(Draws(0), 4000, k + 1)
     predict = tanh_mixture.predictor(world, 0, draws_per_group=200)
-    [(mean, _)] = predict(Sequences((k,), sample.x, sample.y))
+    mean = next(predict(Sequences((k,), sample.x, sample.y))).mean
     products = (sample.clean[:, k] - mean) * mean
     assert abs(products.mean()) < 4 * products.std() / len(mean) ** 0.5
 
@@ -231,7 +233,7 @@ def test_importance_sampling_converges_to_quadrature_over_W():
     offsets = 0.4 * np.array(list(product(nodes, repeat=2)))[..., None]
     expected = dense_means(world, prompts, offsets, np.outer(weights, weights).ravel())
     many = tanh_mixture.predictor(world, 0, draws_per_group=50_000)
-    assert_allclose([p.value for p in many(prompts)], expected, atol=0.005)
+    assert_allclose([p.mean for p in many(prompts)], expected, atol=0.005)
     assert_allclose(predictions(world, prompts), expected, atol=0.05)
 
 
@@ -248,8 +250,8 @@ def test_risks_and_sample_sizes_of_figure_19a():
 def test_the_effective_sample_size_counts_equal_weights():
     world = changed(TANH_TASK, sigma_W=1)
     [first, later] = tanh_mixture.predictor(world, 0)(prompts_of(world, 3, (0, 8)))
-    assert_allclose(first.detail.effective_sample_size, tanh_mixture.DRAWS_PER_GROUP)
-    assert (later.detail.effective_sample_size < tanh_mixture.DRAWS_PER_GROUP).all()
+    assert_allclose(first.posterior.effective_sample_size, tanh_mixture.DRAWS_PER_GROUP)
+    assert (later.posterior.effective_sample_size < tanh_mixture.DRAWS_PER_GROUP).all()
 
 
 def test_the_effective_sample_size_applies_only_to_importance_sampling():
@@ -326,3 +328,12 @@ def test_bad_worlds_are_refused(world, changes, words):
 def test_the_tanh_predictor_refuses_linear_statistics():
     with pytest.raises(JobError, match="form: sequences"):
         predictions(PAPER_TANH, Summaries((0,), []))
+
+
+@pytest.mark.parametrize("world", [UNEVEN_DISCRETE, uneven_tanh(2, 2, 0)], ids=["discrete", "tanh"])
+def test_on_the_prior_the_mean_weights_stay_the_priors_while_each_prompts_move(world):
+    prompts = {"kind": "prior", "k": [6], "count": 4000}
+    for group, share in enumerate(world.weights[:3], start=1):
+        _, (mean,), (error,) = risk_curve(world, prompts, metric=f"weight_{group}")
+        assert mean == approx(share, abs=4 * error)
+        assert 0.002 < error < 0.01

@@ -63,6 +63,17 @@ rule evaluate_large:
         command("evaluate")
 
 
+rule compare:
+    """Scores one predictor's stored answers in text against others'."""
+    input:
+        needs,
+    output:
+        "store/compare/{key}/done",
+    localrule: True
+    shell:
+        command("compare")
+
+
 rule bounds:
     """Computes a theorem."""
     input:

@@ -152,7 +152,7 @@ def _point(**written: Any) -> Point:
             point = read_experiment("notebook", given, Context()).points[0]
         except Unavailable as reason:
             raise ValueError(str(reason)) from None
-        if point.form == "episodes":
+        if not point.modality.has_arrays:
             raise ValueError("a world of text runs in a study, which keeps the model's replies")
         return point
 

@@ -106,8 +106,7 @@ class Model:
             raise ValueError(f"{y.shape[1]} examples are past this model's context of {context}")
         x, y = x.astype(int if inputs else float), y.astype(int if labels else float)
         answers = self._predict(Sequences(tuple(range(y.shape[1])), x, y))
-        values = np.stack([answer.value.T for answer in answers], axis=1)
-        return np.exp(values) if labels else values
+        return np.stack([answer.mean.T for answer in answers], axis=1)
 
 
 def load_model(path: AnyPath, name: str = "", *, device: str = "cpu") -> Model:

@@ -8,6 +8,7 @@ from dualicl.core.blocks import Sequences
 from dualicl.core.records import Floats
 from dualicl.core.row_statistics import row_statistics
 from dualicl.core.setup import Setup
+from dualicl.inference.base import MixturePosterior
 from dualicl.inference.linear_mixture import Engine
 from dualicl.predictors.bayes import Bayes
 from dualicl.readers.cells import Indices
@@ -59,6 +60,6 @@ def _general(bayes: Bayes, rows: PromptRows) -> Iterator[Piece]:
             prompts = alike[start : start + size]
             sample, at = rows.sample(prompts, length), rows.rows(prompts, length)
             answers = predict(Sequences(tuple(range(length)), sample.x, sample.y))
-            for k, (value, detail) in enumerate(answers):
-                value = value.argmax(axis=0) if value.ndim == 2 else value
-                yield at[:, k], np.vstack([value, *getattr(detail, "weights", ())])
+            for k, answer in enumerate(answers):
+                weights = answer.posterior.weights if bayes.offers(MixturePosterior) else ()
+                yield at[:, k], np.vstack([answer.mode(), *weights])

@@ -6,8 +6,8 @@ from typing import Any, ClassVar, Literal
 
 from dualicl.bounds.shared.geometry import Geometry
 from dualicl.core.estimate import Estimate
+from dualicl.core.modality import OfModality
 from dualicl.core.records import Floats
-from dualicl.core.spec import Spec
 from dualicl.prompts.fixed_task import FixedTask
 from dualicl.worlds.linear_mixture import LinearMixture
 
@@ -57,7 +57,7 @@ class Problem:
         return self.task.tau_x[0]
 
 
-class Bound(Spec):
+class Bound(OfModality):
     kind: str
     #: The metric that the curve bounds; None for a theorem that has only `facts`.
     metric: ClassVar[str | None]

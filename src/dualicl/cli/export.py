@@ -17,7 +17,7 @@ import pyarrow as pa
 from dualicl.cli.shared.output import add_output, write_tables
 from dualicl.cli.shared.study import STUDY_HELP, add_study_options, settings, study_file
 from dualicl.core.blocks import Sequences
-from dualicl.core.records import Prediction
+from dualicl.core.prediction import PointPrediction, Prediction
 from dualicl.core.spec import BadKeyError, suggest
 from dualicl.evaluation.scoring import score
 from dualicl.plan.experiment import Point
@@ -42,7 +42,7 @@ def main(arguments: Namespace) -> None:
     narrow = partial(_without_tables, arguments.experiment)
     study = read_study(study_file(arguments), settings(arguments), arguments.set, narrow)
     points = study.experiments[arguments.experiment].points
-    if points[0].form == "episodes":
+    if not points[0].modality.has_arrays:
         raise ValueError("these prompts are text; to use an outside model, put it on a server")
     rows = sum(source.count * (source.k[-1] + 1) for source in _sources(points))
     if rows > MAX_ROWS:
@@ -80,7 +80,7 @@ def _tables(points: list[Point], seed: int) -> Iterator[pa.Table]:
 
     def record(prompts: Sequences) -> Iterator[Prediction]:
         asked.append(prompts)
-        return (Prediction(np.zeros(len(prompts.x))) for _ in prompts.ks)
+        return (PointPrediction(np.zeros(len(prompts.x))) for _ in prompts.ks)
 
     seen: set[str] = set()
     for point in points:

@@ -1,7 +1,13 @@
 """The records that pass between worlds, prompt sources and predictors when examples are text."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
 from typing import NamedTuple
+
+import numpy as np
+
+from dualicl.core.prediction import Prediction
+from dualicl.core.records import Array, Floats
 
 
 class Item(NamedTuple):
@@ -43,6 +49,11 @@ class Case(NamedTuple):
     k: int
 
     @property
+    def ks(self) -> tuple[int]:
+        """As a block of numeric prompts has them."""
+        return (self.k,)
+
+    @property
     def shown(self) -> tuple[Item, ...]:
         return self.episode.demonstrations[: self.k]
 
@@ -57,6 +68,25 @@ class Answer(NamedTuple):
     measures: Mapping[str, float] = {}
     #: What the same model answers `zero_shot` and `in_context`, where it was fine-tuned.
     rivals: Mapping[str, str] = {}
+
+
+@dataclass
+class TextPrediction(Prediction):
+    """The answers to a case's queries. Text has no mean."""
+
+    answers: Sequence[Answer]
+
+    def mode(self, classes: int | None = None) -> Array:
+        """Empty where there is no answer."""
+        return np.array([answer.output or "" for answer in self.answers])
+
+    def squared_gap(self, other: Prediction) -> Floats:
+        """1 where the two answers differ, and 0 where they are the same."""
+        return (self.mode() != other.mode()).astype(np.float64)
+
+    @property
+    def too_long(self) -> Array:
+        return np.array([answer.too_long for answer in self.answers])
 
 
 def blinded(episode: Episode) -> Episode:

@@ -19,6 +19,10 @@ class Signature(NamedTuple):
     input_classes: int | None = None
     label_classes: int | None = None
 
+    @property
+    def has_real_labels(self) -> bool:
+        return bool(self.d) and not self.label_classes
+
     def require_real(self, user: str) -> None:
         if self.input_classes or self.label_classes or not self.d:
             raise ValueError(f"{user} needs real numbers, but the world has {self}")
@@ -39,12 +43,3 @@ class Sample(NamedTuple):
     x: Array  # (prompts, n, d)
     y: Array  # (prompts, n), as shown in the prompt
     clean: Array  # (prompts, n), without label noise
-
-
-class Prediction(NamedTuple):
-    """One predictor's answer for a block of prompts at one k."""
-
-    #: Means (prompts,) for real labels; log-probabilities (classes, prompts) for classes.
-    value: Floats
-    #: Whatever else the predictor knows, such as its posterior, for metrics to look at.
-    detail: Any = None

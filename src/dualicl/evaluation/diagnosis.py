@@ -1,4 +1,4 @@
-"""Reads a linear-mixture experiment's story off the exact posterior, on a fine grid of k.
+"""Reads an experiment's story off an exact posterior with two modes, on a fine grid of k.
 
 The grid is the diagnosis's own, so it also finds what happens beyond the k that were asked for.
 """
@@ -6,25 +6,27 @@ The grid is the diagnosis's own, so it also finds what happens beyond the k that
 import math
 from collections.abc import Sequence
 from statistics import NormalDist
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 
 from dualicl.core.estimate import Estimate
+from dualicl.core.setup import Setup
 from dualicl.evaluation.scoring import score
-from dualicl.inference.linear_mixture import Engine
+from dualicl.inference.base import TwoModeWorld
 from dualicl.metrics.base import Metric
 from dualicl.metrics.modes import Modes
 from dualicl.metrics.retrieval_risk import RetrievalRisk
 from dualicl.metrics.risk import Risk
 from dualicl.metrics.weight import Weight
+from dualicl.predictors.bayes import Bayes
 from dualicl.prompts.base import MAX_K, PromptSource
-from dualicl.worlds.linear_mixture import LinearMixture
+from dualicl.worlds.base import World
 
 Facts = dict[str, float | str | Estimate]
 EVERY_K_UP_TO = 16
 GRID_RATIO = 1.12
-#: Shifting is over well before k·δ_w reaches this, for inputs of about unit size.
+#: Shifting is over well before k times its rate reaches this, for inputs of about unit size.
 SETTLED = 300
 #: The chance that Monte Carlo error makes up an ascent or a rebound.
 FALSE_ALARM = 0.01
@@ -34,24 +36,24 @@ WEIGHT_SLACK = 0.01
 WORK, MIN_PROMPTS = 1e8, 200
 
 
-def grid(world: LinearMixture) -> tuple[int, ...]:
-    last = min(MAX_K, max(1000, SETTLED / world.delta_w)) if world.delta_w else 10_000
+def grid(world: TwoModeWorld) -> tuple[int, ...]:
+    rate = world.shifting_rate
+    last = min(MAX_K, max(1000, SETTLED / rate)) if rate else 10_000
     points = min(80, math.ceil(math.log(last / EVERY_K_UP_TO, GRID_RATIO)))
     spaced = np.geomspace(EVERY_K_UP_TO, last, points).round().astype(int).tolist()
     return tuple(sorted({*range(EVERY_K_UP_TO), *spaced}))
 
 
-def diagnose(
-    world: LinearMixture, prompts: PromptSource, target_group: int | None, seed: int
-) -> Facts:
-    ks = grid(world)
-    work = len(ks) * (world.d**3 / 4 + world.d**2 * 2 + 10 * world.groups)
+def diagnose(world: World, prompts: PromptSource, target_group: int | None, seed: int) -> Facts:
+    mixture = cast(TwoModeWorld, world)
+    ks, shares = grid(mixture), tuple(mixture.shares)
+    work = len(ks) * mixture.work_per_answer
     count = min(prompts.count, max(MIN_PROMPTS, int(WORK / work)))
     metrics: list[Metric] = [Risk(), Modes(), Weight()]
     if target_group:
         metrics.append(RetrievalRisk(world=world, group=target_group))
     blocks = prompts.model_copy(update={"k": ks, "count": count}).blocks(seed, "statistics")
-    found = score(blocks, Engine(world).predict, metrics, {})
+    found = score(blocks, Bayes(world=world).build(Setup(seed=seed)), metrics, {})
 
     def curve(metric: str) -> list[Estimate]:
         return [found[metric, k] for k in ks]
@@ -60,7 +62,7 @@ def diagnose(
     facts: dict[str, Any] = {}
     if prompts.kind == "fixed_task" and world.groups > 1:
         weights = [curve(f"weight_{m + 1}") for m in range(world.groups)]
-        facts |= _first_retrieved(ks, weights, tuple(world.shares))
+        facts |= _first_retrieved(ks, weights, shares)
     facts |= _ascent(ks, curve("risk"))
     if target_group:
         facts |= _best_under_bias(ks, curve("retrieval_risk"))

@@ -8,8 +8,7 @@ from dualicl.core.blocks import Block
 from dualicl.core.errors import JobError
 from dualicl.core.estimate import Estimate
 from dualicl.core.moments import Moments
-from dualicl.metrics.base import Metric, MetricInput, Reference
-from dualicl.metrics.shared.gap import squared_gap
+from dualicl.metrics.base import Metric, MetricInput, Reference, measure_all
 from dualicl.predictors.base import Predict
 
 
@@ -34,11 +33,8 @@ def score(
             scored = MetricInput(
                 prompts, position, prediction, clean[position], answers, predict, seed
             )
-            for metric in metrics:
-                for name, samples in metric.measure(scored):
-                    totals[name, k].add(samples)
-            for name, (answer, _) in answers.items():
-                totals[f"gap_to_{name}", k].add(squared_gap(prediction.value, answer.value))
+            for name, samples in measure_all(metrics, scored):
+                totals[name, k].add(samples)
 
     estimates = {key: total.estimate() for key, total in sorted(totals.items())}
     for (name, k), estimate in estimates.items():

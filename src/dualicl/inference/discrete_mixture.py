@@ -1,19 +1,22 @@
 """The exact posterior of the discrete world, from two tables of counts (docs/side-worlds.md)."""
 
 from collections.abc import Callable, Iterator
+from dataclasses import dataclass
 from functools import partial
-from typing import NamedTuple
 
 import numpy as np
 
 from dualicl.core.blocks import Sequences
-from dualicl.core.records import Array, Floats, Prediction
+from dualicl.core.prediction import Categorical, Prediction
+from dualicl.core.records import Array, Floats
+from dualicl.inference.base import MixturePosterior
 from dualicl.worlds.discrete_mixture import DiscreteMixture
 
 MAX_GROUPS = 1024
 
 
-class Posterior(NamedTuple):
+@dataclass
+class Posterior(MixturePosterior):
     weights: Floats  # (groups, prompts)
 
 
@@ -48,7 +51,7 @@ def _predict(world: DiscreteMixture, prompts: Sequences) -> Iterator[Prediction]
         weights = _weights(world, inputs + (tokens == x[:, k]), offsets)
         by_offset = np.log(label_law @ weights)
         by_label = np.take_along_axis(by_offset, (tokens - x[:, k]) % classes, axis=0)
-        yield Prediction(by_label, Posterior(weights))
+        yield Categorical(by_label, Posterior(weights))
 
 
 def _counts(tokens: Array, classes: int) -> Array:

@@ -1,19 +1,22 @@
 """The exact posterior of the smoothed HMM mixture, which reads a prompt as one document."""
 
 from collections.abc import Callable, Iterator
+from dataclasses import dataclass
 from functools import partial
-from typing import NamedTuple
 
 import numpy as np
 
 from dualicl.core.blocks import Sequences
-from dualicl.core.records import Floats, Prediction
+from dualicl.core.prediction import Categorical, Prediction
+from dualicl.core.records import Floats
+from dualicl.inference.base import MixturePosterior
 from dualicl.inference.shared.forward import begin, next_token, read
 from dualicl.worlds.base import DELIMITER
 from dualicl.worlds.hmm_mixture import HmmMixture
 
 
-class Posterior(NamedTuple):
+@dataclass
+class Posterior(MixturePosterior):
     weights: Floats  # (concepts, prompts), given the query too
     log_likelihood: Floats  # (concepts, prompts), of the k examples alone
 
@@ -39,6 +42,6 @@ def _predict(world: HmmMixture, prompts: Sequences) -> Iterator[Prediction]:
             law = np.einsum("cp,cpv->vp", weights, next_token(models, asked, world.vocabulary))
             with np.errstate(divide="ignore"):  # a token that no state emits
                 logs = np.log(law)
-            yield Prediction(logs, Posterior(weights, belief.log_likelihood))
+            yield Categorical(logs, Posterior(weights, belief.log_likelihood))
         if k < prompts.ks[-1]:
             belief = read(models, asked, np.column_stack([prompts.y[:, k], ending]))

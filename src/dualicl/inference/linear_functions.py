@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator
 from functools import partial
 
 from dualicl.core.blocks import Sequences
-from dualicl.core.records import Prediction
+from dualicl.core.prediction import Prediction
 from dualicl.inference.shared.least_squares import predict_least_squares
 from dualicl.worlds.linear_functions import LinearFunctions
 

@@ -11,8 +11,10 @@ from functools import cached_property
 import numpy as np
 
 from dualicl.core.blocks import Prompts
-from dualicl.core.records import Floats, Prediction
+from dualicl.core.prediction import PointPrediction, Prediction
+from dualicl.core.records import Floats
 from dualicl.core.sufficient import Statistics, packed_index, packed_size
+from dualicl.inference.base import TwoModes
 from dualicl.inference.shared.solve import solve_shifted
 from dualicl.worlds.linear_mixture import LinearMixture
 
@@ -34,6 +36,11 @@ def check(world: LinearMixture) -> None:
 
 def predictor(world: LinearMixture, seed: int) -> Callable[[Prompts], Iterator[Prediction]]:
     return Engine(world).predict
+
+
+def posteriors(world: LinearMixture) -> Callable[[Prompts], Iterator["Posterior"]]:
+    engine = Engine(world)
+    return lambda prompts: map(engine.posterior, prompts.statistics())
 
 
 class Engine:
@@ -83,11 +90,11 @@ class Engine:
     def predict(self, prompts: Prompts) -> Iterator[Prediction]:
         for statistics in prompts.statistics():
             posterior = self.posterior(statistics)
-            yield Prediction(posterior.prediction, posterior)
+            yield PointPrediction(posterior.prediction, posterior)
 
 
 @dataclass
-class Posterior:
+class Posterior(TwoModes):
     """The posterior of a block of prompts, computed as it is asked for. Prompts come last."""
 
     engine: Engine
@@ -107,7 +114,7 @@ class Posterior:
         return self.engine.solved_to_evidence @ self.solved.reshape(-1, self.solved.shape[-1])
 
     @cached_property
-    def weights(self) -> Floats:
+    def weights(self) -> Floats:  # type: ignore[override]
         """(groups, prompts): re-weighting."""
         weights = self.input_evidence()
         weights += self.label_evidence()
@@ -164,6 +171,12 @@ class Posterior:
     @property
     def prediction(self) -> Floats:
         return self.at_query(self.w_mean)
+
+    def reweighting_only(self) -> Prediction:
+        return PointPrediction(self.at_query(self.w_reweighted))
+
+    def shifting_only(self) -> Prediction:
+        return PointPrediction(self.at_query(self.w_shifted))
 
 
 class LargePoolPosterior(Posterior):

@@ -5,15 +5,17 @@ A particle is a group and a draw of W from that group's prior.
 """
 
 from collections.abc import Callable, Iterator
+from dataclasses import dataclass
 from functools import partial
-from typing import NamedTuple
 
 import numpy as np
 
 from dualicl.core.blocks import Prompts, Sequences
 from dualicl.core.draws import Draws, Stream
 from dualicl.core.errors import JobError
-from dualicl.core.records import Floats, Prediction
+from dualicl.core.prediction import PointPrediction, Prediction
+from dualicl.core.records import Floats
+from dualicl.inference.base import MixturePosterior
 from dualicl.worlds.tanh_mixture import TanhMixture
 
 DRAWS_PER_GROUP = 600
@@ -25,7 +27,8 @@ MAX_VALUES_PER_PROMPT = 10_000_000
 MAX_SIGNAL_TO_NOISE = 1e5
 
 
-class Posterior(NamedTuple):
+@dataclass
+class Posterior(MixturePosterior):
     weights: Floats  # (groups, prompts)
     #: (prompts,): 1 / Σ weight² over the particles of all groups.
     effective_sample_size: Floats
@@ -73,7 +76,7 @@ def _predict(
             sizes[i, rows] = 1 / np.vecdot(shares, shares)
             weights[i, :, rows] = shares.reshape(len(shares), world.groups, -1).sum(axis=2).T
     for mean, weight, size in zip(means, weights, sizes, strict=True):
-        yield Prediction(mean, Posterior(weight, size))
+        yield PointPrediction(mean, Posterior(weight, size))
 
 
 def _draw_particles(world: TanhMixture, draws: Draws, per_group: int) -> Floats:

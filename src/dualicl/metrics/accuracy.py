@@ -1,16 +1,17 @@
-"""For class labels: how often the most probable of the allowed classes is the clean label."""
+"""For class labels and text: how often the likeliest of the allowed answers is the clean label."""
 
 from typing import Any, Literal
 
 import numpy as np
 
 from dualicl.core.context import Context
-from dualicl.core.spec import Count
+from dualicl.core.spec import BadKeyError, Count
 from dualicl.metrics.base import Metric, MetricInput, Samples
 
 
 class Accuracy(Metric):
     kind: Literal["accuracy"] = "accuracy"
+    modalities = ("numbers", "text")
     # The prompts set both, where they have them.
     #: Only the first so many classes are allowed.
     choices: Count | None = None
@@ -21,12 +22,16 @@ class Accuracy(Metric):
     def expand(cls, values: dict[str, Any], short: None, context: Context | None) -> dict[str, Any]:
         if context is None:
             return values
-        if not context.world.signature.label_classes:
+        if context.world.signature.has_real_labels:
             raise ValueError("this metric needs class labels, but the world has real ones")
+        if not context.world.signature.label_classes:
+            for key in sorted(values.keys() - {"kind"}):
+                raise BadKeyError(key, "applies to numbered classes, not to text")
         own = [key for key in ("choices", "synonyms") if hasattr(context.prompts, key)]
         return {key: getattr(context.prompts, key) for key in own} | values
 
     def measure(self, scored: MetricInput) -> Samples:
-        answers = scored.prediction.value[: self.choices].argmax(axis=0)
-        right = answers // self.synonyms == scored.clean // self.synonyms
-        yield self.kind, right.astype(np.float64)
+        answers, truth = scored.prediction.mode(self.choices), scored.clean
+        if self.synonyms > 1:
+            answers, truth = answers // self.synonyms, truth // self.synonyms
+        yield self.kind, (answers == truth).astype(np.float64)

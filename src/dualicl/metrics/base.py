@@ -1,18 +1,19 @@
 """What every metric offers. A metric gives a number per prompt; the stage takes the means."""
 
 from collections.abc import Iterable, Iterator, Mapping
-from typing import Any, NamedTuple
+from typing import Any, ClassVar, NamedTuple
 
 from dualicl.core.blocks import Prompts
-from dualicl.core.records import Array, Floats, Prediction
-from dualicl.core.spec import Spec
+from dualicl.core.modality import OfModality
+from dualicl.core.prediction import Prediction
+from dualicl.core.records import Array, Floats
 from dualicl.predictors.base import Predict, Predictor
 
 Samples = Iterator[tuple[str, Floats]]
 
 
 class Reference(NamedTuple):
-    """A predictor to compare with, and its answers to the scene's prompts."""
+    """A predictor to compare with, and its answers to the same prompts."""
 
     prediction: Prediction
     predict: Predict
@@ -21,7 +22,7 @@ class Reference(NamedTuple):
 class MetricInput(NamedTuple):
     """One predictor's answers to one block of prompts at one k, with the truth."""
 
-    prompts: Prompts
+    prompts: Prompts  # for text, a `Case`
     position: int  # of this k in prompts.ks
     prediction: Prediction
     clean: Array
@@ -35,8 +36,10 @@ class MetricInput(NamedTuple):
         return self.prompts.ks[self.position]
 
 
-class Metric(Spec):
+class Metric(OfModality):
     kind: str
+    #: In words, the predictors that it `applies_to`.
+    needs: ClassVar[str] = "any predictor"
 
     def applies_to(self, predictor: Predictor) -> bool:
         return True
@@ -59,6 +62,14 @@ class Metric(Spec):
 
     def measure(self, scored: MetricInput) -> Samples:
         raise NotImplementedError
+
+
+def measure_all(metrics: Iterable[Metric], scored: MetricInput) -> Samples:
+    """Each reference adds ``gap_to_<name>``, paired prompt by prompt."""
+    for metric in metrics:
+        yield from metric.measure(scored)
+    for name, (answer, _) in scored.references.items():
+        yield f"gap_to_{name}", scored.prediction.squared_gap(answer)
 
 
 def numbered(stem: str, count: int) -> tuple[str, ...]:

@@ -6,6 +6,7 @@ import numpy as np
 
 from dualicl.core.context import Context
 from dualicl.core.records import Array, Floats
+from dualicl.inference import hmm_mixture
 from dualicl.inference.shared.forward import begin, next_token, read
 from dualicl.metrics.base import Metric, MetricInput, Samples
 from dualicl.predictors.base import Predictor
@@ -18,6 +19,7 @@ class Distinguishability(Metric):
     """
 
     kind: Literal["distinguishability"] = "distinguishability"
+    needs = "bayes on the prompts' own hmm_mixture"
     #: Filled in by planning.
     prompts: HmmExamples
 
@@ -34,7 +36,7 @@ class Distinguishability(Metric):
 
     def applies_to(self, predictor: Predictor) -> bool:
         assumed = getattr(predictor, "world", None)
-        return predictor.detail == "hmm_mixture" and assumed == self.prompts.world
+        return predictor.offers(hmm_mixture.Posterior) and assumed == self.prompts.world
 
     @property
     def rivals(self) -> list[int]:
@@ -46,7 +48,7 @@ class Distinguishability(Metric):
 
     def measure(self, scored: MetricInput) -> Samples:
         sums = self.kl_sums(scored.prompts.query(scored.position).T)
-        logs = scored.prediction.detail.log_likelihood
+        logs = scored.prediction.posterior.log_likelihood
         (true,) = self.prompts.concepts or ()
         for rival in self.rivals:
             yield f"kl_sum_{rival}", sums[rival - 1]

@@ -16,7 +16,7 @@ class Eigenvalues(OfPosterior):
         return numbered("gram_eigenvalue", world.d) + numbered("precision_eigenvalue", world.d)
 
     def measure(self, scored: MetricInput) -> Samples:
-        posterior = scored.prediction.detail
+        posterior = scored.prediction.posterior
         spectrum = np.linalg.eigvalsh(dense_gram(posterior.statistics)).T[::-1]
         spectrum[scored.k :] = 0  # G has rank k at most; the rest is rounding
         scaled = posterior.engine.world.delta_w * spectrum.clip(min=0)

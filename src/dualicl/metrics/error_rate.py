@@ -1,4 +1,4 @@
-"""For class labels: the complement of `accuracy`."""
+"""For class labels and text: the complement of `accuracy`."""
 
 from typing import Literal
 

@@ -12,6 +12,7 @@ from dualicl.metrics.shared.of_posterior import OfPosterior
 class LogOdds(OfPosterior):
     kind: Literal["log_odds"] = "log_odds"
     group: Count = 1
+    needs = "bayes on a linear_mixture that has this group"
 
     @model_validator(mode="after")
     def _check_group(self, info: Any) -> Self:
@@ -27,7 +28,7 @@ class LogOdds(OfPosterior):
         return numbered("input_log_odds", world.groups) + numbered("label_log_odds", world.groups)
 
     def measure(self, scored: MetricInput) -> Samples:
-        posterior = scored.prediction.detail
+        posterior = scored.prediction.posterior
         for stem, evidence in (
             ("input_log_odds", posterior.input_evidence()),
             ("label_log_odds", posterior.label_evidence()),

@@ -2,21 +2,23 @@
 
 from typing import Any, Literal
 
+from dualicl.inference.base import TwoModes
 from dualicl.metrics.base import Metric, MetricInput, Samples
 from dualicl.predictors.base import Predictor
 
 
 class Modes(Metric):
     kind: Literal["modes"] = "modes"
+    needs = "bayes on a world with two modes, such as linear_mixture"
 
     def applies_to(self, predictor: Predictor) -> bool:
-        return predictor.detail == "linear_mixture"
+        return predictor.offers(TwoModes)
 
     def names(self, world: Any) -> tuple[str, ...]:
         # The share is a ratio of means, so the table stage derives it.
         return ("reweighting_effect", "shifting_effect", "retrieval_share")
 
     def measure(self, scored: MetricInput) -> Samples:
-        posterior, full = scored.prediction.detail, scored.prediction.value
-        yield "reweighting_effect", (full - posterior.at_query(posterior.w_shifted)) ** 2
-        yield "shifting_effect", (full - posterior.at_query(posterior.w_reweighted)) ** 2
+        full = scored.prediction
+        yield "reweighting_effect", full.squared_gap(full.posterior.shifting_only())
+        yield "shifting_effect", full.squared_gap(full.posterior.reweighting_only())

@@ -39,7 +39,7 @@ class Mspd(Paired):
             wanted = islice(
                 predict(scored.prompts), scored.prompts.ks.index(1), scored.position + 1
             )
-            return np.array([prediction.value for prediction in wanted])
+            return np.array([prediction.mean for prediction in wanted])
 
         own = answers(scored.predict)
         for name, (_, other) in scored.references.items():

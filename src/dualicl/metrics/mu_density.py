@@ -35,7 +35,7 @@ class MuDensity(OfPosterior):
         return tuple(self._grid())
 
     def measure(self, scored: MetricInput) -> Samples:
-        engine, seen = scored.prediction.detail.engine, scored.prediction.detail.statistics
+        engine, seen = scored.prediction.posterior.engine, scored.prediction.posterior.statistics
         # The engine counts k + 1 inputs, so one fewer leaves the query out.
         before = engine.posterior(seen._replace(k=scored.k - 1, x_sum=seen.x_sum - seen.query))
         means = before.mu_means[:, 0]

@@ -15,5 +15,5 @@ class MuDistance(FromTask):
         return numbered(self.kind, world.groups)
 
     def measure(self, scored: MetricInput) -> Samples:
-        offsets = scored.prediction.detail.mu_means - np.array(self.mu)[:, None]
+        offsets = scored.prediction.posterior.mu_means - np.array(self.mu)[:, None]
         return each_row(self.kind, np.linalg.norm(offsets, axis=1))

@@ -26,4 +26,4 @@ class NormalisedRisk(Metric):
         raise BadKeyError("by", "missing; the variance of these prompts' labels is not known")
 
     def measure(self, scored: MetricInput) -> Samples:
-        yield self.kind, (scored.prediction.value - scored.clean) ** 2 / self.by
+        yield self.kind, (scored.prediction.mean - scored.clean) ** 2 / self.by

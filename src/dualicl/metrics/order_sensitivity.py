@@ -13,7 +13,6 @@ from dualicl.core.blocks import Sequences
 from dualicl.core.draws import Draws, Stream
 from dualicl.core.spec import Count
 from dualicl.metrics.base import Metric, MetricInput, Samples
-from dualicl.metrics.shared.gap import squared_gap
 from dualicl.metrics.shared.questioning import among_first
 
 
@@ -41,5 +40,5 @@ class OrderSensitivity(Metric):
         order[:, :k] = rng.permuted(order[:, :k], axis=1)
         rows = np.arange(count)[:, None]
         reordered = Sequences((k,), prompts.x[rows, order], prompts.y[rows, order], prompts.first)
-        again = next(scored.predict(reordered)).value
-        yield self.kind, squared_gap(again, scored.prediction.value[..., :count]) / 2
+        again = next(scored.predict(reordered))
+        yield self.kind, again.squared_gap(scored.prediction.first(count)) / 2

@@ -27,6 +27,7 @@ _ORDERED = AfterValidator(lambda values: tuple(sorted(set(values))))
 
 class Probe(Metric):
     kind: Literal["probe"] = "probe"
+    needs = "a network that has those layers"
     source: AnySource
     #: 0 is the embeddings.
     layers: Annotated[tuple[Natural, ...], NonEmpty, _ORDERED]

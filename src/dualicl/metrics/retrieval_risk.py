@@ -23,4 +23,4 @@ class RetrievalRisk(Metric):
 
     def measure(self, scored: MetricInput) -> Samples:
         target = self.world.group_labels(self.group, scored.prompts.query(scored.position))
-        yield self.kind, (scored.prediction.value - target) ** 2
+        yield self.kind, (scored.prediction.mean - target) ** 2

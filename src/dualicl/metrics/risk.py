@@ -16,4 +16,4 @@ class Risk(Metric):
         return values
 
     def measure(self, scored: MetricInput) -> Samples:
-        yield self.kind, (scored.prediction.value - scored.clean) ** 2
+        yield self.kind, (scored.prediction.mean - scored.clean) ** 2

@@ -3,7 +3,6 @@
 from typing import Literal
 
 from dualicl.metrics.base import MetricInput, Samples
-from dualicl.metrics.shared.gap import squared_gap
 from dualicl.metrics.shared.paired import Paired
 
 
@@ -13,4 +12,4 @@ class Spd(Paired):
     def measure(self, scored: MetricInput) -> Samples:
         d = len(scored.prompts.query(scored.position))
         for name, (answer, _) in scored.references.items():
-            yield f"spd_to_{name}", squared_gap(scored.prediction.value, answer.value) / d
+            yield f"spd_to_{name}", scored.prediction.squared_gap(answer) / d

@@ -15,6 +15,6 @@ class WDistance(FromTask):
         return ("w_distance", *numbered("w_distance", world.groups))
 
     def measure(self, scored: MetricInput) -> Samples:
-        posterior, w = scored.prediction.detail, np.array(self.w)[:, None]
+        posterior, w = scored.prediction.posterior, np.array(self.w)[:, None]
         yield "w_distance", np.linalg.norm(posterior.w_mean - w, axis=0)
         yield from each_row("w_distance", np.linalg.norm(posterior.w_means - w, axis=1))

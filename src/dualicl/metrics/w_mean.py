@@ -13,4 +13,4 @@ class WMean(OfPosterior):
         return numbered("w_mean", world.d)
 
     def measure(self, scored: MetricInput) -> Samples:
-        return each_row("w_mean", scored.prediction.detail.w_mean)
+        return each_row("w_mean", scored.prediction.posterior.w_mean)

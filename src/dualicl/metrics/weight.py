@@ -2,15 +2,18 @@
 
 from typing import Any, Literal
 
+from dualicl.inference.base import MixturePosterior
 from dualicl.metrics.base import MetricInput, Samples, each_row, numbered
 from dualicl.metrics.shared.of_posterior import OfPosterior
 
 
 class Weight(OfPosterior):
     kind: Literal["weight"] = "weight"
+    reads = MixturePosterior
+    needs = "bayes on a mixture"
 
     def names(self, world: Any) -> tuple[str, ...]:
         return numbered("weight", world.groups)
 
     def measure(self, scored: MetricInput) -> Samples:
-        return each_row("weight", scored.prediction.detail.weights)
+        return each_row("weight", scored.prediction.posterior.weights)

@@ -1,8 +1,6 @@
-"""Examples in, predictions out: each recipe's tokens and head around the shared backbone.
+"""Our own networks: each recipe's tokens and read-out around the shared backbone."""
 
-``network(x, y)[:, k]`` predicts ``y[:, k]`` from ``x[:, :k + 1]`` and ``y[:, :k]``. It is a mean
-for real labels, and a row of logits for classes. A third argument picks the values of k.
-"""
+from collections.abc import Callable
 
 import torch
 import torch.nn.functional as F
@@ -10,12 +8,11 @@ from torch import Tensor, nn
 
 from dualicl.nn.architecture import Architecture
 from dualicl.nn.backbone import GPT2_INITIAL_SD, Backbone, linear
+from dualicl.nn.base import EVERY_K, Network, Positions
 from dualicl.nn.encoders import ResNet
 from dualicl.nn.recurrent import RecurrentBackbone
 from dualicl.worlds.base import DELIMITER
 
-Positions = slice | list[int]
-EVERY_K = slice(None)
 #: von Oswald et al.'s, for each weight of the linear layer, times its number of inputs.
 LINEAR_INITIAL_VARIANCE = 0.002
 
@@ -25,20 +22,19 @@ def _one_hot(values: Tensor, classes: int) -> Tensor:
     return (values[..., None] == torch.arange(classes, device=values.device)).float()
 
 
-class Network(nn.Module):
+class _BuiltIn(Network):
     input_scale: Tensor
-    label_scale: Tensor
+    backbone: Backbone | RecurrentBackbone
 
     def __init__(self, shape: Architecture) -> None:
-        super().__init__()
-        self.shape = shape
+        super().__init__(shape)
         d, input_classes, label_classes = shape.signature
         self.input_size, self.label_size = d * (input_classes or 1), label_classes or 1
         self.register_buffer("input_scale", torch.ones(()))
         self.register_buffer("label_scale", torch.ones(()))
 
-    def calibrate(self, x: Tensor, y: Tensor) -> None:
-        """Take the units of inputs and labels from a sample of training data."""
+    def hidden_layers(self) -> nn.Sequential:
+        return self.backbone.blocks
 
     def features(self, x: Tensor, y: Tensor) -> tuple[Tensor, Tensor]:
         _, input_classes, label_classes = self.shape.signature
@@ -58,7 +54,7 @@ def _in_float32(states: Tensor) -> torch.autocast:
     return torch.autocast("cpu" if states.is_meta else states.device.type, enabled=False)
 
 
-class PaperNetwork(Network):
+class PaperNetwork(_BuiltIn):
     """The paper's layout: x and y take turns, and y is padded with zeros to the size of x."""
 
     def __init__(self, shape: Architecture) -> None:
@@ -75,7 +71,7 @@ class PaperNetwork(Network):
             return self.answers(self.read_out(states[:, ::2][:, ks].float()))
 
 
-class FastNetwork(Network):
+class FastNetwork(_BuiltIn):
     """One token per example, holding its input and the previous example; and a gated head."""
 
     def __init__(self, shape: Architecture) -> None:
@@ -88,7 +84,8 @@ class FastNetwork(Network):
         self.head_gate = linear(shape, size, shape.width)
         self.read_out = linear(shape, shape.width, self.label_size, residual=True)
 
-    def calibrate(self, x: Tensor, y: Tensor) -> None:
+    def calibrate(self, draw: Callable[[], tuple[Tensor, ...]]) -> None:
+        x, y, *_ = draw()
         for scale, values in ((self.input_scale, x), (self.label_scale, y)):
             if values.is_floating_point():
                 size = values.square().mean().sqrt()
@@ -104,7 +101,7 @@ class FastNetwork(Network):
             return self.answers(self.read_out(gated))
 
 
-class EncodingNetwork(Network):
+class EncodingNetwork(_BuiltIn):
     """Chan et al.'s layout: items and labels take turns, and each has an embedding of its own."""
 
     def __init__(self, shape: Architecture) -> None:
@@ -122,7 +119,7 @@ class EncodingNetwork(Network):
             return self.read_out(states[:, ::2][:, ks].float())
 
 
-class TextNetwork(Network):
+class TextNetwork(_BuiltIn):
     """A language model. Examples that have inputs are written out with delimiters between them."""
 
     def __init__(self, shape: Architecture) -> None:
@@ -143,7 +140,7 @@ class TextNetwork(Network):
             return self.read_out(states[:, inputs :: inputs + 1 + ending][:, ks].float())
 
 
-class LinearAttentionNetwork(Network):
+class LinearAttentionNetwork(_BuiltIn):
     """One head of attention without softmax, on tokens (x, y), as in von Oswald et al. (2023).
 
     The query is (x, 0) and is no key. The layer adds the mean over the k examples to it, and the

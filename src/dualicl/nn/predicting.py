@@ -9,7 +9,8 @@ from torch import Tensor
 
 from dualicl import store
 from dualicl.core.blocks import Sequences
-from dualicl.core.records import Array, Floats, Prediction
+from dualicl.core.prediction import Prediction
+from dualicl.core.records import Array, Floats
 from dualicl.nn.devices import device_name, hold_device
 from dualicl.nn.weights import load_network
 
@@ -41,17 +42,14 @@ class NetworkPredictor:
         ks = list(prompts.ks)
         with torch.inference_mode():
             outputs = torch.cat([self.network(x, y)[:, ks] for x, y in self._batches(prompts)])
-            outputs = outputs.cpu().double()
-            if outputs.ndim == 3:
-                outputs = outputs.log_softmax(dim=-1)
-        return (Prediction(at_k.numpy().T) for at_k in outputs.unbind(dim=1))
+            return iter(self.network.head.predictions(outputs.cpu().double()))
 
     def hidden_states(self, prompts: Sequences) -> Array:
         """(layers + 1, prompts, tokens, width) in float32: the embeddings, then each layer's.
 
         Under `paper`, example i has the tokens 2i (its x) and 2i + 1 (its y); under `fast`, i.
         """
-        blocks = self.network.get_submodule("backbone.blocks")
+        blocks = self.network.hidden_layers()
         seen: list[Tensor] = []
         hooks = [blocks.register_forward_pre_hook(lambda _, given: seen.append(given[0].cpu()))]
         hooks += [

@@ -11,7 +11,8 @@ from safetensors.torch import load_file, save_file
 from torch import Tensor
 
 from dualicl.core.errors import DamagedFile
-from dualicl.nn.network import Network, build_network
+from dualicl.nn.base import Network
+from dualicl.nn.network import build_network
 from dualicl.nn.weights_header import KEY, Header, read_about, read_header
 from dualicl.store.atomic import replacing
 

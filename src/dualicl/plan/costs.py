@@ -1,24 +1,21 @@
-"""Rough time and memory for each job, from its size: what a cluster is asked for.
-
-The processor's rates were measured on one core of an AMD EPYC 7002; the GPU's is an assumption.
-"""
+"""Rough time and memory for each job, from its size: what a cluster is asked for."""
 
 import math
 from collections import Counter
 from typing import Any, NamedTuple
 
-from dualicl.nn.architecture import Architecture
 from dualicl.plan.job import Job
+from dualicl.plan.modalities import MODALITIES
+from dualicl.plan.rates import (
+    GPU_FLOPS,
+    SECONDS_PER_LAYER_STEP,
+    START_SECONDS,
+    Cost,
+    forward_seconds,
+    shape_of,
+    threads_for,
+)
 
-CORE_FLOPS = 4e10
-GPU_FLOPS = 5e13
-#: In a small network, time goes into touching activations and into calls, not arithmetic.
-CORE_SECONDS_PER_ACTIVATION = 3e-9
-SECONDS_PER_LAYER_STEP = 1.5e-3
-SECONDS_PER_STORED_VALUE = 3e-8
-SECONDS_PER_GROUP_WEIGHT = 1e-8
-START_SECONDS = {"train": 4.0, "figure": 2.5, "language_model": 10.0}
-LARGE_THREADS = 8
 #: Enough to keep a GPU busy, since a training draws its samples there.
 CORES_PER_GPU = 2
 TIME_MARGIN = 3
@@ -26,18 +23,6 @@ TIME_MARGIN = 3
 MAX_TRAINING_MINUTES = 24 * 60
 #: A shorter evaluation is not worth a place in a cluster's queue.
 CHEAP_SECONDS = 30
-
-
-class Cost(NamedTuple):
-    core_seconds: float
-    memory_mb: int = 1500
-    threads: int = 1
-    #: None for a job that never asks for a GPU.
-    gpu_seconds: float | None = None
-
-    @property
-    def gpus(self) -> int:
-        return int(self.gpu_seconds is not None)
 
 
 class Request(NamedTuple):
@@ -75,73 +60,24 @@ def cost(job: Job) -> Cost:
     start = START_SECONDS.get(job.stage, 0.6)
     if job.stage == "train":
         return _training(job, start)
-    if job.stage == "data" and job.params["form"] == "episodes":
-        return Cost(start)
-    if job.stage == "evaluate" and job.inputs["data"].params["form"] == "episodes":
-        need = job.params["predictor"].needs(job.inputs["data"].params["prompts"])
-        return _language_model(need, job.options["device"], start)
     data = job if job.stage == "data" else job.inputs.get("data")
     if data is None:
         return Cost(start)
-    prompts = data.params["prompts"]
-    passes = len(job.params.get("steps", ())) or 1
-    values = prompts.count * prompts.values_per_prompt(data.params["form"])
-    seconds = start + passes * values * SECONDS_PER_STORED_VALUE
-    asked = prompts.count + sum(m.extra_prompts(prompts) for m in job.params.get("metrics", ()))
-    for predictor in [job.params.get("predictor"), *job.params.get("references", {}).values()]:
-        seconds += passes * prompts.count * len(prompts.k) * _answer_seconds(predictor)
-    shapes = [_shape(model) for model in job.inputs.values() if model.stage == "train"]
-    shapes += [p.shape for p in [job.params.get("predictor")] if p and p.kind == "checkpoint"]
-    if not shapes:
-        return Cost(seconds)
-    seconds += START_SECONDS["train"]
-    seconds += passes * asked * sum(map(_forward_seconds, shapes))
-    parameters = sum(shape.block_parameters for shape in shapes)
-    return Cost(seconds, 1500 + 12 * parameters // 10**6, max(map(_threads, shapes)))
-
-
-def _language_model(need: Any, device: str, start: float) -> Cost:
-    """`need` is a `predictors._text.Needs`."""
-    if not need.parameters:
-        return Cost(start + need.seconds)
-    loading, flops = START_SECONDS["language_model"], 2 * need.parameters * need.tokens
-    on_gpu = loading + flops / GPU_FLOPS if device in ("auto", "cuda") else None
-    # Small models go faster side by side; large ones would not fit in memory so.
-    threads = LARGE_THREADS if need.parameters > 10**9 else 1
-    return Cost(loading + flops / CORE_FLOPS, 2000 + need.bytes * 3 // (2 * 10**6), threads, on_gpu)
-
-
-def _answer_seconds(predictor: Any) -> float:
-    if predictor and predictor.detail == "linear_mixture":
-        return predictor.world.groups * SECONDS_PER_GROUP_WEIGHT
-    return getattr(predictor, "seconds_per_answer", 0.0)
-
-
-def _shape(training: Job) -> Architecture:
-    return training.params["recipe"].architecture(training.params["world"].signature)
-
-
-def _threads(shape: Architecture) -> int:
-    return LARGE_THREADS if shape.is_large else 1
-
-
-def _forward_seconds(shape: Architecture) -> float:
-    touching = shape.activations_per_sequence * CORE_SECONDS_PER_ACTIVATION / 3
-    return shape.flops_per_sequence / CORE_FLOPS + touching
+    return MODALITIES[data.params["modality"]].cost(job, data, start)
 
 
 def _training(job: Job, start: float) -> Cost:
     recipe: Any = job.params["recipe"]
-    shape = _shape(job)
+    shape = shape_of(job)
     sequences = recipe.steps * recipe.batch_at(recipe.steps // 2)
     calls = start + recipe.steps * shape.layers * SECONDS_PER_LAYER_STEP
-    on_core = calls + 3 * sequences * _forward_seconds(shape)
+    on_core = calls + 3 * sequences * forward_seconds(shape)
     on_gpu = 2 * calls + 3 * sequences * shape.flops_per_sequence / GPU_FLOPS
     activations = min(recipe.batch_size * shape.activations_per_sequence, 10**9)
     # Weights, gradients and two moments, and a copy of most of that while saving.
     memory_mb = 3000 + (28 * shape.block_parameters + 4 * activations) // 10**6
     wants_gpu = (recipe.device or job.options["device"]) in ("auto", "cuda")
-    return Cost(on_core, memory_mb, _threads(shape), on_gpu if wants_gpu else None)
+    return Cost(on_core, memory_mb, threads_for(shape), on_gpu if wants_gpu else None)
 
 
 def duration(seconds: float) -> str:

@@ -7,25 +7,20 @@ from dualicl.bounds.base import Bound
 from dualicl.core.context import Context
 from dualicl.core.loader import kind_class, kinds, load
 from dualicl.core.spec import BadKeyError, Spec, suggest
+from dualicl.inference.base import TwoModes
 from dualicl.metrics.base import Metric
 from dualicl.plan.messages import within
+from dualicl.plan.modalities import MODALITIES
+from dualicl.plan.modalities.base import DIAGNOSIS, Modality
 from dualicl.plan.names import check_file_names
 from dualicl.plan.published import Published
 from dualicl.plan.standard_claims import standard_claims
-from dualicl.plan.text import DEFAULT_PREDICTORS, check_text, metric_names
 from dualicl.plan.variation import sweep_points
 from dualicl.predictors.base import Predictor
 from dualicl.prompts.base import Form, PromptSource
-from dualicl.prompts.demonstrations import Demonstrations
 from dualicl.results.selection import Catalogue, Label, Names, describe, distinct, one_or_many
 from dualicl.worlds.base import World
-from dualicl.worlds.shared.text import TextWorld
 
-#: Below this k, whole sequences are cheap, and a model added later gets the very same prompts.
-STATISTICS_FROM_K = 64
-DIAGNOSIS = "diagnosis"
-MAX_PROMPT_VALUES = 20_000_000
-MAX_DATA_BYTES = 20 * 10**9
 #: Bounds and the diagnosis keep a curve for each group.
 MAX_ANALYSED_GROUPS = 4096
 
@@ -59,13 +54,17 @@ class Point:
     labels: dict[str, Label]
     world: World
     prompts: PromptSource
-    form: Any  # a `Form`, or "episodes" for text
+    form: Form
     predictors: dict[str, Predictor]
     #: For each predictor, its metrics and the predictors that it is compared with.
     metrics: dict[str, list[Metric]]
     references: dict[str, dict[str, Predictor]]
     bounds: dict[str, Bound]
     diagnosed: bool
+
+    @property
+    def modality(self) -> Modality:
+        return MODALITIES[self.world.modality]
 
     @property
     def has_centres(self) -> bool:
@@ -84,8 +83,7 @@ class Experiment:
 
     @property
     def notices(self) -> tuple[str, ...]:
-        worlds = [p.prompts.task for p in self.points if isinstance(p.prompts, Demonstrations)]
-        return tuple(dict.fromkeys(notice for world in worlds for notice in world.notices))
+        return tuple(dict.fromkeys(n for p in self.points for n in p.modality.notices(p.prompts)))
 
     @property
     def swept(self) -> list[str]:
@@ -94,8 +92,9 @@ class Experiment:
 
 def read_experiment(name: str, given: object, context: Context) -> Experiment:
     written = ExperimentFile.model_validate(given)
-    if "predictors" not in written.model_fields_set and _is_text(written.world):
-        written = written.model_copy(update={"predictors": DEFAULT_PREDICTORS})
+    if "predictors" not in written.model_fields_set:
+        default = dict(_modality_of(written.world).default_predictors)
+        written = written.model_copy(update={"predictors": default})
     points = []
     for labels, varied in sweep_points(dict(written), written.sweep):
         try:
@@ -123,9 +122,10 @@ def read_experiment(name: str, given: object, context: Context) -> Experiment:
     return Experiment(name, written.description.strip(), points, figures, claims, written.published)
 
 
-def _is_text(world: Any) -> bool:
+def _modality_of(world: Any) -> Modality:
+    """Of a world as it is written. What is wrong with that is left to its validation."""
     kind = world.get("kind") if isinstance(world, dict) else world
-    return kind in kinds("worlds") and issubclass(kind_class("worlds", kind), TextWorld)
+    return MODALITIES[(kind_class("worlds", kind) if kind in kinds("worlds") else World).modality]
 
 
 def _exact_name(points: list[Point]) -> str | None:
@@ -150,7 +150,7 @@ def _read_entries(family: str, entries: dict[str, Any], catalogue: Catalogue) ->
 def _read_point(labels: dict[str, Label], written: ExperimentFile, context: Context) -> Point:
     with within("world"):
         world = load("worlds", written.world, context)
-    context = replace(context, world=world)
+    context, modality = replace(context, world=world), MODALITIES[world.modality]
     with within("prompts"):
         prompts = load("prompts", written.prompts, context)
         if prompts.signature != world.signature:
@@ -163,25 +163,23 @@ def _read_point(labels: dict[str, Label], written: ExperimentFile, context: Cont
     for name in sorted(written.predictors):
         with within("predictors", name):
             predictors[name] = load("predictors", written.predictors[name], context)
-    if isinstance(world, TextWorld):
-        check_text(written, prompts, predictors)
-        none: Any = {name: {} for name in predictors}
-        return Point(labels, world, prompts, "episodes", predictors, none, none, {}, False)
     if written.bounds and world.groups > MAX_ANALYSED_GROUPS:
         raise BadKeyError("bounds", f"are limited to worlds of {MAX_ANALYSED_GROUPS} groups")
     bounds = {bound.kind: bound for bound in _read_list("bounds", written.bounds, context)}
-    for name in {*bounds, DIAGNOSIS} & predictors.keys():
+    for name in {*bounds, *modality.own_series} & predictors.keys():
         raise BadKeyError(f"predictors.{name}", "a bound or the diagnosis has the same name")
 
-    metrics = _assign_metrics(written.metrics, predictors, context)
+    standard = modality.standard_metrics(context)
+    metrics = _assign_metrics(written.metrics, standard, predictors, context)
     references = _assign_references(written.compare_with, predictors, context)
     for metric in (metric for chosen in metrics.values() for metric in chosen):
         if metric.paired_names(["other"]) and not any(references.values()):
             raise BadKeyError("metrics", f"{metric.kind} compares predictors: set compare_with")
     with within("prompts"):
         compared = {name: other for group in references.values() for name, other in group.items()}
-        form = _choose_form(prompts, compared | predictors, metrics)
-    diagnosed = written.diagnosis and world.kind == "linear_mixture" and prompts.has_statistics
+        form = modality.form(prompts, compared | predictors, metrics)
+    has_modes = world.has_posterior and compared["bayes"].offers(TwoModes)
+    diagnosed = written.diagnosis and has_modes and prompts.has_statistics
     diagnosed &= world.groups <= MAX_ANALYSED_GROUPS
     return Point(labels, world, prompts, form, predictors, metrics, references, bounds, diagnosed)
 
@@ -197,15 +195,15 @@ def _read_list(family: str, given: Any, context: Context) -> list[Any]:
 
 
 def _assign_metrics(
-    given: Any, predictors: dict[str, Predictor], context: Context
+    given: Any, standard: list[str], predictors: dict[str, Predictor], context: Context
 ) -> dict[str, list[Metric]]:
-    always = ["error_rate"] if context.world.signature.label_classes else ["risk"]
-    if context.prompts.target_group:
-        always.append("retrieval_risk")
-    metrics = _read_list("metrics", [*one_or_many(given), *always], context)
-    for metric in metrics:
+    for metric in _read_list("metrics", given, context):
         if not any(metric.applies_to(predictor) for predictor in predictors.values()):
-            raise BadKeyError("metrics", f"{metric.kind} applies to none of the predictors")
+            raise BadKeyError(
+                "metrics",
+                f"{metric.kind} applies to none of the predictors: it needs {metric.needs}",
+            )
+    metrics = _read_list("metrics", [*one_or_many(given), *standard], context)
     return {
         name: [metric for metric in metrics if metric.applies_to(predictor)]
         for name, predictor in predictors.items()
@@ -232,35 +230,6 @@ def _assign_references(
     }
 
 
-def _choose_form(
-    prompts: PromptSource, predictors: dict[str, Predictor], metrics: dict[str, list[Metric]]
-) -> Form:
-    obstacles = [f"'{name}'" for name, p in predictors.items() if not p.reads_statistics]
-    obstacles += [m.kind for chosen in metrics.values() for m in chosen if m.needs_sequences]
-    obstacles += [] if prompts.has_statistics else ["this kind of prompt"]
-    if prompts.form == "statistics" and obstacles:
-        raise BadKeyError("form", f"{obstacles[0]} needs whole sequences")
-    smaller = prompts.values_per_prompt("statistics") < prompts.values_per_prompt("sequences")
-    form = prompts.form
-    if form == "auto":
-        worthwhile = smaller and prompts.k[-1] >= STATISTICS_FROM_K
-        form = "statistics" if worthwhile and not obstacles else "sequences"
-
-    values = prompts.values_per_prompt(form)
-    why = f"; {obstacles[0]} needs whole sequences" if obstacles and smaller else ""
-    if values > MAX_PROMPT_VALUES:
-        raise BadKeyError(
-            "k", f"a prompt of {values:,} numbers is past the limit of {MAX_PROMPT_VALUES:,}{why}"
-        )
-    if 8 * values * prompts.count > MAX_DATA_BYTES:
-        raise BadKeyError(
-            "count",
-            f"{8 * values * prompts.count / 1e9:,.0f} GB of prompts are past the limit of "
-            f"{MAX_DATA_BYTES / 1e9:.0f} GB{why}",
-        )
-    return form
-
-
 def _catalogue(points: list[Point]) -> Catalogue:
     series: dict[str, frozenset[str]] = {}
     with_facts: set[str] = set()
@@ -272,8 +241,8 @@ def _catalogue(points: list[Point]) -> Catalogue:
             found[name] = {column for metric in metrics for column in metric.names(point.world)}
             found[name] |= {f"gap_to_{other}" for other in point.references[name]}
             found[name] |= {n for m in metrics for n in m.paired_names(point.references[name])}
-            if isinstance(point.prompts, Demonstrations):
-                found[name] = metric_names(point.prompts.task, point.predictors[name])
+            further = point.modality.further_names
+            found[name] |= further(point.prompts, point.predictors[name], found[name])
         series |= {name: series.get(name, frozenset()) | names for name, names in found.items()}
     labels = [point.labels for point in points]
     dimensions = {p.world.signature.d for p in points if p.has_centres}

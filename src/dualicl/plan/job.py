@@ -25,6 +25,8 @@ class Job:
     @cached_property
     def code(self) -> dict[str, str]:
         modules = {f"{PACKAGE}.stages.{self.stage}"}
+        if modality := self.params.get("modality"):
+            modules.add(f"{PACKAGE}.stages.{modality}.{self.stage}")
         for spec in specs_within(self.params):
             modules |= {type(spec).__module__, *spec.modules()}
         return fingerprints(name for name in modules if name.startswith(f"{PACKAGE}."))

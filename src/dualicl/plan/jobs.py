@@ -3,10 +3,12 @@
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
-from dualicl.plan.experiment import DIAGNOSIS, Experiment, Point
+from dualicl.plan.experiment import Experiment, Point
 from dualicl.plan.job import Job
+from dualicl.plan.modalities.base import DIAGNOSIS
 from dualicl.plan.study import Settings
 from dualicl.predictors.base import Predictor
+from dualicl.predictors.bayes import Bayes
 from dualicl.results.selection import describe
 from dualicl.worlds.linear_mixture import LinearMixture
 
@@ -60,13 +62,15 @@ class _PointJobs:
         self.point, self.settings = point, settings
         self.place = f"{experiment} ({describe(point.labels)})" if point.labels else experiment
         params = {"prompts": point.prompts, "form": point.form, "seed": settings.seed}
-        self.data = Job("data", self.place, params)
+        self.data = Job("data", self.place, params | {"modality": point.modality.name})
 
     def parts(self) -> Iterator[Part]:
         for name, predictor in self.point.predictors.items():
             trainings = self.trainings(name, predictor)
             if not trainings:
                 yield Part(self.evaluate(name), name)
+            if self.point.modality.keeps_answers and self.point.references[name]:
+                yield Part(self.compare(name), name)
             for seed, model in trainings.items():
                 steps = model.params["recipe"].steps
                 yield Part(model, name, seed, steps)
@@ -85,11 +89,17 @@ class _PointJobs:
         if self.point.diagnosed:
             yield Part(self.diagnose(), DIAGNOSIS)
 
+    def compare(self, name: str) -> Job:
+        others = sorted(self.point.references[name])
+        inputs = {"data": self.data, "answers": self.evaluate(name)}
+        inputs |= {f"answers of {other}": self.evaluate(other) for other in others}
+        return Job("compare", f"{self.place}: {name}", {"references": others}, inputs)
+
     def diagnose(self) -> Job:
         # It has its own k and count, so experiments that differ only in those share it.
         own = {"k": (0,), "count": DIAGNOSIS_PROMPTS[self.settings.scale]}
         params = {
-            "world": self.point.world,
+            "bayes": Bayes(world=self.point.world),
             "prompts": self.point.prompts.model_copy(update=own),
             "target_group": self.point.prompts.target_group,
             "seed": self.settings.seed,
@@ -113,13 +123,14 @@ class _PointJobs:
         }
 
     def evaluate(self, name: str, model: Job | None = None, steps: tuple[int, ...] = ()) -> Job:
-        references = self.point.references[name]
+        references = {} if self.point.modality.keeps_answers else self.point.references[name]
         inputs = {"data": self.data, **({"model": model} if model else {})}
         for other, reference in references.items():
             # A trained reference stands in with its first seed.
             for first in list(self.trainings(other, reference).values())[:1]:
                 inputs[f"model of {other}"] = first
         params: dict[str, Any] = {
+            "modality": self.point.modality.name,
             "predictor": self.point.predictors[name],
             "references": references,
             "metrics": self.point.metrics[name],

@@ -6,7 +6,8 @@ from typing import Annotated, Any, ClassVar
 from pydantic import BeforeValidator
 
 from dualicl.core.loader import load
-from dualicl.core.records import Prediction
+from dualicl.core.modality import OfModality
+from dualicl.core.prediction import Prediction
 from dualicl.core.setup import Setup
 from dualicl.core.spec import Spec
 
@@ -14,7 +15,7 @@ from dualicl.core.spec import Spec
 Predict = Callable[[Any], Iterator[Prediction]]
 
 
-class Predictor(Spec):
+class Predictor(OfModality):
     kind: str
     #: Whether sufficient statistics are enough, so that long prompts need not be drawn.
     reads_statistics: ClassVar[bool] = False
@@ -26,10 +27,9 @@ class Predictor(Spec):
         """What a legend must say beside the predictor's name."""
         return ""
 
-    @property
-    def detail(self) -> str | None:
-        """Names the kind of `Prediction.detail` that it gives, for metrics that read it."""
-        return None
+    def offers(self, interface: type) -> bool:
+        """Whether its predictions carry a `posterior` of this class."""
+        return False
 
     def trainings(self) -> dict[int, Spec]:
         """The models to pretrain: a recipe for each seed."""

@@ -1,6 +1,7 @@
 """The Bayes-optimal predictor of a world, from the file of the same name in `inference`."""
 
 import importlib
+from types import ModuleType
 from typing import Literal, Self
 
 from pydantic import model_validator
@@ -10,6 +11,8 @@ from dualicl.core.setup import Setup
 from dualicl.predictors.base import Predict
 from dualicl.predictors.shared.assuming import AssumesWorld
 
+SECONDS_PER_GROUP_WEIGHT = 1e-8
+
 
 class Bayes(AssumesWorld):
     kind: Literal["bayes"] = "bayes"
@@ -18,19 +21,26 @@ class Bayes(AssumesWorld):
     def _check_tractable(self) -> Self:
         if self.world.kind not in kinds("inference"):
             raise ValueError(f"no posterior is known for a world of kind '{self.world.kind}'")
-        importlib.import_module(*self.modules()).check(self.world)
+        self.inference.check(self.world)
         return self
 
     @property
-    def reads_statistics(self) -> bool:  # type: ignore[override]
-        return self.world.kind == "linear_mixture"
+    def inference(self) -> ModuleType:
+        return importlib.import_module(*self.modules())
 
     @property
-    def detail(self) -> str:
-        return self.world.kind
+    def reads_statistics(self) -> bool:  # type: ignore[override]
+        return self.world.has_statistics
+
+    @property
+    def seconds_per_answer(self) -> float:
+        return self.world.groups * SECONDS_PER_GROUP_WEIGHT
+
+    def offers(self, interface: type) -> bool:
+        return issubclass(getattr(self.inference, "Posterior", object), interface)
 
     def modules(self) -> tuple[str, ...]:
         return (f"dualicl.inference.{self.world.kind}",)
 
     def build(self, setup: Setup) -> Predict:
-        return importlib.import_module(*self.modules()).predictor(self.world, setup.seed)
+        return self.inference.predictor(self.world, setup.seed)

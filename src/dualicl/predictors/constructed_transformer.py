@@ -6,7 +6,7 @@ from typing import Any, Literal, Self
 from pydantic import model_validator
 
 from dualicl.core.blocks import Sequences
-from dualicl.core.records import Prediction
+from dualicl.core.prediction import PointPrediction, Prediction
 from dualicl.core.setup import Setup
 from dualicl.core.spec import BadKeyError, NonNegative, Positive
 from dualicl.nn.learners import gradient_learner, ridge_learner
@@ -57,6 +57,6 @@ class ConstructedTransformer(Regressor):
                 else ridge_learner(d, k, self.penalty)
             )
             answers = learner.predict(prompts.x[:, : k + 1], prompts.y[:, : k + 1])
-            return (Prediction(answers[:, each]) for each in prompts.ks)
+            return (PointPrediction(answers[:, each]) for each in prompts.ks)
 
         return predict

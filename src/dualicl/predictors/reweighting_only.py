@@ -2,13 +2,13 @@
 
 from typing import Literal
 
-from dualicl.core.records import Floats
-from dualicl.inference.linear_mixture import Posterior
+from dualicl.core.prediction import Prediction
+from dualicl.inference.base import TwoModes
 from dualicl.predictors.shared.one_mode import OneMode
 
 
 class ReweightingOnly(OneMode):
-    kind: Literal["reweighting_only"] = "reweighting_only"
+    kind: Literal["reweighting_only"] = "reweighting_only"  # type: ignore[assignment]
 
-    def w(self, posterior: Posterior) -> Floats:
-        return posterior.w_reweighted
+    def of_posterior(self, posterior: TwoModes) -> Prediction:
+        return posterior.reweighting_only()

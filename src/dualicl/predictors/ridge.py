@@ -7,7 +7,7 @@ import numpy as np
 from pydantic import Field, model_validator
 
 from dualicl.core.blocks import Prompts
-from dualicl.core.records import Prediction
+from dualicl.core.prediction import PointPrediction, Prediction
 from dualicl.core.setup import Setup
 from dualicl.core.spec import BadKeyError, Positive, Spec
 from dualicl.inference.shared.solve import solve_shifted
@@ -47,6 +47,6 @@ class Ridge(Predictor):
             for statistics in prompts.statistics():
                 right = statistics.xy[:, None] / self.penalty
                 w = solve_shifted(statistics.gram, 1 / self.penalty, right)[:, 0]
-                yield Prediction(np.einsum("ip,ip->p", statistics.query, w))
+                yield PointPrediction(np.einsum("ip,ip->p", statistics.query, w))
 
         return predict

@@ -10,7 +10,7 @@ from pydantic import model_validator
 
 from dualicl.core.blocks import Sequences
 from dualicl.core.errors import JobError
-from dualicl.core.records import Prediction
+from dualicl.core.prediction import PointPrediction, Prediction
 from dualicl.core.setup import Setup
 from dualicl.core.spec import BadKeyError
 from dualicl.predictors.base import Predict, Predictor
@@ -58,7 +58,7 @@ class Table(Predictor):
                 )
             for k in prompts.ks:
                 try:
-                    yield Prediction(table.at(numbers, k))
+                    yield PointPrediction(table.at(numbers, k))
                 except ValueError as error:
                     raise JobError(str(error)) from None
 

@@ -8,6 +8,7 @@ from pydantic import AfterValidator, BeforeValidator, Field, model_validator
 from dualicl.core.blocks import Block, sequence_block
 from dualicl.core.context import Context
 from dualicl.core.draws import Draws, Stream
+from dualicl.core.modality import OfModality
 from dualicl.core.records import Sample, Signature
 from dualicl.core.spec import BadKeyError, Count, Natural, NonEmpty, Spec, Unkeyed, parse_integer
 from dualicl.core.sufficient import packed_size
@@ -54,7 +55,7 @@ Ks = Annotated[
 Form = Literal["sequences", "statistics"]
 
 
-class PromptSource(Spec):
+class PromptSource(OfModality):
     """A test distribution, with the values of k to score and the number of prompts."""
 
     kind: str

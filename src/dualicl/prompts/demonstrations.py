@@ -62,6 +62,7 @@ class Demonstrations(OfWorld):
     foreign: AnyLines | None = None
 
     shorthand = Shorthand
+    modalities = ("text",)
 
     @classmethod
     def expand(

@@ -44,7 +44,7 @@ class Prior(OfWorld):
 
     @property
     def has_statistics(self) -> bool:
-        return self.world.kind == "linear_mixture"
+        return self.world.has_statistics
 
     def sample(self, draws: Draws, count: int, length: int) -> Sample:
         sample = self.world.sample(draws, count, length)

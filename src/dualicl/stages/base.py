@@ -1,5 +1,6 @@
 """What a stage is handed. A stage is a module with ``run(job)``, which may return facts."""
 
+import importlib
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -22,3 +23,8 @@ def restore(family: str, stored: object) -> Any:
         return load(family, stored)
     except ValueError as error:
         raise JobError(str(error)) from None
+
+
+def by_modality(stage: str, job: JobContext) -> Any:
+    """Run ``stages/<modality>/<stage>.py``: by name, so that no key has the other one's code."""
+    return importlib.import_module(f"dualicl.stages.{job.params['modality']}.{stage}").run(job)

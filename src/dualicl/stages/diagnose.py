@@ -1,4 +1,4 @@
-"""Diagnoses one linear-mixture experiment: retrieval, ascent, the best k and the crossover."""
+"""Diagnoses one experiment: retrieval, ascent, the best k and the crossover."""
 
 from dualicl.evaluation.diagnosis import diagnose
 from dualicl.stages.base import JobContext, restore
@@ -7,6 +7,6 @@ from dualicl.store import tables
 
 def run(job: JobContext) -> None:
     params = job.params
-    world, prompts = restore("worlds", params["world"]), restore("prompts", params["prompts"])
-    facts = diagnose(world, prompts, params["target_group"], params["seed"])
+    bayes, prompts = restore("predictors", params["bayes"]), restore("prompts", params["prompts"])
+    facts = diagnose(bayes.world, prompts, params["target_group"], params["seed"])
     tables.write(job.folder, "facts", tables.fact_rows(facts))

@@ -7,7 +7,7 @@ from pathlib import Path
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from dualicl.core.episodes import Episode, Item, Layout
+from dualicl.core.episodes import Case, Episode, Item, Layout
 from dualicl.store.atomic import replacing
 from dualicl.store.formats import check_format
 
@@ -28,8 +28,8 @@ def write_episodes(folder: Path, episodes: Iterable[Episode], ks: Iterable[int])
         pq.write_table(pa.Table.from_pylist(rows, metadata=metadata), scratch)
 
 
-def read_episodes(folder: Path) -> tuple[list[Episode], list[int]]:
-    """The episodes, and the k at which they are to be scored."""
+def read_cases(folder: Path) -> list[Case]:
+    """Each episode at each k at which it is to be scored."""
     with pq.ParquetFile(folder / FILE) as file:
         metadata = file.schema_arrow.metadata
         check_format(metadata[b"dualicl.format"].decode(), FORMAT, folder / FILE)
@@ -38,4 +38,5 @@ def read_episodes(folder: Path) -> tuple[list[Episode], list[int]]:
         row["layout"] = Layout(**row["layout"])
         for part in _PARTS:
             row[part] = tuple(Item(**i | {"options": tuple(i["options"])}) for i in row[part])
-    return [Episode(**row) for row in rows], json.loads(metadata[b"dualicl.about"])["k"]
+    ks = json.loads(metadata[b"dualicl.about"])["k"]
+    return [Case(Episode(**row), k) for row in rows for k in ks]

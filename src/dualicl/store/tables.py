@@ -73,6 +73,10 @@ def write(
         pq.write_table(pa.table(columns, metadata=metadata), scratch)
 
 
+def score_rows(estimates: Mapping[tuple[str, int], Any]) -> list[Row]:
+    return [{"metric": metric, "k": k, **e._asdict()} for (metric, k), e in estimates.items()]
+
+
 def fact_rows(facts: Mapping[str, Any]) -> list[Row]:
     """A fact is text, an exact number, or an estimate with its standard error."""
     return [

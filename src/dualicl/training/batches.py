@@ -80,5 +80,5 @@ class Batches:
     def _target(self, sample: Sample) -> Any:
         if self.teacher:
             prompts = Sequences(tuple(range(sample.y.shape[1])), sample.x, sample.y)
-            return np.stack([prediction.value for prediction in self.teacher(prompts)], axis=1)
+            return np.stack([prediction.mean for prediction in self.teacher(prompts)], axis=1)
         return sample.clean if self.recipe.target == "clean" else sample.y

@@ -3,12 +3,12 @@
 from typing import Any
 
 import torch
-import torch.nn.functional as F
 from torch import Tensor
 from torch.optim import Adam, AdamW, Optimizer
 
 from dualicl.core.draws import Stream
-from dualicl.nn.network import EVERY_K, Network, build_network
+from dualicl.nn.base import EVERY_K, Network
+from dualicl.nn.network import build_network
 from dualicl.training.batches import Batches, integer_seed
 from dualicl.training.muon import Muon
 from dualicl.training.recipe import StepPlan, Training
@@ -27,15 +27,9 @@ def make_optimizers(network: Network, recipe: Training, device: torch.device) ->
     if recipe.optimizer != "muon":
         kind = AdamW if recipe.optimizer == "adamw" else Adam
         return [kind(network.parameters(), fused=fused, **shared)]
-    matrices = [p for p in network.get_submodule("backbone.blocks").parameters() if p.ndim == 2]
+    matrices = network.hidden_matrices()
     others = [p for p in network.parameters() if not any(p is matrix for matrix in matrices)]
     return [Muon(matrices, **shared), AdamW(others, betas=(0.9, 0.99), fused=fused, **shared)]
-
-
-def loss_of(outputs: Tensor, target: Tensor) -> Tensor:
-    if outputs.ndim == 3:
-        return F.cross_entropy(outputs.flatten(0, 1), target.flatten())
-    return F.mse_loss(outputs, target)
 
 
 class Trainer:
@@ -55,9 +49,8 @@ class Trainer:
                 integer_seed(seeds[0], Stream.INITIALISATION, seeds[1])
             )
             self.network = build_network(shape).to(device)
-        if shape.style == "fast":
-            # The step after the last is never trained on, so its data are free for this.
-            self.network.calibrate(*self.batches.draw(recipe.steps, CALIBRATION_SEQUENCES)[:2])
+        # The step after the last is never trained on, so its data are free for this.
+        self.network.calibrate(lambda: self.batches.draw(recipe.steps, CALIBRATION_SEQUENCES))
         self.optimizers = make_optimizers(self.network, recipe, device)
         self.losses = torch.zeros(recipe.steps, device=device)
 
@@ -88,7 +81,9 @@ class Trainer:
         for x, y, target in zip(*(part.split(self.micro_batch) for part in batch), strict=True):
             with torch.autocast(self._autocast_type, torch.bfloat16, enabled=self.bfloat16):
                 outputs = self.forward(x, y, self.scored)
-            loss = loss_of(outputs, target[:, self.scored]) * (len(x) / len(batch[0]))
+            loss = self.network.head.loss(outputs, target[:, self.scored]) * (
+                len(x) / len(batch[0])
+            )
             # In the labels' own units the gradients could fall below Adam's epsilon.
             (loss / self.network.label_scale.square()).backward()
             total.add_(loss.detach())

@@ -10,7 +10,8 @@ import numpy as np
 
 from dualicl.core.blocks import Sequences
 from dualicl.core.draws import Draws, Stream
-from dualicl.core.records import Array, Floats, Prediction, Signature
+from dualicl.core.prediction import Categorical, PointPrediction, Prediction
+from dualicl.core.records import Array, Floats, Signature
 from dualicl.usercode.code import UserCodeError
 from dualicl.usercode.peeking import find_leak
 
@@ -57,10 +58,10 @@ class FunctionPredictor:
             if leak:
                 raise UserCodeError(f"{self.name} peeks: {leak}")
             self.checked = True
-        if answers.ndim == 3:
+        if self.signature.label_classes:
             with np.errstate(divide="ignore"):
-                answers = np.log(answers)
-        return (Prediction(answers[:, index].T) for index in range(len(ks)))
+                return map(Categorical, np.log(answers).transpose(1, 2, 0))
+        return map(PointPrediction, answers.T)
 
     def _call(self, x: Array, y: Array, ks: tuple[int, ...], first: int = 0) -> Floats:
         """The answers at `ks`: (prompts, ks), or for class labels (prompts, ks, classes)."""

@@ -6,6 +6,7 @@ from pydantic import AfterValidator, BeforeValidator
 
 from dualicl.core.draws import Draws
 from dualicl.core.loader import kinds, load
+from dualicl.core.modality import ModalityName
 from dualicl.core.records import Array, Sample, Signature
 from dualicl.core.spec import BadKeyError, NonEmpty, NonNegative, Spec
 
@@ -19,6 +20,9 @@ class World(Spec):
     kind: str
     #: Whether `sample` sticks to the `Draws` interface, so that it can run on a GPU.
     samples_on_device: ClassVar[bool] = True
+    #: Whether a prompt's sufficient statistics can be drawn, and are all that its posterior reads.
+    has_statistics: ClassVar[bool] = False
+    modality: ClassVar[ModalityName] = "numbers"
 
     @property
     def signature(self) -> Signature:
@@ -26,7 +30,7 @@ class World(Spec):
 
     @property
     def groups(self) -> int:
-        """How many task groups `target_group` can choose from."""
+        """How many groups its tasks come in, if it is a mixture."""
         return 0
 
     @property

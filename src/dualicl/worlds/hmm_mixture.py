@@ -79,6 +79,10 @@ class HmmMixture(World):
         return self
 
     @property
+    def groups(self) -> int:
+        return self.concepts
+
+    @property
     def signature(self) -> Signature:
         return Signature(0, self.vocabulary, self.vocabulary)
 

@@ -1,6 +1,6 @@
 """Lin & Lee's world: noisy linear regression, with tasks (mu, w) from a Gaussian mixture."""
 
-from typing import Any, Literal, Self
+from typing import Any, ClassVar, Literal, Self
 
 import numpy as np
 from pydantic import Field, model_validator
@@ -60,6 +60,7 @@ class LinearMixture(World):
     """
 
     kind: Literal["linear_mixture"] = "linear_mixture"
+    has_statistics: ClassVar[bool] = True
     mu: Matrix = ()
     w: Matrix = ()
     weights: Weights = ()
@@ -154,6 +155,14 @@ class LinearMixture(World):
     @property
     def delta_w(self) -> float:
         return (self.sigma_w / self.sigma_y) ** 2
+
+    @property
+    def shifting_rate(self) -> float:
+        return self.delta_w
+
+    @property
+    def work_per_answer(self) -> float:
+        return self.d**3 / 4 + self.d**2 * 2 + 10 * self.groups
 
     def changed(self, changes: dict[str, Any]) -> dict[str, Any]:
         superseded = {

@@ -5,7 +5,8 @@ from collections.abc import Iterator
 import numpy as np
 
 from dualicl.core.blocks import Sequences
-from dualicl.core.records import Floats, Prediction
+from dualicl.core.prediction import PointPrediction, Prediction
+from dualicl.core.records import Floats
 
 #: Singular values below this share of the largest are rounding, as where inputs lie in a subspace.
 RANK_TOLERANCE = 1e-10
@@ -25,4 +26,4 @@ def least_squares_weights(x: Floats, y: Floats, penalty: float = 0.0) -> Floats:
 def predict_least_squares(prompts: Sequences, penalty: float = 0.0) -> Iterator[Prediction]:
     for k in prompts.ks:
         w = least_squares_weights(prompts.x[:, :k], prompts.y[:, :k], penalty)
-        yield Prediction(np.einsum("pi,pi->p", prompts.x[:, k], w))
+        yield PointPrediction(np.einsum("pi,pi->p", prompts.x[:, k], w))

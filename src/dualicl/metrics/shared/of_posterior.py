@@ -1,9 +1,10 @@
-"""The bases of metrics that look inside the linear mixture's posterior."""
+"""The bases of metrics that look inside a posterior."""
 
-from typing import Any
+from typing import Any, ClassVar
 
 from dualicl.core.context import Context
 from dualicl.core.spec import Vector
+from dualicl.inference import linear_mixture
 from dualicl.metrics.base import Metric
 from dualicl.predictors.base import Predictor
 
@@ -11,8 +12,12 @@ MAX_SHOWN_GROUPS = 64
 
 
 class OfPosterior(Metric):
+    #: The class of posterior that it reads.
+    reads: ClassVar[type] = linear_mixture.Posterior
+    needs = "bayes on a linear_mixture"
+
     def applies_to(self, predictor: Predictor) -> bool:
-        return predictor.detail == "linear_mixture"
+        return predictor.offers(self.reads)
 
     @classmethod
     def expand(cls, values: dict[str, Any], short: None, context: Context | None) -> dict[str, Any]:

@@ -1,4 +1,4 @@
-"""Puts new queries to a predictor, after the examples of a scene's prompts."""
+"""Puts new queries to a predictor, after the examples of the prompts being scored."""
 
 from typing import cast
 
@@ -27,7 +27,7 @@ def answers_to(queries: Floats, predict: Predict, scored: MetricInput) -> Floats
     x, y = (np.repeat(part[:count, : k + 1], each, axis=0) for part in (block.x, block.y))
     x[:, k] = queries.reshape(-1, d)
     (answers,) = predict(Sequences((k,), x, y))
-    return answers.value.reshape(count, each)
+    return answers.mean.reshape(count, each)
 
 
 def fresh_queries(source: PromptSource, count: int, scored: MetricInput) -> Floats:

@@ -1,37 +1,32 @@
 """The base of the two predictors that freeze one of the posterior's mechanisms."""
 
-from collections.abc import Iterator
-from typing import Self, cast
+from typing import Self
 
 from pydantic import model_validator
 
-from dualicl.core.blocks import Prompts
-from dualicl.core.records import Floats, Prediction
+from dualicl.core.prediction import Prediction
 from dualicl.core.setup import Setup
-from dualicl.inference.linear_mixture import Engine, Posterior, check
+from dualicl.inference.base import TwoModes
 from dualicl.predictors.base import Predict
-from dualicl.predictors.shared.assuming import AssumesWorld
-from dualicl.worlds.linear_mixture import LinearMixture
+from dualicl.predictors.bayes import Bayes
 
 
-class OneMode(AssumesWorld):
-    reads_statistics = True
-
+class OneMode(Bayes):
     @model_validator(mode="after")
-    def _check_linear(self) -> Self:
-        if not isinstance(self.world, LinearMixture):
-            raise ValueError(f"{self.kind} needs a linear_mixture world")
-        check(self.world)
+    def _check_modes(self) -> Self:
+        if not super().offers(TwoModes):
+            raise ValueError(
+                f"{self.kind} needs a world whose posterior tells its two modes apart, such as "
+                f"linear_mixture, and that of {self.world.kind} does not"
+            )
         return self
 
-    def w(self, posterior: Posterior) -> Floats:
+    def offers(self, interface: type) -> bool:
+        return False
+
+    def of_posterior(self, posterior: TwoModes) -> Prediction:
         raise NotImplementedError
 
     def build(self, setup: Setup) -> Predict:
-        engine = Engine(cast(LinearMixture, self.world))
-
-        def predict(prompts: Prompts) -> Iterator[Prediction]:
-            for posterior in map(engine.posterior, prompts.statistics()):
-                yield Prediction(posterior.at_query(self.w(posterior)))
-
-        return predict
+        posteriors = self.inference.posteriors(self.world)
+        return lambda prompts: map(self.of_posterior, posteriors(prompts))

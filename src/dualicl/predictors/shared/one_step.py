@@ -11,7 +11,8 @@ from dualicl.core.blocks import Sequences
 from dualicl.core.context import Context
 from dualicl.core.draws import Draws, Stream
 from dualicl.core.errors import JobError
-from dualicl.core.records import Floats, Prediction
+from dualicl.core.prediction import PointPrediction, Prediction
+from dualicl.core.records import Floats
 from dualicl.core.setup import Setup
 from dualicl.core.spec import BadKeyError, Count, Positive, Vector
 from dualicl.predictors.base import Predict
@@ -60,7 +61,7 @@ class OneStep(Regressor):
         def predict(prompts: Sequences) -> Iterator[Prediction]:
             x, y = prompts.x, prompts.y
             for k in prompts.ks:  # unlike other baselines, it has an answer at k = 0: its start's
-                yield Prediction(self.fit_predict(x[:, :k], y[:, :k], x[:, k], setup.seed))
+                yield PointPrediction(self.fit_predict(x[:, :k], y[:, :k], x[:, k], setup.seed))
 
         return predict
 

@@ -7,7 +7,8 @@ import numpy as np
 from pydantic import model_validator
 
 from dualicl.core.blocks import Sequences
-from dualicl.core.records import Floats, Prediction
+from dualicl.core.prediction import PointPrediction, Prediction
+from dualicl.core.records import Floats
 from dualicl.core.setup import Setup
 from dualicl.predictors.base import Predict, Predictor
 
@@ -30,8 +31,8 @@ class Regressor(Predictor):
             x, y = prompts.x, prompts.y
             for k in prompts.ks:
                 if k == 0:
-                    yield Prediction(np.zeros(len(x)))
+                    yield PointPrediction(np.zeros(len(x)))
                 else:
-                    yield Prediction(self.fit_predict(x[:, :k], y[:, :k], x[:, k], setup.seed))
+                    yield PointPrediction(self.fit_predict(x[:, :k], y[:, :k], x[:, k], setup.seed))
 
         return predict

@@ -12,7 +12,6 @@ from dualicl.core.setup import Setup
 from dualicl.llm.model import AnyModel, Model
 from dualicl.predictors.base import Predictor
 from dualicl.prompts.demonstrations import Demonstrations
-from dualicl.worlds.shared.text import TextWorld
 
 #: Passes over single tokens, as in writing, use a processor about this much worse.
 WRITING_PENALTY = 3
@@ -28,24 +27,12 @@ class Needs(NamedTuple):
 
 
 class TextPredictor(Predictor):
-    #: The module that does the evaluation stage's work for it.
-    evaluator: ClassVar[str] = "dualicl.stages.shared.answer"
+    modalities = ("text",)
     #: The names of what its answers hold in `measures`, and whether they have `rivals`.
     measures: ClassVar[tuple[str, ...]] = ()
     has_rivals: ClassVar[bool] = False
     #: The names of the numbers that it adds to its facts.
     facts: ClassVar[tuple[str, ...]] = ()
-
-    @classmethod
-    def expand(cls, values: dict[str, Any], short: None, context: Context | None) -> dict[str, Any]:
-        if context and not isinstance(context.world, TextWorld):
-            raise ValueError(
-                f"this predictor reads text, but the world has {context.world.signature}"
-            )
-        return values
-
-    def modules(self) -> tuple[str, ...]:
-        return (self.evaluator,)
 
     def needs(self, prompts: Demonstrations) -> Needs:
         return Needs()

@@ -30,6 +30,8 @@ class Turn(NamedTuple):
 
 
 class TextWorld(World):
+    modality = "text"
+
     @property
     def signature(self) -> Signature:
         return Signature(0)

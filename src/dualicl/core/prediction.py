@@ -1,0 +1,77 @@
+"""One predictor's answers to a block of prompts at one k. Prompts are the last axis."""
+
+from dataclasses import dataclass
+from typing import Any, Self
+
+import numpy as np
+
+from dualicl.core.records import Array, Floats
+
+
+class Prediction:
+    #: What it was worked out from, if that is a posterior, for metrics to look at.
+    posterior: Any = None
+
+    @property
+    def mean(self) -> Floats:
+        raise NotImplementedError
+
+    def mode(self, classes: int | None = None) -> Array:
+        """The likeliest label; among the first so many `classes`, where there are classes."""
+        raise NotImplementedError
+
+    def squared_gap(self, other: Self) -> Floats:
+        """(prompts,): how far it is from another predictor's answers to the same prompts."""
+        raise NotImplementedError
+
+    def first(self, prompts: int) -> "Prediction":
+        """The answers to the block's first so many prompts."""
+        raise NotImplementedError
+
+
+@dataclass
+class PointPrediction(Prediction):
+    """A real label for each prompt, with no spread."""
+
+    labels: Floats
+    posterior: Any = None
+
+    @property
+    def mean(self) -> Floats:
+        return self.labels
+
+    def mode(self, classes: int | None = None) -> Floats:
+        return self.labels
+
+    def squared_gap(self, other: Prediction) -> Floats:
+        return (self.mean - other.mean) ** 2
+
+    def first(self, prompts: int) -> "PointPrediction":
+        return PointPrediction(self.labels[:prompts])
+
+
+@dataclass
+class Categorical(Prediction):
+    """A law over class labels for each prompt."""
+
+    log_probabilities: Floats  # (classes, prompts)
+    posterior: Any = None
+
+    @property
+    def mean(self) -> Floats:
+        """(classes, prompts): the mean of the one-hot label, which is the probabilities."""
+        return np.exp(self.log_probabilities)
+
+    def log_prob(self, labels: Array) -> Floats:
+        """Of labels that broadcast to (..., prompts)."""
+        return self.log_probabilities[labels, np.arange(self.log_probabilities.shape[1])]
+
+    def mode(self, classes: int | None = None) -> Array:
+        allowed = np.arange(len(self.log_probabilities))[:classes]
+        return self.log_prob(allowed[:, None]).argmax(axis=0)
+
+    def squared_gap(self, other: Prediction) -> Floats:
+        return ((self.mean - other.mean) ** 2).sum(axis=0)
+
+    def first(self, prompts: int) -> "Categorical":
+        return Categorical(self.log_probabilities[:, :prompts])

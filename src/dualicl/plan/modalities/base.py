@@ -1,0 +1,49 @@
+"""What planning asks of a modality. Its jobs' own work is in ``stages/<name>/``."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from dualicl.core.context import Context
+from dualicl.core.modality import ModalityName
+from dualicl.metrics.base import Metric
+from dualicl.plan.job import Job
+from dualicl.plan.rates import Cost
+from dualicl.predictors.base import Predictor
+from dualicl.prompts.base import Form
+
+DIAGNOSIS = "diagnosis"
+
+
+class Modality:
+    name: ModalityName
+    #: For an experiment that names none.
+    default_predictors: Mapping[str, str]
+    #: Series that it may add to the tables, whose names a predictor cannot have.
+    own_series: tuple[str, ...] = ()
+    #: Whether its prompts are arrays, which a function or an outside model can be given.
+    has_arrays: bool
+    #: Whether an evaluation stores every answer. If so, a comparison reads them afterwards;
+    #: otherwise each reference answers again beside the predictor.
+    keeps_answers: bool
+
+    def standard_metrics(self, context: Context) -> list[str]:
+        """The kinds that are measured unasked, for each predictor that they apply to."""
+        raise NotImplementedError
+
+    def form(
+        self, prompts: Any, predictors: Mapping[str, Predictor], metrics: Mapping[str, list[Metric]]
+    ) -> Form:
+        """How the prompts are stored."""
+        return "sequences"
+
+    def further_names(self, prompts: Any, predictor: Any, measured: set[str]) -> set[str]:
+        """What a claim can name of a predictor, besides the metrics that are `measured`."""
+        return set()
+
+    def notices(self, prompts: Any) -> tuple[str, ...]:
+        """What a reader of the results must be told."""
+        return ()
+
+    def cost(self, job: Job, data: Job, start: float) -> Cost:
+        """Of a job that draws or reads the prompts of `data`, after `start` seconds."""
+        raise NotImplementedError

@@ -1,0 +1,87 @@
+"""Inputs and labels that are real numbers or class indices, in blocks of many prompts."""
+
+from collections.abc import Mapping
+from types import MappingProxyType
+
+from dualicl.core.context import Context
+from dualicl.core.spec import BadKeyError
+from dualicl.metrics.base import Metric
+from dualicl.plan.job import Job
+from dualicl.plan.modalities.base import DIAGNOSIS, Modality
+from dualicl.plan.rates import (
+    START_SECONDS,
+    Cost,
+    forward_seconds,
+    shape_of,
+    threads_for,
+)
+from dualicl.predictors.base import Predictor
+from dualicl.prompts.base import Form, PromptSource
+
+#: Below this k, whole sequences are cheap, and a model added later gets the very same prompts.
+STATISTICS_FROM_K = 64
+MAX_PROMPT_VALUES = 20_000_000
+MAX_DATA_BYTES = 20 * 10**9
+SECONDS_PER_STORED_VALUE = 3e-8
+
+
+class Numbers(Modality):
+    name = "numbers"
+    default_predictors = MappingProxyType({"bayes": "bayes"})
+    own_series = (DIAGNOSIS,)
+    has_arrays = True
+    keeps_answers = False
+
+    def standard_metrics(self, context: Context) -> list[str]:
+        loss = "error_rate" if context.world.signature.label_classes else "risk"
+        return [loss, "retrieval_risk"] if context.prompts.target_group else [loss]
+
+    def form(
+        self,
+        prompts: PromptSource,
+        predictors: Mapping[str, Predictor],
+        metrics: Mapping[str, list[Metric]],
+    ) -> Form:
+        obstacles = [f"'{name}'" for name, p in predictors.items() if not p.reads_statistics]
+        obstacles += [m.kind for chosen in metrics.values() for m in chosen if m.needs_sequences]
+        obstacles += [] if prompts.has_statistics else ["this kind of prompt"]
+        if prompts.form == "statistics" and obstacles:
+            raise BadKeyError("form", f"{obstacles[0]} needs whole sequences")
+        smaller = prompts.values_per_prompt("statistics") < prompts.values_per_prompt("sequences")
+        form = prompts.form
+        if form == "auto":
+            worthwhile = smaller and prompts.k[-1] >= STATISTICS_FROM_K
+            form = "statistics" if worthwhile and not obstacles else "sequences"
+
+        values = prompts.values_per_prompt(form)
+        why = f"; {obstacles[0]} needs whole sequences" if obstacles and smaller else ""
+        if values > MAX_PROMPT_VALUES:
+            raise BadKeyError(
+                "k",
+                f"a prompt of {values:,} numbers is past the limit of {MAX_PROMPT_VALUES:,}{why}",
+            )
+        if 8 * values * prompts.count > MAX_DATA_BYTES:
+            raise BadKeyError(
+                "count",
+                f"{8 * values * prompts.count / 1e9:,.0f} GB of prompts are past the limit of "
+                f"{MAX_DATA_BYTES / 1e9:.0f} GB{why}",
+            )
+        return form
+
+    def cost(self, job: Job, data: Job, start: float) -> Cost:
+        prompts = data.params["prompts"]
+        passes = len(job.params.get("steps", ())) or 1
+        values = prompts.count * prompts.values_per_prompt(data.params["form"])
+        seconds = start + passes * values * SECONDS_PER_STORED_VALUE
+        asked = prompts.count + sum(m.extra_prompts(prompts) for m in job.params.get("metrics", ()))
+        for predictor in [job.params.get("predictor"), *job.params.get("references", {}).values()]:
+            each = getattr(predictor, "seconds_per_answer", 0.0)
+            seconds += passes * prompts.count * len(prompts.k) * each
+        shapes = [shape_of(model) for model in job.inputs.values() if model.stage == "train"]
+        shapes += [p.shape for p in [job.params.get("predictor")] if p and p.kind == "checkpoint"]
+        if not shapes:
+            return Cost(seconds)
+        seconds += START_SECONDS["train"]
+        seconds += passes * asked * sum(map(forward_seconds, shapes))
+        parameters = sum(shape.block_parameters for shape in shapes)
+        return Cost(seconds, 1500 + 12 * parameters // 10**6, max(map(threads_for, shapes)))

@@ -1,0 +1,42 @@
+"""What estimates of cost are made of.
+
+The processor's rates were measured on one core of an AMD EPYC 7002; the GPU's is an assumption.
+"""
+
+from typing import NamedTuple
+
+from dualicl.nn.architecture import Architecture
+from dualicl.plan.job import Job
+
+CORE_FLOPS = 4e10
+GPU_FLOPS = 5e13
+#: In a small network, time goes into touching activations and into calls, not arithmetic.
+CORE_SECONDS_PER_ACTIVATION = 3e-9
+SECONDS_PER_LAYER_STEP = 1.5e-3
+START_SECONDS = {"train": 4.0, "figure": 2.5}
+LARGE_THREADS = 8
+
+
+class Cost(NamedTuple):
+    core_seconds: float
+    memory_mb: int = 1500
+    threads: int = 1
+    #: None for a job that never asks for a GPU.
+    gpu_seconds: float | None = None
+
+    @property
+    def gpus(self) -> int:
+        return int(self.gpu_seconds is not None)
+
+
+def shape_of(training: Job) -> Architecture:
+    return training.params["recipe"].architecture(training.params["world"].signature)
+
+
+def threads_for(shape: Architecture) -> int:
+    return LARGE_THREADS if shape.is_large else 1
+
+
+def forward_seconds(shape: Architecture) -> float:
+    touching = shape.activations_per_sequence * CORE_SECONDS_PER_ACTIVATION / 3
+    return shape.flops_per_sequence / CORE_FLOPS + touching

@@ -1,0 +1,34 @@
+"""Runs one predictor, or one model at some of its training steps, on the stored prompts."""
+
+from typing import Any
+
+from dualicl.evaluation.scoring import score
+from dualicl.predictors.base import Predict
+from dualicl.stages.base import JobContext, restore
+from dualicl.stages.evaluate import setup_of
+from dualicl.store import prompt_store, tables
+from dualicl.training.layout import weights_path
+
+
+def run(job: JobContext) -> dict[str, Any]:
+    params = job.params
+    metrics = [restore("metrics", metric) for metric in params["metrics"]]
+
+    def build(stored: object, model: str, step: int | None = None) -> Predict:
+        weights = weights_path(job.inputs[model], step) if model in job.inputs else None
+        return restore("predictors", stored).build(setup_of(job)._replace(weights=weights))
+
+    rows = []
+    for step in params["steps"] or [None]:
+        predict = build(params["predictor"], "model", step)
+        references = {
+            name: predict
+            if stored == params["predictor"] and "model" not in job.inputs
+            else build(stored, f"model of {name}")
+            for name, stored in params["references"].items()
+        }
+        blocks = prompt_store.read_blocks(job.inputs["data"])
+        estimates = score(blocks, predict, metrics, references, params["seed"])
+        rows += [row | {"step": step} for row in tables.score_rows(estimates)]
+    tables.write(job.folder, "scores", rows)
+    return {"device": getattr(predict, "device_name", "cpu")}

@@ -1,0 +1,46 @@
+"""Has one predictor answer the stored queries, and keeps its answers beside their scores."""
+
+from typing import Any
+
+from dualicl.core.episodes import Case, blinded
+from dualicl.core.records import Row
+from dualicl.evaluation.text_scoring import Answered, by_case, score_answers
+from dualicl.stages.base import JobContext, restore
+from dualicl.stages.evaluate import setup_of
+from dualicl.store import episode_store, tables
+
+
+def run(job: JobContext) -> dict[str, Any]:
+    predictor = restore("predictors", job.params["predictor"])
+    metrics = [restore("metrics", metric) for metric in job.params["metrics"]]
+    cases = episode_store.read_cases(job.inputs["data"])
+    facts: dict[str, Any] = {}
+    hidden = [Case(blinded(episode), k) for episode, k in cases]
+    predictions = by_case(cases, predictor.answer(hidden, setup_of(job), facts))
+
+    estimates = score_answers(map(Answered, cases, predictions), metrics)
+    rows = [
+        {"task": episode.task, "seed": episode.seed, "k": k, "query": query.input}
+        | {"truth": query.output, "answer": answer.output}
+        | {"reply": answer.reply, "too_long": answer.too_long}
+        for (episode, k), given in zip(cases, predictions, strict=True)
+        for query, answer in zip(episode.queries, given.answers, strict=True)
+    ]
+    device = facts.pop("device", "cpu")
+    facts["tasks"] = ", ".join(dict.fromkeys(case.episode.task for case in cases))
+    tables.write(job.folder, "scores", tables.score_rows(estimates))
+    tables.write(job.folder, "answers", rows)
+    tables.write(job.folder, "facts", tables.fact_rows(facts) + _troubles(rows))
+    return {"device": device}
+
+
+def _troubles(rows: list[Row]) -> list[Row]:
+    found = []
+    if ks := sorted({row["k"] for row in rows if row["too_long"]}):
+        where = ", ".join(map(str, ks))
+        text = f"the prompts fit the model's context; fails at k = {where}, which has no score"
+        found.append({"name": "failed condition", "text": text})
+    if count := sum(row["answer"] is None and not row["too_long"] for row in rows):
+        text = f"{count:,} of {len(rows):,} replies; each also counts as an error"
+        found.append({"name": "unparsable replies", "text": text})
+    return found
