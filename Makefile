@@ -4,13 +4,17 @@
 PYTHON ?= python3
 CORES ?= all
 VENV_PYTHON := .venv/bin/python
+LAUNCH := $(VENV_PYTHON) -m dualicl.pipeline.launch
+OPTIONS = --quiet rules host reason --cores $(CORES) $(ARGS)
+# A study named in ARGS takes the place of the target's own.
+study = $(if $(findstring --configfile,$(ARGS)),,--configfile workflow/studies/$(1).yaml)
 FROZEN := build/lock/bin/pip freeze --exclude dualicl | sed 's/+cpu$$//' | grep -viE '^(nvidia|cuda|triton)' \
 	| sed "s/^xgboost-cpu.*/&; sys_platform != 'darwin'/"
 
 .PHONY: all install install-llm llm survey test test-llm lint bench lock
 
 all: install
-	@$(VENV_PYTHON) -m snakemake --quiet rules host reason --cores $(CORES) $(ARGS)
+	@$(LAUNCH) $(OPTIONS)
 
 # The stamp holds what was installed, and where: a touched file reinstalls nothing, and a moved
 # folder, which breaks a virtual environment's paths, is mended.
@@ -37,10 +41,10 @@ install-llm: install
 	fi
 
 llm: install-llm
-	@$(VENV_PYTHON) -m snakemake --configfile workflow/studies/llm.yaml --quiet rules host reason --cores $(CORES) $(ARGS)
+	@$(LAUNCH) $(call study,llm) $(OPTIONS)
 
 survey: install
-	@$(VENV_PYTHON) -m snakemake --configfile workflow/studies/survey.yaml --quiet rules host reason --cores $(CORES) $(ARGS)
+	@$(LAUNCH) $(call study,survey) $(OPTIONS)
 
 test: install
 	$(VENV_PYTHON) -m pytest --numprocesses 2 --dist loadgroup $(ARGS)

@@ -11,23 +11,25 @@ include: "workflow/rules/report.smk"
 
 
 rule all:
-    """Publishes results/. It has no output, so it always runs."""
+    """It has no output, so it always runs; and then one of the handlers below publishes."""
     input:
         ancient([*RUN.targets(), *REPORTED]),
     default_target: True
     localrule: True
     shell:
-        PUBLISH
+        "true"
 
 
 include: "workflow/rules/stages.smk"
 
 
 onstart:
-    RUN.start()
-    logger.info(announce(RUN.pending(), len(RUN.pipeline.jobs)))
+    start()
 
 
 onsuccess:
-    results = Path("results").absolute()
-    print(f"\nThe results are in {results}\nStart with {results / 'report.html'}", flush=True)
+    finish(errors=False)
+
+
+onerror:
+    finish(errors=True)

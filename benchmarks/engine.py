@@ -20,10 +20,11 @@ import plain_loop
 from threadpoolctl import threadpool_limits
 from verdicts import finish, report
 
-from dualicl import job, store
+from dualicl import store
 from dualicl.evaluation.scoring import score
 from dualicl.inference.linear_mixture import Engine
 from dualicl.metrics.risk import Risk
+from dualicl.pipeline import execution
 from dualicl.pipeline.run import Run
 from dualicl.plan.experiment import Point
 from dualicl.plan.study import read_study
@@ -88,7 +89,7 @@ def pipeline_seconds(experiment: Experiment) -> float:
         jobs = run.pending()
         with contextlib.redirect_stdout(io.StringIO()):
             for planned in jobs:
-                job.run(planned.folder)
+                execution.run(planned.folder)
         seconds = sum(store.read_json(done.folder / store.RECORD)["seconds"] for done in jobs)
     return seconds / points(experiment)[0].prompts.count
 

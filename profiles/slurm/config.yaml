@@ -6,7 +6,6 @@ jobs: 64
 
 # A training that is cancelled or runs out of time resumes from its checkpoint.
 retries: 3
-keep-going: true
 show-failed-logs: true
 # Seconds that a network file system may take to show a finished job's files.
 latency-wait: 60

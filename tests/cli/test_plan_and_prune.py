@@ -11,6 +11,7 @@ from in_process import dualicl, pending, prepare, refusal, run_study, write_stud
 
 from dualicl import store
 from dualicl.core.errors import JobError
+from dualicl.store import contents
 from dualicl.store.atomic import write_json
 
 BASE = {key: EXPERIMENT[key] for key in ("world", "prompts")}
@@ -143,4 +144,4 @@ def test_prune_keeps_a_training_that_a_study_names_as_its_checkpoint():
     run_study()
     Path("study.yaml").write_text("no longer: [valid")
     assert "Removed" in dualicl("prune", "--delete")
-    assert store.is_complete(training)
+    assert contents.is_intact(training)

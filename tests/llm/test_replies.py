@@ -110,3 +110,13 @@ def test_every_type_of_request_keeps_the_key_that_release_0_1_stored():
     assert {request: request_key(request) for request in stored} == stored
     assert set(map(type, stored)) == {t for t in vars(requests).values() if hasattr(t, "_fields")}
     assert Replies(Path("store"), MODEL).folder == Path("store/replies/some_model-f01536d25503f4d6")
+
+
+def test_a_reply_with_a_changed_digit_is_asked_again(tmp_path):
+    replies = Replies(tmp_path, MODEL)
+    for text in ("151", "252"):
+        replies.keep(Completion(text, 5), {"text": text})
+    (path,) = replies.folder.iterdir()
+    path.write_text(path.read_text().replace('"151"', '"153"'))
+    found = [Replies(tmp_path, MODEL).get(Completion(text, 5)) for text in ("151", "252")]
+    assert found == [None, {"text": "252"}]

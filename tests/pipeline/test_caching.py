@@ -183,7 +183,8 @@ def test_a_run_that_fails_leaves_nothing_that_passes_for_current(space):
     space.run(succeeds=False)
     assert "NaN" in space.output and "Traceback" not in space.output
     visible = [path.name for path in (space.folder / "results").rglob("[!.]*")]
-    assert visible == ["INCOMPLETE.txt"]
+    assert sorted(visible) == ["INCOMPLETE.txt", "claims.parquet", "report.html"]
+    assert "NaN" in (space.folder / "results/report.html").read_text()
     space.write(study())
     assert not space.run()
     assert space.table("mine") == first
@@ -263,9 +264,9 @@ def test_a_job_runs_alone_unless_its_code_has_changed(space):
 
 def test_a_key_covers_every_module_that_its_job_loads(space):
     program = (
-        "import sys, pathlib, dualicl.job\n"
+        "import sys, pathlib, dualicl.pipeline.execution as execution\n"
         "runner = set(sys.modules)\n"
-        "dualicl.job.run(pathlib.Path(sys.argv[1]))\n"
+        "execution.run(pathlib.Path(sys.argv[1]))\n"
         "print(*(m for m in set(sys.modules) - runner if m.startswith('dualicl.')))"
     )
     for job in (path.parent for path in space.records()):

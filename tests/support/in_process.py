@@ -8,9 +8,8 @@ from pathlib import Path
 import pytest
 import yaml
 
-from dualicl import job
 from dualicl.cli.main import main
-from dualicl.pipeline import publish
+from dualicl.pipeline import execution
 from dualicl.pipeline.run import Run
 from dualicl.store import tables
 
@@ -51,12 +50,12 @@ def pending(name="study.yaml", **config):
 def run_study(name="study.yaml", **config):
     """What the Snakefile does, one job after the other."""
     run = prepare(name, **config)
-    run.unmark_damaged()
+    scheduled = run.schedule()
     run.start()
     try:
-        for planned in run.pending():
-            job.run(planned.folder)
-        publish.publish(run.pipeline.manifest)
+        for planned in scheduled:
+            execution.run(planned.folder)
+        return run.conclude().lines
     finally:
         run.alive.release()
 

@@ -3,6 +3,7 @@
 import json
 import os
 import shutil
+import signal
 import subprocess
 import sys
 import time
@@ -19,7 +20,8 @@ CHECKOUT = ("Snakefile", "config.yaml", "workflow", "profiles", "src")
 class Workspace:
     """A study, its store and its results. With `own_code`, also a copy of the code to edit."""
 
-    def __init__(self, folder, own_code=False):
+    def __init__(self, folder, own_code=False, module="snakemake"):
+        self.module = module
         self.folder = Path(folder)
         self.folder.mkdir(parents=True, exist_ok=True)
         self.root = self.folder if own_code else ROOT
@@ -36,11 +38,13 @@ class Workspace:
         study = self.folder / "study.yaml"
         chosen = ["--configfile", str(study)] if study.exists() else []
         places = ["--snakefile", str(self.root / "Snakefile"), "--directory", str(self.folder)]
-        return [sys.executable, "-m", "snakemake", *chosen, *places, "--cores", "2", *arguments]
+        return [sys.executable, "-m", self.module, *chosen, *places, "--cores", "2", *arguments]
 
     def start(self, *arguments, env=None):
         """Start Snakemake in a process group of its own."""
         hidden = ("DISPLAY", "WAYLAND_DISPLAY", "PYTHONPATH")
+        if self.module != "snakemake":
+            env = {"PYTHONPATH": str(self.root / "src")} | (env or {})
         return subprocess.Popen(
             self.command(*arguments),
             cwd=self.folder,
@@ -49,6 +53,8 @@ class Workspace:
             stderr=subprocess.STDOUT,
             text=True,
             start_new_session=True,
+            # A shell that runs the tests in the background has them ignore Ctrl-C.
+            preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
         )
 
     def run(self, *arguments, succeeds=True, env=None):
@@ -56,6 +62,7 @@ class Workspace:
         before = self.records()
         process = self.start(*arguments, env=env)
         self.output = process.communicate(timeout=1200)[0]
+        self.status = process.returncode
         assert (process.returncode == 0) == succeeds, self.output
         after = self.records()
         return Counter(path.parts[-3] for path in after if after[path] != before.get(path))

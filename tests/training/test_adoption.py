@@ -15,7 +15,7 @@ from numpy.random import default_rng
 from safetensors.torch import load_file, save_file
 from workspaces import ROOT
 
-from dualicl import job
+from dualicl.pipeline import execution
 from dualicl.training import adoption
 from dualicl.training.layout import BEHAVIOUR, RESUME_STATE
 from dualicl.training.long_run import train
@@ -30,14 +30,14 @@ NET = {"kind": "transformer", "steps": 120, "batch_size": 8, "width": 16, "conte
 STUDY = study({"predictors": {"net": NET}, "figures": {}, "bounds": []}, device="cpu")
 #: Runs the study's training with whichever code is on the path, and prints its folder.
 TRAIN = """
-import importlib, pathlib, dualicl.job
+import importlib, pathlib, dualicl.pipeline.execution
 home = pathlib.Path(dualicl.__file__).parent
 room = "dualicl.pipeline" if (home / "pipeline").exists() else "dualicl"  # the release had none
 Run = importlib.import_module(f"{room}.run").Run
 run = Run.from_command_line([pathlib.Path("study.yaml")], {})
 run.start()
 (training,) = (job for job in run.pipeline.jobs.values() if job.stage == "train")
-dualicl.job.run(training.folder)
+dualicl.pipeline.execution.run(training.folder)
 print(training.folder)
 """
 
@@ -96,7 +96,7 @@ def train_here(**config):
     run = prepare(**config)
     run.start()
     (training,) = (planned for planned in run.pipeline.jobs.values() if planned.stage == "train")
-    job.run(training.folder)
+    execution.run(training.folder)
     run.alive.release()
     return training.folder
 

@@ -11,6 +11,7 @@ from dualicl import posterior
 from dualicl.core.draws import Draws
 from dualicl.core.errors import JobError
 from dualicl.core.loader import load
+from dualicl.core.stopwatch import Stopwatch
 from dualicl.evaluation.scoring import score
 from dualicl.inference.linear_mixture import Engine
 from dualicl.nn import devices
@@ -305,3 +306,16 @@ def test_jobs_take_one_gpu_each_and_wait_when_all_are_taken(monkeypatch, tmp_pat
             with pytest.raises(TimeoutError):
                 third.result(timeout=0.3)
         assert (first.index, second.index, third.result(timeout=30)) == (0, 1, 1)
+
+
+def test_a_resumed_training_counts_the_time_of_every_stretch(tmp_path):
+    stopped, first = trainer_for(checkpoint_seconds=1e-9), Stopwatch()
+    first.add({"seconds": 2000, "cpu_seconds": 1000})
+    planned = stopped.batches.planned
+    stopped.batches.planned = lambda plan: planned(plan) if plan.stream < 7 else 1 / 0
+    with pytest.raises(ZeroDivisionError):
+        train(stopped, tmp_path, {}, "test", first)
+    for _ in range(2):
+        total = Stopwatch()
+        assert train(trainer_for(), tmp_path, {}, "test", total) >= 7
+        assert 1000 < total.read()["cpu_seconds"] < 2000 < total.read()["seconds"] < 3000

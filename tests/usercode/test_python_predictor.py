@@ -11,8 +11,8 @@ from examples import EXPERIMENT
 from in_process import curve, pending, prepare, run_study, write_study
 from workspaces import ROOT, Workspace
 
-from dualicl import job
 from dualicl.core.errors import JobError, StudyError
+from dualicl.pipeline import execution
 
 LEAST_SQUARES = (ROOT / "src/dualicl/cli/starter/my_model.py").read_text(encoding="utf-8")
 BASE = {key: EXPERIMENT[key] for key in ("world", "prompts")}
@@ -102,7 +102,7 @@ def test_an_edit_after_planning_stops_the_job():
     Path("model.py").write_text("def predict(x, y): return 0 * y + 1")
     with pytest.raises(JobError, match="changed after this job was planned"):
         for planned in run.pending():
-            job.run(planned.folder)
+            execution.run(planned.folder)
 
 
 @pytest.mark.parametrize(

@@ -11,8 +11,9 @@ import pytest
 from examples import EXPERIMENT
 from in_process import curve, pending, prepare, run_study, write_study
 
-from dualicl import job, load_world, sample
+from dualicl import load_world, sample
 from dualicl.core.errors import JobError
+from dualicl.pipeline import execution
 from dualicl.store import atomic
 from dualicl.training.layout import RESUME_STATE
 from dualicl.training.trainer import Trainer
@@ -61,12 +62,12 @@ def planned(label):
     run.alive.release()
     (found,) = (j for j in run.pipeline.jobs.values() if label in (j.stage, j.label))
     for needed in found.inputs.values():
-        job.run(needed.folder)
+        execution.run(needed.folder)
     return found.folder
 
 
 def warnings(label="mine: mine"):
-    job.run(folder := planned(label))
+    execution.run(folder := planned(label))
     return json.loads((folder / "record.json").read_text())["warnings"]
 
 
@@ -144,7 +145,7 @@ return 0 * y + value"""
     with_model(body, depends=[name] if name == "w.txt" else [])
     folder = planned("mine: mine")
     with pytest.raises(JobError, match=f"{name} changed while"):
-        job.run(folder)
+        execution.run(folder)
     assert {path.name for path in folder.iterdir()} <= {"job.json", ".lock"}
     Path("meddle").unlink()
     assert answer() == 1
@@ -169,7 +170,7 @@ def test_other_contents_of_a_prompts_file_do_not_reach_the_next_job(monkeypatch)
 
     with monkeypatch.context() as patch, pytest.raises(JobError, match=r"p\.csv changed while"):
         patch.setattr(prompts, "read_prompts", read_other)
-        job.run(folder)
+        execution.run(folder)
     run_study()
     assert curve("zero") == pytest.approx([4])
 
@@ -318,7 +319,7 @@ def training():
 
 
 def trained():
-    job.run(folder := planned("train"))
+    execution.run(folder := planned("train"))
     return json.loads((folder / "record.json").read_text())
 
 
@@ -347,7 +348,7 @@ def test_no_checkpoint_is_made_from_other_contents(training, monkeypatch):
 
     with monkeypatch.context() as patch, pytest.raises(JobError, match=r"scale\.txt changed"):
         patch.setattr(Trainer, "advance", meddle)
-        job.run(folder)
+        execution.run(folder)
     assert len(load_file(folder / RESUME_STATE)["losses"]) == 3
     assert trained()["resumed_from_step"] == 3
 

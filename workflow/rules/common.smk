@@ -1,6 +1,7 @@
 import atexit
 import os
 import shlex
+import signal
 import sys
 from pathlib import Path
 
@@ -14,19 +15,29 @@ if (SOURCE / "dualicl").is_dir():
     os.environ["PYTHONPATH"] = os.pathsep.join(filter(None, [str(SOURCE), os.getenv("PYTHONPATH")]))
 
 from dualicl.core.errors import StudyError
+from dualicl.pipeline import failures
+from dualicl.pipeline.run import Run, check_not_repeated
+from dualicl.pipeline.signals import pass_on_stop_signals
 from dualicl.plan.costs import announce, cost, is_large_evaluation, request
-from dualicl.pipeline.run import Run
+
+
+def leave(status, message):
+    """Snakemake would add a traceback to an exception, and its own lines to an exit."""
+    print(message, file=sys.stderr, flush=True)
+    os._exit(status)
 
 
 def or_exit(action, *arguments):
-    """Bad input ends the run with its one message; Snakemake would add a traceback."""
     try:
         return action(*arguments)
-    except StudyError as error:
-        print(f"dualicl: {error}", file=sys.stderr, flush=True)
-        os._exit(2)
+    except (StudyError, OSError) as error:
+        leave(2, f"dualicl: {failures.explain(error)}")
+    except KeyboardInterrupt:
+        leave(130, "dualicl: interrupted")
 
 
+if workflow.is_main_process:
+    or_exit(check_not_repeated, sys.argv)
 # The study is parsed here, not by `configfile:`, which would merge it with the default one.
 RUN = or_exit(
     Run.from_command_line,
@@ -34,16 +45,36 @@ RUN = or_exit(
     workflow.config_settings.config or {},
 )
 if workflow.is_main_process:
-    RUN.unmark_damaged()
+    # A dry run lists every job by itself.
+    CORES = workflow.resource_settings.cores or workflow.resource_settings.local_cores or 1
+    PENDING = or_exit(RUN.schedule, None if workflow.output_settings.dryrun else CORES)
+    OVERVIEW = announce(PENDING, len(RUN.pipeline.jobs))
     for notice in RUN.pipeline.notices:
         print(f"dualicl: {notice}", file=sys.stderr, flush=True)
     if workflow.output_settings.dryrun:
         # Last, where the list of jobs does not bury it.
-        atexit.register(print, announce(RUN.pending(), len(RUN.pipeline.jobs)), file=sys.stderr)
+        atexit.register(print, OVERVIEW, file=sys.stderr)
     if Quietness.RULES in (workflow.output_settings.quiet or ()):
-        # Jobs report themselves by name, which leaves nothing for these lines to add.
-        CHATTER = ("Select jobs to", "Execute ", "Finished jobid")
+        # Jobs report themselves, and their failures, which leaves nothing for these lines to add.
+        CHATTER = ("Select jobs to", "Execute ", "Finished jobid", "RuleException:\nCalledProcess")
         logger.addFilter(lambda record: not str(record.msg).startswith(CHATTER))
+
+
+def start():
+    global STOP_SIGNALS
+    or_exit(RUN.start)
+    STOP_SIGNALS = pass_on_stop_signals()
+    logger.info(OVERVIEW)
+
+
+def finish(errors):
+    if STOP_SIGNALS:
+        print(f"dualicl: stopped by {STOP_SIGNALS[0]}; the same command goes on from here", file=sys.stderr)
+        sys.exit(128 + signal.Signals[STOP_SIGNALS[0]])
+    lines, succeeded = or_exit(RUN.conclude, errors)
+    print("", *lines, sep="\n", flush=True)
+    if not succeeded:
+        sys.exit(1)
 
 
 def needs(wildcards):
@@ -68,9 +99,9 @@ def keys_except(excluded):
     return "".join(f"(?!{key})" for key in keys) + "[0-9a-f]+"
 
 
+def job_arguments(wildcards):
+    return or_exit(RUN.arguments, wildcards.key)
+
+
 PYTHON = shlex.quote(sys.executable).replace("{", "{{").replace("}", "}}")
-PUBLISH = f"{PYTHON} -m dualicl.pipeline.publish {RUN.manifest_path}"
-
-
-def command(stage):
-    return f"{PYTHON} -m dualicl.job store/{stage}/{{wildcards.key}} --threads {{threads}}"
+COMMAND = f"{PYTHON} -m dualicl.job {{params.job}} --threads {{threads}}"

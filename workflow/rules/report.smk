@@ -11,5 +11,5 @@ if REPORTED:
         output:
             [report(path, category=category) for path, category in REPORTED.items()],
         localrule: True
-        shell:
-            PUBLISH
+        run:
+            RUN.conclude()

@@ -7,8 +7,10 @@ rule data:
     output:
         "store/data/{key}/done",
     localrule: True
+    params:
+        job=job_arguments,
     shell:
-        command("data")
+        COMMAND
 
 
 rule train:
@@ -26,8 +28,10 @@ rule train:
         gpu=requested("gpu"),
         mem_mb=requested("mem_mb"),
         runtime=requested("runtime"),
+    params:
+        job=job_arguments,
     shell:
-        command("train")
+        COMMAND
 
 
 # Snakemake keeps whole rules off a cluster, not single jobs, so this one stage has two rules.
@@ -43,8 +47,10 @@ rule evaluate:
     wildcard_constraints:
         key=keys_except(is_large_evaluation),
     localrule: True
+    params:
+        job=job_arguments,
     shell:
-        command("evaluate")
+        COMMAND
 
 
 rule evaluate_large:
@@ -59,8 +65,10 @@ rule evaluate_large:
         gpu=requested("gpu"),
         mem_mb=requested("mem_mb"),
         runtime=requested("runtime"),
+    params:
+        job=job_arguments,
     shell:
-        command("evaluate")
+        COMMAND
 
 
 rule compare:
@@ -81,8 +89,10 @@ rule bounds:
     output:
         "store/bounds/{key}/done",
     localrule: True
+    params:
+        job=job_arguments,
     shell:
-        command("bounds")
+        COMMAND
 
 
 rule diagnose:
@@ -90,8 +100,10 @@ rule diagnose:
     output:
         "store/diagnose/{key}/done",
     localrule: True
+    params:
+        job=job_arguments,
     shell:
-        command("diagnose")
+        COMMAND
 
 
 rule table:
@@ -101,8 +113,10 @@ rule table:
     output:
         "store/table/{key}/done",
     localrule: True
+    params:
+        job=job_arguments,
     shell:
-        command("table")
+        COMMAND
 
 
 rule figure:
@@ -112,8 +126,10 @@ rule figure:
     output:
         "store/figure/{key}/done",
     localrule: True
+    params:
+        job=job_arguments,
     shell:
-        command("figure")
+        COMMAND
 
 
 rule claims:
@@ -123,8 +139,10 @@ rule claims:
     output:
         "store/claims/{key}/done",
     localrule: True
+    params:
+        job=job_arguments,
     shell:
-        command("claims")
+        COMMAND
 
 
 rule report:
@@ -134,5 +152,7 @@ rule report:
     output:
         "store/report/{key}/done",
     localrule: True
+    params:
+        job=job_arguments,
     shell:
-        command("report")
+        COMMAND

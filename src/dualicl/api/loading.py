@@ -1,5 +1,6 @@
 """Opens what a user or a study saved: worlds, prompts, result tables and trained models."""
 
+import shlex
 from os import PathLike
 from pathlib import Path
 from typing import Any
@@ -11,12 +12,15 @@ from numpy.typing import ArrayLike
 from dualicl import store
 from dualicl.api.posterior import real_array
 from dualicl.core.blocks import Sequences
+from dualicl.core.errors import DamagedFile
 from dualicl.core.records import Floats
 from dualicl.core.spec import suggest
 from dualicl.nn.weights_header import read_header
+from dualicl.pipeline.publish import check_published
 from dualicl.plan.world_file import read_world
 from dualicl.readers.prompts import read_prompts
 from dualicl.store import tables
+from dualicl.store.contents import damaged_files
 from dualicl.training.layout import weights_path
 from dualicl.worlds.base import World
 
@@ -77,6 +81,7 @@ def load_results(folder: AnyPath, table: str | None = None) -> pa.Table:
     table = table or ("curves" if "curves" in names else "claims")
     if table not in names:
         raise ValueError(f"{folder} has no table '{table}'; {suggest(table, names)}")
+    check_published(folder / f"{table}.parquet")
     return tables.read_table(folder, table)
 
 
@@ -134,4 +139,8 @@ def load_model(path: AnyPath, name: str = "", *, device: str = "cpu") -> Model:
         path = path.absolute().parent.parent / trained[found[0]]
     if not path.exists():
         raise ValueError(f"there is no file {path}")
-    return Model(weights_path(path) if path.is_dir() else path, device)
+    path = weights_path(path) if path.is_dir() else path
+    if path in damaged_files(path.parent):
+        command = f"python -m dualicl.job {shlex.quote(str(path.parent))}"
+        raise DamagedFile(path, f"to mend it, run {command}")
+    return Model(path, device)

@@ -1,6 +1,6 @@
 """Run a study through the packaged Snakemake workflow. Only what is not in store/ is computed.
 
-Options that are not listed here, such as --keep-going, go to Snakemake.
+Options that are not listed here, such as --dry-run, go to Snakemake.
 """
 
 import json
@@ -21,7 +21,14 @@ def add_arguments(parser: ArgumentParser) -> None:
     parser.add_argument("-c", "--cores", metavar="N", help="default: all")
     parser.add_argument("--profile", metavar="NAME", help="slurm, or a Snakemake profile's folder")
     # Snakemake keeps only the last of each, so passing these on would drop the study.
-    parser.add_argument("--configfile", dest="study", metavar="FILE", help="the same as STUDY")
+    parser.add_argument(
+        "--configfile",
+        dest="studies",
+        action="append",
+        default=[],
+        metavar="FILE",
+        help="the same as STUDY",
+    )
     parser.add_argument(
         "-C",
         "--config",
@@ -41,9 +48,10 @@ def parse(parser: ArgumentParser, words: list[str]) -> Namespace:
         named = rest.pop(0)
     elif rest and rest[-1].endswith((".yaml", ".yml")):
         named = rest.pop()
-    if named and (arguments.study or (rest and not rest[0].startswith("-"))):
-        parser.error("give one study file: studies are not merged")
-    arguments.study, arguments.rest = named or arguments.study, rest
+    studies = [*arguments.studies, *filter(None, [named])]
+    if len(studies) > 1 or (named and rest and not rest[0].startswith("-")):
+        parser.error("give one study file; to run several together, use `include:`")
+    arguments.study, arguments.rest = next(iter(studies), None), rest
     return arguments
 
 
@@ -61,7 +69,7 @@ def command(arguments: Namespace) -> list[str]:
         use_ours = is_ours and not Path(name).exists()
         options["--profile"] = profiles / name.removeprefix("profiles/") if use_ours else name
     return [
-        *(sys.executable, "-m", "snakemake", "--quiet", "rules", "host", "reason"),
+        *(sys.executable, "-m", "dualicl.pipeline.launch", "--quiet", "rules", "host", "reason"),
         # Snakemake would guess the values' types, and garble quotes on their way to a cluster.
         *("--config", f"packed={b64encode(json.dumps(config).encode()).decode()}"),
         *(str(word) for pair in options.items() if pair[1] is not None for word in pair),

@@ -14,10 +14,11 @@ class Interrupted(JobError):
 
 
 class DamagedFile(JobError, ValueError):
-    """A stored file no longer holds what was written. The argument is its path."""
+    """A stored file no longer holds what was written. The arguments are its path and any advice."""
 
     def __str__(self) -> str:
-        return f"{self.args[0]} is damaged: its contents are not those that were written"
+        path, *advice = self.args
+        return "; ".join([f"{path} is damaged: it is not as it was written", *advice])
 
 
 class Unavailable(Exception):

@@ -8,6 +8,7 @@ import json
 import re
 import threading
 import uuid
+import zlib
 from collections.abc import Mapping
 from contextlib import suppress
 from pathlib import Path
@@ -43,11 +44,11 @@ class Replies:
     def _read(self, path: Path) -> None:
         with path.open("rb") as file:
             for line in file:
-                with suppress(ValueError, KeyError, TypeError):  # a torn line is asked again
+                with suppress(ValueError, KeyError, TypeError):  # a damaged line is asked again
                     entry = json.loads(line)
                     if "format" in entry:
                         _check(entry["format"], path)
-                    else:
+                    elif entry.get("check") in (None, _checksum(entry["request"], entry["reply"])):
                         self._note(entry["request"], entry["reply"])
 
     def _note(self, key: str, reply: Reply) -> None:
@@ -62,13 +63,18 @@ class Replies:
         check_preconditions()
         key = request_key(request)
         with self._writing:
-            entries = [{"request": key, "reply": reply}]
+            entries = [{"request": key, "reply": reply, "check": _checksum(key, reply)}]
             if not self._own.exists():
                 self.folder.mkdir(parents=True, exist_ok=True)
                 entries.insert(0, self._header)
             with self._own.open("a", encoding="ascii") as file:
                 file.write("".join(json.dumps(entry) + "\n" for entry in entries))
             self._note(key, reply)
+
+
+def _checksum(key: str, reply: Reply) -> int:
+    """Replies that release 0.1 kept have none."""
+    return zlib.crc32(json.dumps([key, reply]).encode())
 
 
 def _check(found: object, path: Path) -> None:

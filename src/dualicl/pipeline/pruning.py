@@ -29,7 +29,7 @@ def job_folders() -> list[Path]:
 def unused(entries: Iterable[history.Entry], also_used: Iterable[Path]) -> list[Path]:
     """What is needed by none of `entries`, `also_used`, ``results/`` or anything now running."""
     folders = job_folders()
-    waiting = {*also_used, *(Path(origin[1]) for origin in publish.read_ledger().values())}
+    waiting = {*also_used, *(Path(origin[1]) for origin in publish.Ledger.read().files.values())}
     waiting |= {folder for folder in folders if history.is_locked(folder / store.LOCK)}
     for plan in _kept_plans(entries):
         waiting |= history.plan_folders(plan).keys()

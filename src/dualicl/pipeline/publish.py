@@ -1,12 +1,15 @@
-"""Keeps ``results/`` a readable copy of exactly what the current study asks for.
+"""Keeps ``results/`` a readable copy of exactly what the latest run asks for.
 
-Only files that an earlier run published are ever removed; they can all be had from the store.
+Only files that a run published are ever removed; they can all be had from the store.
 """
 
 import re
-import sys
+import zlib
 from base64 import b64encode
+from collections.abc import Iterator
 from contextlib import suppress
+from dataclasses import asdict, dataclass, field
+from itertools import count
 from pathlib import Path
 from typing import Any
 from urllib.parse import unquote
@@ -14,51 +17,114 @@ from urllib.parse import unquote
 from filelock import FileLock
 
 from dualicl import store
-from dualicl.store.atomic import replacing, write_json, write_text
+from dualicl.core.errors import DamagedFile
+from dualicl.store.atomic import as_json, replacing, write_json, write_text
+from dualicl.store.contents import checksum
 
 RESULTS = Path("results")
 PAGE = "report.html"
-#: Published file -> what it was made from.
-LEDGER = RESULTS / ".published.json"
+LEDGER = ".published.json"
 NOTICE = RESULTS / "INCOMPLETE.txt"
 NOTICE_TEXT = (
     "The latest run has not finished. Results that it would change were taken out of this "
     "folder.\nNothing is lost: run the study again, changed or as it was.\n"
 )
+#: Programs open these by name, so the name must lead to the current result.
+FOR_PROGRAMS = (".parquet", ".json")
 
 
-def withdraw_stale(manifest: dict[str, Any]) -> None:
+@dataclass
+class Ledger:
+    #: Published file -> its experiment, and the job's folder that it was made from.
+    files: dict[str, list[str]] = field(default_factory=dict)
+    checksums: dict[str, int] = field(default_factory=dict)
+    #: The plan of the run that started last, which alone may publish.
+    latest: str = ""
+
+    @classmethod
+    def read(cls, results: Path = RESULTS) -> "Ledger":
+        try:
+            found = store.read_json(results / LEDGER)
+            return cls(found["files"], found.get("checksums", {}), found.get("latest", ""))
+        except (OSError, ValueError, KeyError):
+            return cls()
+
+    def write(self) -> None:
+        write_json(RESULTS / LEDGER, {"format": "published/1", **asdict(self)})
+
+    def owns(self, name: str) -> bool:
+        """Whether the file is as a run left it. Release 0.1 kept no checksums."""
+        path = RESULTS / name
+        if name not in self.files or ".." in path.parts or path.is_absolute() or not path.is_file():
+            return False
+        return name not in self.checksums or checksum(path) == self.checksums[name]
+
+    def withdraw(self, name: str) -> None:
+        if self.owns(name):
+            (RESULTS / name).unlink()
+            with suppress(OSError):  # the folder stays while anything else is in it
+                (RESULTS / name).parent.rmdir()
+        del self.files[name]
+        self.checksums.pop(name, None)
+
+
+def check_published(path: Path) -> None:
+    """Refuse a file of some ``results/`` folder that is no longer as it was published."""
+    path = path.resolve()
+    for results in path.parents[:2]:
+        expected = Ledger.read(results).checksums.get(path.relative_to(results).as_posix())
+        if expected not in (None, checksum(path)):
+            raise DamagedFile(path, "run the study again")
+
+
+def withdraw_stale(manifest: dict[str, Any], plan: str) -> None:
     """Before a run: remove what it will replace, so that a failure leaves nothing outdated."""
     with _lock():
         current = {(copy["to"], copy["from"]) for copy in manifest["copies"]}
-        ledger = read_ledger()
-        kept = {name: origin for name, origin in ledger.items() if tuple(origin) in current}
-        if {tuple(origin) for origin in kept.values()} != current:
+        ledger = Ledger.read()
+        changing = not current <= {tuple(origin) for origin in ledger.files.values()}
+        for name, origin in list(ledger.files.items()):
             # The report shows every figure, so it is current only when they all are.
-            kept = {name: origin for name, origin in kept.items() if origin[0]}
+            if tuple(origin) not in current or (changing and not origin[0]):
+                ledger.withdraw(name)
+        if changing:
             write_text(NOTICE, NOTICE_TEXT)
-        _keep_only(kept, ledger)
+        ledger.latest = plan
+        ledger.write()
 
 
-def publish(manifest: dict[str, Any]) -> None:
+def publish(
+    manifest: dict[str, Any], plan: str, shortfall: str = ""
+) -> tuple[Path, list[str]] | None:
+    """The report's path, and notices on users' files; None if a later run has taken over.
+
+    `shortfall` says what is missing, if anything is.
+    """
     with _lock():
-        sources, published = {}, {}
-        for copy in manifest["copies"]:
-            folder = Path(copy["from"])
-            for file in store.read_json(folder / store.RECORD)["files"]:
-                shown = copy["stem"] + Path(file).suffix if "stem" in copy else file
-                name = Path(copy["to"], shown).as_posix()
-                sources[name], published[name] = folder / file, [copy["to"], copy["from"]]
-            if copy["to"]:
-                published.setdefault(f"{copy['to']}/provenance.json", [copy["to"], copy["from"]])
-        _keep_only(published, read_ledger())
-        for name, source in sources.items():
-            content = _with_pictures(source, sources) if name == PAGE else source.read_bytes()
-            _write(RESULTS / name, content)
-        for experiment, labels in manifest["provenance"].items():
-            records = [_record(Path(folder), label) for folder, label in labels.items()]
-            write_json(RESULTS / experiment / "provenance.json", records)
-        NOTICE.unlink(missing_ok=True)
+        ledger, notices = Ledger.read(), list[str]()
+        if ledger.latest != plan:
+            return None
+        placed, page = {}, RESULTS / PAGE
+        for name, origin, content in _files(manifest):
+            place = _place(name, content, ledger, notices)
+            placed[place] = origin, content
+            page = RESULTS / place if name == PAGE else page
+        checksums = {name: zlib.crc32(content) for name, (_, content) in placed.items()}
+        # In this order, so that a kill leaves no file of ours that the ledger does not describe.
+        for name in list(ledger.files):
+            if name not in placed or ledger.checksums.get(name) != checksums[name]:
+                ledger.withdraw(name)
+        Ledger({name: origin for name, (origin, _) in placed.items()}, checksums, plan).write()
+        for name, (_, content) in placed.items():
+            if not (RESULTS / name).exists():
+                (RESULTS / name).parent.mkdir(parents=True, exist_ok=True)
+                with replacing(RESULTS / name) as scratch:
+                    scratch.write_bytes(content)
+        if shortfall:
+            write_text(NOTICE, shortfall)
+        else:
+            NOTICE.unlink(missing_ok=True)
+        return page, notices
 
 
 def _lock() -> FileLock:
@@ -66,52 +132,64 @@ def _lock() -> FileLock:
     return FileLock(RESULTS / store.LOCK)
 
 
-def read_ledger() -> dict[str, list[str]]:
-    try:
-        return store.read_json(LEDGER)["files"]
-    except (OSError, ValueError, KeyError):
-        return {}
+def _files(manifest: dict[str, Any]) -> Iterator[tuple[str, list[str], bytes]]:
+    """Each file's name, origin and contents."""
+    sources = {}
+    for copy in manifest["copies"]:
+        folder, origin = Path(copy["from"]), [copy["to"], copy["from"]]
+        for file in store.read_json(folder / store.RECORD)["files"]:
+            shown = copy["stem"] + Path(file).suffix if "stem" in copy else file
+            name = Path(copy["to"], shown).as_posix()
+            sources[name] = source = folder / file
+            content = source.read_bytes()
+            yield name, origin, _with_pictures(content, sources) if name == PAGE else content
+        if copy["to"] and "stem" not in copy:
+            labels = manifest["provenance"][copy["to"]]
+            records = [_record(Path(folder), label) for folder, label in labels.items()]
+            yield f"{copy['to']}/provenance.json", origin, as_json(records).encode()
 
 
-def _keep_only(kept: dict[str, list[str]], ledger: dict[str, list[str]]) -> None:
-    for name in ledger.keys() - kept.keys():
-        path = RESULTS / name
-        if ".." in path.parts or path.is_absolute():
-            continue
-        path.unlink(missing_ok=True)
-        with suppress(OSError):  # the folder stays while anything else is in it
-            path.parent.rmdir()
-    if kept != ledger:
-        write_json(LEDGER, {"format": "published/1", "files": kept})
+def _place(name: str, content: bytes, ledger: Ledger, notices: list[str]) -> str:
+    """The name under which to publish, such that no file of the user's is lost."""
+
+    def is_free(other: str) -> bool:
+        path = RESULTS / other
+        same = path.is_file() and path.read_bytes() == content
+        return not path.exists() or same or ledger.owns(other)
+
+    if is_free(name):
+        return name
+    path = RESULTS / name
+    if path.suffix in FOR_PROGRAMS:
+        aside = next(n for n in _variants(name, "found") if not (RESULTS / n).exists())
+        path.rename(RESULTS / aside)
+        notices.append(f"{path} was not as a run had left it, and is now {RESULTS / aside}.")
+        return name
+    beside = next(filter(is_free, _variants(name, "dualicl")))
+    notices.append(f"{path} is not ours, and was left alone: the new one is {RESULTS / beside}.")
+    return beside
 
 
-def _with_pictures(page: Path, sources: dict[str, Path]) -> bytes:
+def _variants(name: str, word: str) -> Iterator[str]:
+    path = Path(name)
+    for number in count(1):
+        yield path.with_stem(f"{path.stem}.{word}{number if number > 1 else ''}").as_posix()
+
+
+def _with_pictures(page: bytes, sources: dict[str, Path]) -> bytes:
     """The page with its figures inside. Done here, so that a new drawing reruns no other job."""
 
     def inline(link: re.Match[bytes]) -> bytes:
         picture = sources[unquote(link[1].decode())].read_bytes()
         return b'<img src="data:image/png;base64,' + b64encode(picture) + b'"'
 
-    return re.sub(rb'<img src="([^"]+)"', inline, page.read_bytes())
-
-
-def _write(target: Path, content: bytes) -> None:
-    if target.is_file() and target.read_bytes() == content:
-        return
-    target.parent.mkdir(parents=True, exist_ok=True)
-    with replacing(target) as scratch:
-        scratch.write_bytes(content)
+    return re.sub(rb'<img src="([^"]+)"', inline, page)
 
 
 def _record(folder: Path, label: str) -> dict[str, Any]:
     """A job's record. Its folder may have been deleted to save space."""
     place = {"label": label, "folder": folder.as_posix()}
-    return (
-        store.read_json(folder / store.RECORD) | place
-        if (folder / store.RECORD).exists()
-        else place
-    )
-
-
-if __name__ == "__main__":
-    publish(store.read_json(Path(sys.argv[1])))
+    try:
+        return store.read_json(folder / store.RECORD) | place
+    except (OSError, ValueError):
+        return place

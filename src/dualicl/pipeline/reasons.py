@@ -7,7 +7,7 @@ from typing import Any
 
 from dualicl import store
 from dualicl.core.spec import keyed
-from dualicl.pipeline import history
+from dualicl.pipeline import failures, history
 from dualicl.plan.job import Job
 from dualicl.results.selection import show
 from dualicl.training.layout import RESUME_STATE
@@ -39,6 +39,8 @@ class Baseline:
             return "another process is running it now"
         if (job.folder / store.RECORD).exists():
             return "one of its files was deleted or damaged"
+        if cause := failures.cause(job.folder):
+            return f"it failed: {cause}"
         if (job.folder / RESUME_STATE).exists():
             return "it was interrupted, and resumes"
         earlier = self.folders.get(_place(job.stage, job.label))

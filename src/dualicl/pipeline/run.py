@@ -3,21 +3,26 @@
 import json
 import uuid
 from base64 import b64decode
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
 from dualicl import store
 from dualicl.core.errors import StudyError
-from dualicl.pipeline import history, publish
+from dualicl.pipeline import failures, history, publish
+from dualicl.pipeline.conclusion import Conclusion, conclude
 from dualicl.pipeline.history import Origin
+from dualicl.plan.batches import batches
 from dualicl.plan.job import KEY_LENGTH, Job
 from dualicl.plan.pipeline import Pipeline, plan
 from dualicl.plan.study import read_study
 from dualicl.results.selection import one_or_many
+from dualicl.store import contents
 from dualicl.store.atomic import write_json
 from dualicl.store.fingerprint import digest
+
+ONE_STUDY = "give one study file; to run several together, list them under `include:` in a new one"
 
 
 class Run:
@@ -25,6 +30,8 @@ class Run:
         self.pipeline, self.origin = pipeline, origin
         name = digest(pipeline.manifest)[:KEY_LENGTH]
         self.manifest_path = history.PLANS / f"{name}.json"
+        self._scheduled: list[Job] = []
+        self._batch_of: dict[str, list[Job]] = {}
 
     @classmethod
     def from_command_line(cls, files: Sequence[Path], config: Mapping[str, Any]) -> "Run":
@@ -41,7 +48,7 @@ class Run:
         if "study" in settings:
             files = [Path(str(settings.pop("study")))]
         if len(files) != 1:
-            raise StudyError("give one study file: studies are not merged")
+            raise StudyError(ONE_STUDY)
         study = read_study(files[0], settings, overrides)
         return cls(plan(study), history.origin_of(files[0], study.settings.scale))
 
@@ -54,7 +61,7 @@ class Run:
         return self.pipeline.jobs[key]
 
     def targets(self) -> list[str]:
-        return _markers(self.pipeline.targets)
+        return self._markers(self.pipeline.targets)
 
     def reported(self) -> dict[str, str]:
         """The published files that Snakemake's own report shows, each with its heading."""
@@ -68,38 +75,83 @@ class Run:
         return files
 
     def inputs(self, key: str) -> list[str]:
-        return _markers(list(self.job(key).inputs.values()))
+        jobs = self._led_by(key) or [self.job(key)]
+        return self._markers(needed for job in jobs for needed in job.inputs.values())
+
+    def arguments(self, key: str) -> list[str]:
+        """Those of `dualicl.job`."""
+        if batch := self._led_by(key):
+            return ["--batch", *(job.folder.as_posix() for job in batch)]
+        return [self.job(key).folder.as_posix()]
+
+    def _led_by(self, key: str) -> list[Job]:
+        """Snakemake knows a batch by the key of its last job."""
+        batch = self._batch_of.get(key, [])
+        return batch if batch and batch[-1].key == key else []
+
+    def _markers(self, jobs: Iterable[Job]) -> list[str]:
+        known = (self._batch_of.get(job.key, [job])[-1] for job in jobs)
+        return list(dict.fromkeys((job.folder / store.MARKER).as_posix() for job in known))
 
     def pending(self) -> list[Job]:
-        """The jobs that a run would compute, inputs first."""
+        """The jobs that a run would compute, inputs first. It checks the files that it needs."""
         needed = {job.key for job in self.pipeline.targets}
         pending = []
         for job in reversed(self.pipeline.jobs.values()):
-            if job.key in needed and not store.is_complete(job.folder):
+            # Prompts can fill a disk, so they are left to the jobs that read them.
+            is_done = contents.is_complete if job.stage == "data" else contents.is_intact
+            if job.key in needed and not is_done(job.folder):
                 pending.append(job)
                 needed |= {other.key for other in job.inputs.values()}
         return pending[::-1]
 
-    def unmark_damaged(self) -> None:
-        """Show Snakemake a job as not done if one of its files was deleted or cut short."""
-        for job in self.pipeline.jobs.values():
-            if (job.folder / store.MARKER).exists() and not store.is_complete(job.folder):
-                (job.folder / store.MARKER).unlink(missing_ok=True)
+    def schedule(self, cores: int | None = None) -> list[Job]:
+        """Show Snakemake which jobs are to be done, and return them. With `cores`, in batches."""
+        self._scheduled = self.pending()
+        _unmark(self._scheduled)
+        if cores:
+            needs = {name: s.jobs().keys() for name, s in self.pipeline.sections.items()}
+            found = batches(self._scheduled, needs, cores)
+            self._batch_of = {job.key: batch for batch in found for job in batch}
+        return self._scheduled
 
     def start(self) -> None:
         """Write down every job that may run, and take outdated results out of sight."""
         this_run = {"run": uuid.uuid4().hex}  # a cap on requests counts by it
+        may_run = {j.key for job in self._scheduled for j in (job, *job.inputs.values())}
         with history.store_lock():
             for job in self.pipeline.jobs.values():
-                finished = (job.folder / store.MARKER, job.folder / store.DESCRIPTION)
-                if not all(path.exists() for path in finished):
+                if job.key in may_run or not (job.folder / store.MARKER).exists():
                     write_json(job.folder / store.DESCRIPTION, job.description() | this_run)
+                    failures.forget(job.folder)
             write_json(self.manifest_path, self.pipeline.manifest)
             # Held for as long as this object lives, which keeps pruning off its queued jobs.
             self.alive = history.announce_live(self.manifest_path)
             if self.origin:
                 history.remember(self.origin, self.manifest_path)
-        publish.withdraw_stale(self.pipeline.manifest)
+        publish.withdraw_stale(self.pipeline.manifest, self.manifest_path.name)
+
+    def conclude(self, errors: bool = False) -> Conclusion:
+        pending = self.pending()
+        _unmark(pending)
+        return conclude(self.pipeline, self.manifest_path.name, pending, errors)
+
+
+def _unmark(jobs: Iterable[Job]) -> None:
+    for job in jobs:
+        if (job.folder / store.MARKER).exists():
+            (job.folder / store.MARKER).unlink(missing_ok=True)
+
+
+def check_not_repeated(words: Sequence[str]) -> None:
+    """Snakemake silently keeps only the last of a repeated option."""
+    given = [word.partition("=")[0] for word in words]
+    if sum(word in ("--configfile", "--configfiles") for word in given) > 1:
+        raise StudyError(ONE_STUDY)
+    if sum(word in ("--config", "-C") for word in given) > 1:
+        raise StudyError(
+            "give --config once, with all values after it: --config scale=smoke seed=1"
+        )
 
 
 def _with_typed_options(value: Any, within_options: bool = False) -> Any:
@@ -113,7 +165,3 @@ def _with_typed_options(value: Any, within_options: bool = False) -> Any:
     with suppress(ValueError):
         return json.loads(value) if within_options and isinstance(value, str) else value
     return value
-
-
-def _markers(jobs: list[Job]) -> list[str]:
-    return list(dict.fromkeys((job.folder / store.MARKER).as_posix() for job in jobs))

@@ -10,7 +10,6 @@ from dualicl.plan.study import Settings
 from dualicl.predictors.base import Predictor
 from dualicl.predictors.bayes import Bayes
 from dualicl.results.selection import describe
-from dualicl.worlds.linear_mixture import LinearMixture
 
 DIAGNOSIS_PROMPTS = {"smoke": 500, "laptop": 40_000, "paper": 40_000}
 
@@ -31,7 +30,8 @@ def table_job(experiment: Experiment, settings: Settings) -> Job:
             inputs[part.job.key] = part.job
             labels = {"series": part.series, "seed": part.seed, "steps": part.steps}
             parts.append({"input": part.job.key, "point": point.labels, **labels})
-        geometry += [row | point.labels for row in _geometry(point)]
+        if point.has_centres:
+            geometry.append({"point": point.labels, "world": point.world, "task": _task(point)})
     params: dict[str, Any] = {
         "swept": experiment.swept,
         "series": _series(experiment),
@@ -164,11 +164,7 @@ def _series(experiment: Experiment) -> dict[str, dict[str, str]]:
     return series
 
 
-def _geometry(point: Point) -> Iterator[dict[str, Any]]:
-    if not (isinstance(point.world, LinearMixture) and point.has_centres):
-        return
-    for part, centres in zip(("mu", "w"), point.world.centres, strict=True):
-        for group, centre in enumerate(centres.tolist(), start=1):
-            yield {"point": str(group), "part": part, "coordinates": centre}
-        if point.prompts.kind == "fixed_task":
-            yield {"point": "task", "part": part, "coordinates": getattr(point.prompts, part)}
+def _task(point: Point) -> dict[str, Any]:
+    """The parts of the one task that all prompts have, if they do."""
+    parts = ("mu", "w") if point.prompts.kind == "fixed_task" else ()
+    return {part: getattr(point.prompts, part) for part in parts}

@@ -1,72 +1,115 @@
 """A whole study as jobs, with the names under which their files are published."""
 
-from dataclasses import dataclass
-from typing import Any
+from collections.abc import Mapping, Sequence, Set
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import Any, NamedTuple
 
 from dualicl.core.errors import StudyError
+from dualicl.plan.experiment import Experiment
 from dualicl.plan.job import Job, with_inputs
 from dualicl.plan.jobs import figure_jobs, table_job
-from dualicl.plan.study import Study
+from dualicl.plan.study import Settings, Study
 from dualicl.plan.summary import settings
 from dualicl.results.report import TEMPLATE
-from dualicl.store.fingerprint import digest
 
 MAX_JOBS = 5000
 
 
+class Section(NamedTuple):
+    """An experiment's last jobs, and what the report says about it."""
+
+    table: Job
+    figures: dict[str, Job]
+    claims: Job | None
+    about: dict[str, Any]
+
+    def jobs(self) -> dict[str, Job]:
+        return with_inputs([self.table, *self.figures.values(), *filter(None, [self.claims])])
+
+
 @dataclass(frozen=True)
 class Pipeline:
-    #: Key -> job, inputs before the jobs that read them.
-    jobs: dict[str, Job]
-    #: The jobs whose files are published; the rest run only if these need them.
-    targets: list[Job]
-    #: What `dualicl.pipeline.publish` needs.
-    manifest: dict[str, Any]
+    title: str
+    settings: Settings
+    sections: dict[str, Section]
     #: What is missing, and what goes without it.
     notices: list[str]
+    #: Experiment -> why it is left out or incomplete.
+    failures: Mapping[str, Sequence[str]] = field(default_factory=dict)
+
+    @cached_property
+    def report(self) -> Job:
+        inputs, sections = dict[str, Job](), {}
+        for name, (table, figures, claims, about) in self.sections.items():
+            inputs |= {f"{name} table": table} | ({f"{name} claims": claims} if claims else {})
+            drawn = {stem: job.params["figure"] for stem, job in figures.items()}
+            captions = {s: {"caption": f.caption, "source": f.source} for s, f in drawn.items()}
+            sections[name] = about | {"figures": captions}
+        params = {
+            "title": self.title,
+            "scale": self.settings.scale,
+            "seed": self.settings.seed,
+            "sections": sections,
+            "notices": self.notices,
+            "failures": self.failures,
+            "template": TEMPLATE.read_text(encoding="utf-8"),
+        }
+        return Job("report", self.title, params, inputs)
+
+    @cached_property
+    def targets(self) -> list[Job]:
+        """The jobs whose files are published; the rest run only if these need them."""
+        shown = [job for s in self.sections.values() for job in (s.table, *s.figures.values())]
+        return [*shown, self.report]
+
+    @cached_property
+    def jobs(self) -> dict[str, Job]:
+        """Key -> job, inputs before the jobs that read them."""
+        return with_inputs(self.targets)
+
+    @cached_property
+    def manifest(self) -> dict[str, Any]:
+        """What `dualicl.pipeline.publish` needs."""
+        copies, provenance = [], {}
+        for name, (table, figures, *_) in self.sections.items():
+            copies.append({"from": table.folder.as_posix(), "to": name})
+            copies += [
+                {"from": job.folder.as_posix(), "to": name, "stem": stem}
+                for stem, job in figures.items()
+            ]
+            needed = with_inputs([table, *figures.values()]).values()
+            provenance[name] = {job.folder.as_posix(): job.label for job in needed}
+        copies.append({"from": self.report.folder.as_posix(), "to": ""})
+        return {"format": "plan/1", "copies": copies, "provenance": provenance}
+
+    def without(self, unfinished: Set[str], failures: Mapping[str, Sequence[str]]) -> "Pipeline":
+        """What can be published although the jobs with the keys `unfinished` are missing."""
+        sections = {
+            name: Section(
+                table,
+                {stem: job for stem, job in figures.items() if job.key not in unfinished},
+                claims if claims and claims.key not in unfinished else None,
+                about,
+            )
+            for name, (table, figures, claims, about) in self.sections.items()
+            if table.key not in unfinished
+        }
+        return replace(self, sections=sections, failures=failures)
 
 
 def plan(study: Study) -> Pipeline:
-    targets, copies, provenance, sections, report_inputs = [], [], {}, {}, {}
-    for name, experiment in study.experiments.items():
-        table = table_job(experiment, study.settings)
-        figures = figure_jobs(experiment, table)
-        targets += [table, *figures.values()]
-        copies.append({"from": table.folder.as_posix(), "to": name})
-        copies += [
-            {"from": job.folder.as_posix(), "to": name, "stem": stem}
-            for stem, job in figures.items()
-        ]
-        needed = with_inputs([table, *figures.values()]).values()
-        provenance[name] = {job.folder.as_posix(): job.label for job in needed}
+    sections = {name: _section(each, study.settings) for name, each in study.experiments.items()}
+    pipeline = Pipeline(study.title, study.settings, sections, study.notices())
+    if (count := len(pipeline.jobs)) > MAX_JOBS:
+        raise StudyError(f"the study's {count:,} jobs are past the limit of {MAX_JOBS:,}")
+    return pipeline
 
-        report_inputs[f"{name} table"] = table
-        if experiment.claims:
-            claims = Job("claims", name, {"claims": experiment.claims}, {"table": table})
-            report_inputs[f"{name} claims"] = claims
-        sections[name] = {
-            "description": experiment.description,
-            # A list, since the order of its lines matters and a key ignores that of a mapping.
-            "settings": list(settings(experiment).items()),
-            "figures": {
-                stem: {"caption": figure.caption, "source": figure.source}
-                for stem, figure in experiment.figures.items()
-            },
-        }
 
-    params = {
-        "title": study.title,
-        "scale": study.settings.scale,
-        "seed": study.settings.seed,
-        "sections": sections,
-        "notices": study.notices(),
-        "template": digest(TEMPLATE.read_text(encoding="utf-8")),
-    }
-    report = Job("report", study.title, params, report_inputs)
-    targets.append(report)
-    copies.append({"from": report.folder.as_posix(), "to": ""})
-    jobs = with_inputs(targets)
-    if len(jobs) > MAX_JOBS:
-        raise StudyError(f"the study's {len(jobs):,} jobs are past the limit of {MAX_JOBS:,}")
-    manifest = {"format": "plan/1", "copies": copies, "provenance": provenance}
-    return Pipeline(jobs, targets, manifest, study.notices())
+def _section(experiment: Experiment, top: Settings) -> Section:
+    table, claims = table_job(experiment, top), None
+    if experiment.claims:
+        claims = Job("claims", experiment.name, {"claims": experiment.claims}, {"table": table})
+    # A list, since the order of its lines matters and a key ignores that of a mapping.
+    about = {"description": experiment.description, "settings": list(settings(experiment).items())}
+    return Section(table, figure_jobs(experiment, table), claims, about)

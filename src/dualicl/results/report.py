@@ -11,17 +11,10 @@ VERDICTS = ("fails", "inconclusive", "not_applicable", "holds")
 TEMPLATE = Path(__file__).with_name("report.html")
 
 
-def render(
-    title: str, scale: str, seed: int, notices: list[str], sections: list[dict[str, Any]]
-) -> str:
+def render(template: str, sections: list[dict[str, Any]], **heading: Any) -> str:
+    """`heading` has the study's title, scale and seed, its notices and its failures."""
     counts = Counter(claim["verdict"] for section in sections for claim in section["claims"])
     page = Environment(autoescape=True, undefined=StrictUndefined, trim_blocks=True)
-    return page.from_string(TEMPLATE.read_text(encoding="utf-8")).render(
-        title=title,
-        scale=scale,
-        seed=seed,
-        notices=notices,
-        sections=sections,
-        counts=counts,
-        verdicts=VERDICTS,
+    return page.from_string(template).render(
+        sections=sections, counts=counts, verdicts=VERDICTS, **heading
     )

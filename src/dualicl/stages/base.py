@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 
 from dualicl.core.errors import JobError
 from dualicl.core.loader import load
+from dualicl.core.stopwatch import Stopwatch
 
 
 class JobContext(NamedTuple):
@@ -14,7 +15,8 @@ class JobContext(NamedTuple):
     inputs: dict[str, Path]
     #: How to run, such as the device. Options are not in the key, and must change no result.
     options: dict[str, Any]
-    label: str = ""
+    label: str
+    stopwatch: Stopwatch
 
 
 def restore(family: str, stored: object) -> Any:

@@ -28,8 +28,8 @@ def run(job: JobContext) -> None:
             }
         )
     tables.write(job.folder, "claims", [claim for s in sections for claim in s["claims"]])
-    params = job.params
-    page = render(params["title"], params["scale"], params["seed"], params["notices"], sections)
+    heading = {key: job.params[key] for key in ("title", "scale", "seed", "notices", "failures")}
+    page = render(job.params["template"], sections, **heading)
     write_text(job.folder / "report.html", page)
 
 

@@ -1,10 +1,12 @@
 """Gathers an experiment's scores into its result tables, labelled by series and sweep."""
 
 from collections import defaultdict
+from collections.abc import Iterator
+from typing import Any
 
 from dualicl.core.records import Row
 from dualicl.results.pooling import average_over_k, pool_seeds, retrieval_shares
-from dualicl.stages.base import JobContext
+from dualicl.stages.base import JobContext, restore
 from dualicl.store import tables
 
 
@@ -33,7 +35,15 @@ def run(job: JobContext) -> None:
     if job.params.get("averages"):
         every = [row for row in rows["curves"] if "progress" not in row] + rows["snapshots"]
         rows["averages"] = average_over_k(every, [*swept, "series", "step", "metric"])
-    rows["geometry"] = job.params["geometry"]
+    rows["geometry"] = [row for given in job.params["geometry"] for row in _geometry(**given)]
     for name, content in rows.items():
         if content or name == "curves":
             tables.write(job.folder, name, content, swept, {"series": job.params["series"]})
+
+
+def _geometry(point: Row, world: object, task: dict[str, Any]) -> Iterator[Row]:
+    for part, centres in zip(("mu", "w"), restore("worlds", world).centres, strict=True):
+        for group, centre in enumerate(centres, start=1):
+            yield {"point": str(group), "part": part, "coordinates": centre} | point
+        if task:
+            yield {"point": "task", "part": part, "coordinates": task[part]} | point

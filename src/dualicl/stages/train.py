@@ -29,7 +29,7 @@ def run(job: JobContext) -> dict[str, Any]:
         rehearser = Rehearser(world, recipe, seeds, device, folder)
         behaviour = prepare(rehearser, folder, forerunners)
         trainer = rehearser.trainer()
-        resumed_from = train(trainer, folder, about, job.label)
+        resumed_from = train(trainer, folder, about, job.label, job.stopwatch)
     return {
         "device": device_name(device),
         "precision": "bfloat16" if trainer.bfloat16 else "float32",

@@ -70,9 +70,14 @@ def _source(module: str) -> bytes:
     return path.read_bytes() if path else b""
 
 
+@cache
+def _source_digest(module: str) -> str:
+    return hashlib.sha256(_source(module)).hexdigest()
+
+
 def bytes_digest(modules: Iterable[str]) -> str:
     """Far quicker than `fingerprints`: if this is unchanged, so are they."""
-    return digest([hashlib.sha256(_source(module)).hexdigest() for module in modules])
+    return digest([_source_digest(module) for module in modules])
 
 
 @cache

@@ -16,8 +16,9 @@ from dualicl import store
 from dualicl.core.errors import Interrupted, JobError
 from dualicl.nn.weights import load_tensors
 from dualicl.store.atomic import replacing, write_json
+from dualicl.store.contents import is_intact
 from dualicl.store.formats import check_format
-from dualicl.training.layout import BEHAVIOUR, RESUME_STATE, weights_path
+from dualicl.training.layout import BEHAVIOUR, RESUME_STATE, TIME_SPENT, weights_path
 from dualicl.training.long_run import read_checkpoint
 from dualicl.training.rehearsal import (
     Rehearsal,
@@ -57,7 +58,8 @@ def prepare(rehearser: Rehearser, folder: Path, forerunners: Iterable[Path]) -> 
     with suppress(OSError, ValueError):
         if read_checkpoint(folder, rehearser.recipe):
             return store.read_json(folder / BEHAVIOUR)
-    (folder / RESUME_STATE).unlink(missing_ok=True)
+    for name in (RESUME_STATE, TIME_SPENT):
+        (folder / name).unlink(missing_ok=True)
     judge, doubts = _Judge(rehearser), {}
     try:
         own = judge.own_behaviour()
@@ -103,7 +105,7 @@ class _Judge:
     def examine(self, other: Path, own: Behaviour) -> dict[str, Any]:
         """The evidence for adopting `other`; or Doubt."""
         record = store.read_json(other / store.RECORD) if (other / store.RECORD).exists() else {}
-        if record and not store.is_complete(other):
+        if record and not is_intact(other):
             raise Doubt("one of its files is missing or damaged")
         try:
             theirs = self._behaviour_of(other, record.get("threads", own.threads))

@@ -4,7 +4,7 @@ import signal
 import threading
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
@@ -12,11 +12,14 @@ import numpy as np
 from torch import Tensor
 from tqdm import tqdm
 
+from dualicl import store
 from dualicl.core.errors import Interrupted, JobError
+from dualicl.core.stopwatch import Stopwatch
 from dualicl.nn.weights import load_described, save_network, save_tensors
 from dualicl.store import tables
+from dualicl.store.atomic import write_json
 from dualicl.store.formats import check_format
-from dualicl.training.layout import RESUME_STATE, weights_path
+from dualicl.training.layout import RESUME_STATE, TIME_SPENT, weights_path
 from dualicl.training.recipe import Training
 from dualicl.training.trainer import Trainer
 
@@ -28,10 +31,19 @@ PROGRESS_SECONDS = 20.0
 LOSS_LOG_ROWS = 1000
 
 
-def train(trainer: Trainer, folder: Path, about: dict[str, Any], label: str) -> int:
+def train(
+    trainer: Trainer,
+    folder: Path,
+    about: dict[str, Any],
+    label: str,
+    stopwatch: Stopwatch | None = None,
+) -> int:
     """Train to the end, from the last checkpoint if there is one, and return that step."""
     recipe, snapshots = trainer.recipe, trainer.recipe.saved_steps()
-    resumed_from = _resume(trainer, folder, label)
+    resumed_from, stopwatch = _resume(trainer, folder, label), stopwatch or Stopwatch()
+    if resumed_from:
+        with suppress(OSError, ValueError, KeyError):  # an adopted checkpoint comes without
+            stopwatch.add(store.read_json(folder / TIME_SPENT))
     started = time.monotonic()
     next_checkpoint = started + (recipe.checkpoint_seconds or MIN_CHECKPOINT_SECONDS)
     next_report = started + PROGRESS_SECONDS
@@ -46,7 +58,7 @@ def train(trainer: Trainer, folder: Path, about: dict[str, Any], label: str) -> 
                 path = weights_path(folder, trainer.step)
                 save_network(path, trainer.network, about | {"step": trainer.step})
             if due:
-                seconds = _checkpoint(trainer, folder)
+                seconds = _checkpoint(trainer, folder, stopwatch)
                 wait = max(MIN_CHECKPOINT_SECONDS, SAVES_PER_INTERVAL * seconds)
                 next_checkpoint = time.monotonic() + (recipe.checkpoint_seconds or wait)
                 if signals and not last:
@@ -87,10 +99,11 @@ def _resume(trainer: Trainer, folder: Path, label: str) -> int:
     return trainer.step
 
 
-def _checkpoint(trainer: Trainer, folder: Path) -> float:
+def _checkpoint(trainer: Trainer, folder: Path, stopwatch: Stopwatch) -> float:
     """Save all that resuming needs, and return the seconds that it took."""
     started = time.monotonic()
     save_tensors(folder / RESUME_STATE, trainer.state(), {"format": RESUME_FORMAT})
+    write_json(folder / TIME_SPENT, stopwatch.read())
     _write_loss_log(trainer, folder)
     return time.monotonic() - started
 

@@ -1,0 +1,87 @@
+"""The end of a run: publishes what there is, and says what failed and why."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+from dualicl import store
+from dualicl.pipeline import failures, history, publish
+from dualicl.plan.job import Job
+from dualicl.plan.pipeline import Pipeline
+from dualicl.store.atomic import write_json
+
+UNKNOWN_CAUSE = "it did not finish: it was killed, cancelled or never started"
+MAX_NAMED_JOBS = 3
+
+
+class Conclusion(NamedTuple):
+    lines: list[str]
+    succeeded: bool
+
+
+def conclude(pipeline: Pipeline, plan: str, pending: Sequence[Job], errors: bool) -> Conclusion:
+    """`errors` is whether Snakemake saw any: it sees none in a batch, and we see no kill."""
+    lines = list(dict.fromkeys(_warnings(pipeline)))
+    if pending and not errors and not any(failures.cause(job.folder) for job in pending):
+        return Conclusion([*lines, f"{len(pending)} of the study's jobs remain to be run."], True)
+    shortfall = []
+    if pending:
+        unfinished = {job.key for job in pending}
+        causes = {
+            name: found
+            for name, section in pipeline.sections.items()
+            if (found := _causes([job for job in section.jobs().values() if job.key in unfinished]))
+        }
+        shortfall = _shortfall(causes, len(pipeline.sections)) or _causes(pending)
+        pipeline = pipeline.without(unfinished, causes)
+        if not (causes and _write_report(pipeline)):
+            return Conclusion([*lines, *shortfall], False)
+
+    published = publish.publish(pipeline.manifest, plan, "".join(f"{s}\n" for s in shortfall))
+    results = publish.RESULTS.absolute()
+    if published is None:
+        lines.append(f"A later run has taken over {results}. This one's work is in the store.")
+    else:
+        page, notices = published
+        lines += [*notices, f"The results are in {results}", f"Start with {page.absolute()}"]
+    return Conclusion([*lines, *shortfall], not pending and not errors)
+
+
+def _warnings(pipeline: Pipeline) -> Iterator[str]:
+    """They hold for as long as the stored result is used, so every run repeats them."""
+    for job in pipeline.jobs.values():
+        for warning in history.read_if_whole(job.folder / store.RECORD).get("warnings", ()):
+            yield f"Warning: {warning}"
+
+
+def _causes(unfinished: Sequence[Job]) -> list[str]:
+    """A line for each cause, with the jobs that it stopped. Those after them go unnamed."""
+    keys = {job.key for job in unfinished}
+    stopped = defaultdict(list)
+    for job in unfinished:
+        first = not any(needed.key in keys for needed in job.inputs.values())
+        if cause := failures.cause(job.folder) or UNKNOWN_CAUSE * first:
+            stopped[cause].append(f"{job.stage} of {job.label}")
+    if len(stopped) > 1:
+        stopped.pop(UNKNOWN_CAUSE, None)  # they may only have waited for a failed one
+    return [f"{_some(names)}: {cause}" for cause, names in stopped.items()]
+
+
+def _some(names: list[str]) -> str:
+    more = len(names) - MAX_NAMED_JOBS
+    return "; ".join(names[:MAX_NAMED_JOBS]) + (f"; and {more} more" if more > 0 else "")
+
+
+def _shortfall(causes: dict[str, list[str]], total: int) -> list[str]:
+    if not causes:
+        return []
+    heading = f"{len(causes)} of {total} experiments failed: {', '.join(causes)}"
+    details = dict.fromkeys(f"  {line}" for lines in causes.values() for line in lines)
+    return [heading, *details, "Finished work is kept, and the same command does the rest."]
+
+
+def _write_report(pipeline: Pipeline) -> bool:
+    from dualicl.pipeline.worker import run_alone  # a run without failures does without it
+
+    write_json(pipeline.report.folder / store.DESCRIPTION, pipeline.report.description())
+    return run_alone(pipeline.report.folder)

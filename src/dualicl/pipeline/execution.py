@@ -1,0 +1,153 @@
+"""Runs one job: under its lock, on inputs that are intact, and with its record written last."""
+
+import importlib
+import os
+import platform
+import resource
+import shutil
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from datetime import UTC, datetime
+from pathlib import Path
+from typing import Any
+
+from filelock import FileLock, Timeout
+
+import dualicl
+from dualicl import store
+from dualicl.core.errors import Interrupted, JobError
+from dualicl.core.stopwatch import Stopwatch
+from dualicl.pipeline import failures
+from dualicl.stages.base import JobContext
+from dualicl.store import contents
+from dualicl.store.atomic import PARTIAL_SUFFIX, write_json
+from dualicl.store.fingerprint import bytes_digest, fingerprints
+from dualicl.store.formats import check_format
+from dualicl.usercode.watch import watching
+
+RECORDED_LIBRARIES = ("numpy", "scipy", "pyarrow", "torch", "matplotlib")
+#: Names the process that holds the folder's lock.
+HOLDER = ".holder"
+
+
+def run(folder: Path, threads: int = 1) -> None:
+    """Do the job described in `folder`, unless it is done. If it fails, the cause is kept."""
+    if not (folder / store.DESCRIPTION).is_file():
+        raise JobError(f"{folder} has no {store.DESCRIPTION}; plan the study first")
+    description = store.read_json(folder / store.DESCRIPTION)
+    check_format(description.get("format"), "job/1", folder / store.DESCRIPTION)
+    with _only_writer(folder, description["label"]):
+        if not contents.is_intact(folder):
+            failures.forget(folder)
+            try:
+                _compute(folder, description, threads)
+            except (Interrupted, failures.Blocked):
+                raise
+            except Exception as error:
+                failures.keep(folder, failures.explain(error))
+                raise
+        (folder / store.MARKER).touch()
+
+
+@contextmanager
+def _only_writer(folder: Path, label: str) -> Iterator[None]:
+    lock = FileLock(folder / store.LOCK)
+    try:
+        lock.acquire(blocking=False)
+    except Timeout:
+        holder = ""
+        with suppress(OSError):
+            holder = (folder / HOLDER).read_text(encoding="utf-8")
+        print(f"waiting for {holder or 'another process'}, which is running {label}", flush=True)
+        lock.acquire()
+    try:
+        with suppress(OSError):  # on a full disk, the job itself will say so
+            here = f"process {os.getpid()} on {platform.node()}"
+            (folder / HOLDER).write_text(here, encoding="utf-8")
+        yield
+    finally:
+        (folder / HOLDER).unlink(missing_ok=True)
+        lock.release()
+
+
+def _compute(folder: Path, description: dict[str, Any], threads: int) -> None:
+    stage, label = description["stage"], description["label"]
+    inputs = {name: folder.parent.parent / path for name, path in description["inputs"].items()}
+    for path in inputs.values():
+        _require(path)
+    _import_planned_code(description)
+    _clear(folder, label)
+
+    _reset_peak_memory()
+    started, stopwatch = datetime.now(UTC), Stopwatch()
+    options = description["options"] | {"threads": threads, "run": description.get("run", "")}
+    job = JobContext(folder, description["params"], inputs, options, label, stopwatch)
+    with watching(job.params) as warnings:
+        facts = sys.modules[f"dualicl.stages.{stage}"].run(job) or {}
+    for warning in warnings:
+        print(f"warning: {warning}", file=sys.stderr, flush=True)
+    files = contents.inventory(folder)
+    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
+    libraries = {n: sys.modules[n].__version__ for n in RECORDED_LIBRARIES if n in sys.modules}
+    record = {
+        "format": "record/1",
+        **{key: description[key] for key in ("stage", "label", "params", "inputs")},
+        "seed": description["params"].get("seed"),
+        "versions": {"dualicl": dualicl.__version__, "python": platform.python_version()}
+        | libraries,
+        "device": "cpu",
+        "machine": platform.machine(),
+        "threads": threads,
+        "started": started.isoformat(timespec="seconds"),
+        **stopwatch.read(),
+        "peak_memory_mb": round(peak / (2**20 if sys.platform == "darwin" else 2**10)),
+        **facts,
+        "warnings": warnings,
+        **files,
+    }
+    write_json(folder / store.RECORD, record)
+    note = f" (adopted from {facts['adopted']['from']})" if "adopted" in facts else ""
+    print(f"{stage:<8} {record['seconds']:6.1f} s  {label}{note}", flush=True)
+
+
+def _require(folder: Path) -> None:
+    """An input that is missing or damaged is computed again, unless that means training."""
+    if contents.is_intact(folder):
+        return
+    if not failures.cause(folder):
+        if folder.parent.name == "train":
+            raise JobError(f"it needs {folder}, which is missing or damaged; run the study again")
+        with suppress(Exception):
+            return run(folder)
+    cause = failures.cause(folder)
+    raise failures.Blocked(f"it needs {folder}, which failed" + (f": {cause}" if cause else ""))
+
+
+def _import_planned_code(description: dict[str, Any]) -> None:
+    """Import first and compare afterwards, so that no edit can slip in between."""
+    planned = description["code"]
+    for module in planned:
+        importlib.import_module(module)
+    if bytes_digest(planned) != description["code_bytes"]:
+        current = fingerprints(planned)
+        if changed := sorted(name for name in current if current[name] != planned.get(name)):
+            raise JobError(
+                f"{', '.join(changed)} changed after this job was planned; run the study again"
+            )
+
+
+def _clear(folder: Path, label: str) -> None:
+    """Remove the record and what cannot be trusted. A training keeps what it can resume from."""
+    for path in contents.damaged_files(folder):
+        print(f"dualicl: {path} is damaged, so {label} is computed again", flush=True)
+        path.unlink()
+    (folder / store.RECORD).unlink(missing_ok=True)
+    for leftover in folder.glob(f".*{PARTIAL_SUFFIX}"):
+        shutil.rmtree(leftover) if leftover.is_dir() else leftover.unlink()
+
+
+def _reset_peak_memory() -> None:
+    """Only Linux can. Elsewhere the peak includes the process's earlier jobs."""
+    with suppress(OSError):
+        Path("/proc/self/clear_refs").write_text("5", encoding="ascii")

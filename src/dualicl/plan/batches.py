@@ -1,0 +1,49 @@
+"""Which jobs share a process. Starting Python takes longer than most jobs do."""
+
+from collections import defaultdict
+from collections.abc import Mapping, Sequence, Set
+
+from dualicl.core.spec import specs_within
+from dualicl.plan.costs import cost, is_large_evaluation
+from dualicl.plan.job import Job
+from dualicl.usercode.code import UserCode
+
+#: In estimated seconds: less is not worth another process, and more keeps other jobs waiting.
+SHORTEST_BATCH, LONGEST_BATCH = 10, 150
+#: Their folders must fit on one command line.
+MAX_BATCH_JOBS = 500
+
+
+def runs_alone(job: Job) -> bool:
+    """A cluster may get it, or it runs a user's code, which could disturb the jobs after it."""
+    if job.stage == "train" or is_large_evaluation(job):
+        return True
+    return any(isinstance(spec, UserCode) for spec in specs_within(job.params))
+
+
+def batches(pending: Sequence[Job], needs: Mapping[str, Set[str]], cores: int) -> list[list[Job]]:
+    """`pending` has inputs first. `needs` gives each experiment's jobs, by their keys.
+
+    When a job that runs alone fails, Snakemake drops every batch that waits for it. So the jobs
+    that follow such a job share a batch only with those of the very same experiments.
+    """
+    at_risk: set[str] = set()
+    groups: dict[tuple[str, ...], list[Job]] = defaultdict(list)
+    for job in pending:
+        if runs_alone(job):
+            at_risk.add(job.key)
+        elif any(needed.key in at_risk for needed in job.inputs.values()):
+            at_risk.add(job.key)
+            groups[job.stage, *(name for name in needs if job.key in needs[name])].append(job)
+        else:
+            groups[job.stage,].append(job)
+    return [batch for group in groups.values() for batch in _split(group, cores)]
+
+
+def _split(jobs: list[Job], cores: int) -> list[list[Job]]:
+    seconds = {job: cost(job).core_seconds for job in jobs}
+    total = int(sum(seconds.values()))
+    needed = 1 + max(total // LONGEST_BATCH, len(jobs) // MAX_BATCH_JOBS)
+    count = min(len(jobs), max(needed, min(cores, total // SHORTEST_BATCH)))
+    dearest_first = sorted(jobs, key=seconds.__getitem__, reverse=True)
+    return [dearest_first[start::count] for start in range(count)]

@@ -1,0 +1,80 @@
+"""`results/` follows the latest run, and loses no file of the user's."""
+
+import json
+from pathlib import Path
+
+import pytest
+from examples import study
+from in_process import curve, prepare, run_study, write_study
+
+from dualicl.pipeline import execution
+
+EXACT = {"predictors": {"bayes": "bayes"}, "figures": {}, "bounds": []}
+PAGE = Path("results/report.html")
+
+
+def write(sigma_w):
+    write_study(study(EXACT | {"world.sigma_w": sigma_w})["experiments"]["mine"])
+
+
+def test_an_older_run_that_ends_last_leaves_the_newer_results():
+    write(0.5)
+    slow = prepare()
+    jobs = slow.schedule()
+    slow.start()
+    write(0.25)
+    run_study()
+    newer = curve("bayes"), PAGE.read_bytes()
+    for job in jobs:
+        execution.run(job.folder)
+    lines, succeeded = slow.conclude()
+    slow.alive.release()
+    assert succeeded and "A later run has taken over" in lines[-1]
+    assert (curve("bayes"), PAGE.read_bytes()) == newer
+    write(0.5)
+    assert not prepare().pending()
+    run_study()
+    assert curve("bayes") != newer[0]
+
+
+@pytest.mark.parametrize("after_a_run", [False, True])
+def test_a_users_own_page_is_kept_and_ours_goes_beside_it(after_a_run):
+    write(0.5)
+    if after_a_run:
+        run_study()
+    PAGE.parent.mkdir(exist_ok=True)
+    PAGE.write_text("my notes")
+    for sigma_w in (0.5, 0.125):
+        write(sigma_w)
+        lines = run_study()
+        assert PAGE.read_text() == "my notes"
+        assert [path.name for path in PAGE.parent.glob("report.*.html")] == ["report.dualicl.html"]
+        assert lines[-1].endswith("report.dualicl.html") and "left alone" in lines[0]
+    assert "sigma_w = 1/8" in Path("results/report.dualicl.html").read_text()
+    PAGE.unlink()
+    run_study()
+    assert [path.name for path in PAGE.parent.glob("*.html")] == ["report.html"]
+
+
+def test_a_table_takes_its_name_and_what_was_there_is_kept():
+    write(0.5)
+    run_study()
+    first = curve("bayes")
+    for text in ("one", "two"):
+        Path("results/mine/curves.parquet").write_text(text)
+        assert "curves.found" in run_study()[0]
+        assert curve("bayes") == first
+    kept = {path.read_text() for path in Path("results/mine").glob("curves.found*")}
+    assert kept == {"one", "two"}
+
+
+def test_results_that_release_0_1_published_are_replaced():
+    write(0.5)
+    run_study()
+    ledger = Path("results/.published.json")
+    files = json.loads(ledger.read_text())["files"]
+    ledger.write_text(json.dumps({"format": "published/1", "files": files}))
+    before = sorted(Path("results").rglob("*"))
+    write(0.125)
+    run_study()
+    assert sorted(Path("results").rglob("*")) == before and "sigma_w = 1/8" in PAGE.read_text()
