@@ -55,7 +55,8 @@ def test_plan_names_the_parameter_file_or_module_that_differs():
     assert reasons()["evaluate"] == expected
     with pytest.raises(JobError):
         run_study()
-    assert reasons()["evaluate"] == expected  # a failed run is nothing to compare with
+    # A failed run is nothing to compare with.
+    assert reasons()["evaluate"].startswith(f"{expected}; its last attempt failed: m.py:f raised")
 
 
 def test_plan_tells_of_damage():

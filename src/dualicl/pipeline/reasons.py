@@ -35,12 +35,14 @@ class Baseline:
         }
 
     def reason(self, job: Job) -> str:
+        cause = failures.cause(job.folder)
+        return self._difference(job) + (f"; its last attempt failed: {cause}" if cause else "")
+
+    def _difference(self, job: Job) -> str:
         if history.is_locked(job.folder / store.LOCK):
             return "another process is running it now"
         if (job.folder / store.RECORD).exists():
             return "one of its files was deleted or damaged"
-        if cause := failures.cause(job.folder):
-            return f"it failed: {cause}"
         if (job.folder / RESUME_STATE).exists():
             return "it was interrupted, and resumes"
         earlier = self.folders.get(_place(job.stage, job.label))
