@@ -68,8 +68,11 @@ def test_a_bug_or_a_crash_in_a_batch_spares_the_jobs_that_share_it(tmp_path):
     space.run(*QUIET, succeeds=False)
     assert space.status == 1 and published(space) == ["a", "b", "c"]
     summary = space.output.partition("3 of 5 experiments failed")[2]
-    assert "crash: bayes: its process was killed" in summary
-    assert "bug: bayes: ZeroDivisionError" in summary and "c: curves: no ink" in summary
+    assert "crash: bayes (evaluate): its process was killed" in summary
+    assert (
+        "bug: bayes (evaluate): ZeroDivisionError" in summary
+        and "c: curves (figure): no ink" in summary
+    )
     markers = space.folder.glob("store/*/*/done")
     assert all(marker.with_name("record.json").exists() for marker in markers)
 

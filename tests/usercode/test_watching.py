@@ -146,7 +146,7 @@ return 0 * y + value"""
     folder = planned("mine: mine")
     with pytest.raises(JobError, match=f"{name} changed while"):
         execution.run(folder)
-    assert {path.name for path in folder.iterdir()} <= {"job.json", ".lock"}
+    assert {path.name for path in folder.iterdir()} <= {"job.json", ".lock", ".failure"}
     Path("meddle").unlink()
     assert answer() == 1
 

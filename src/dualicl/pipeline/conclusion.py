@@ -61,7 +61,7 @@ def _causes(unfinished: Sequence[Job]) -> list[str]:
     for job in unfinished:
         first = not any(needed.key in keys for needed in job.inputs.values())
         if cause := failures.cause(job.folder) or UNKNOWN_CAUSE * first:
-            stopped[cause].append(f"{job.stage} of {job.label}")
+            stopped[cause].append(f"{job.label} ({job.stage})")
     if len(stopped) > 1:
         stopped.pop(UNKNOWN_CAUSE, None)  # they may only have waited for a failed one
     return [f"{_some(names)}: {cause}" for cause, names in stopped.items()]
