@@ -30,14 +30,17 @@ NET = {"kind": "transformer", "steps": 120, "batch_size": 8, "width": 16, "conte
 STUDY = study({"predictors": {"net": NET}, "figures": {}, "bounds": []}, device="cpu")
 #: Runs the study's training with whichever code is on the path, and prints its folder.
 TRAIN = """
-import importlib, pathlib, dualicl.pipeline.execution
-home = pathlib.Path(dualicl.__file__).parent
-room = "dualicl.pipeline" if (home / "pipeline").exists() else "dualicl"  # the release had none
-Run = importlib.import_module(f"{room}.run").Run
+import pathlib
+try:
+    from dualicl.pipeline.execution import run as run_job
+    from dualicl.pipeline.run import Run
+except ModuleNotFoundError:  # the release
+    from dualicl.job import run as run_job
+    from dualicl.run import Run
 run = Run.from_command_line([pathlib.Path("study.yaml")], {})
 run.start()
 (training,) = (job for job in run.pipeline.jobs.values() if job.stage == "train")
-dualicl.pipeline.execution.run(training.folder)
+run_job(training.folder)
 print(training.folder)
 """
 

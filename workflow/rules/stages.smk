@@ -78,8 +78,10 @@ rule compare:
     output:
         "store/compare/{key}/done",
     localrule: True
+    params:
+        job=job_arguments,
     shell:
-        command("compare")
+        COMMAND
 
 
 rule bounds:
