@@ -118,6 +118,15 @@ def test_too_many_points_are_refused_before_any_is_validated(monkeypatch):
         read_study(MAIN)
 
 
+def test_too_many_jobs_are_refused_before_the_rest_are_planned(monkeypatch):
+    monkeypatch.setattr("dualicl.plan.pipeline.MAX_JOBS", 2)
+    write({MAIN: holding("a")})
+    found = read_study(MAIN)
+    found.experiments["never_reached"] = None
+    with pytest.raises(StudyError, match="jobs are past the limit of 2"):
+        plan(found)
+
+
 @pytest.mark.parametrize(
     ("name", "source"), [("paper", "config.yaml"), ("survey", "workflow/studies/survey.yaml")]
 )

@@ -5,8 +5,6 @@ from collections.abc import Iterator
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-import pooch
-
 from dualicl.datasets.catalogue import HUB, LINES, SETS
 from dualicl.datasets.loading import read_file, read_lines
 from dualicl.store.atomic import replacing
@@ -50,6 +48,8 @@ def download(name: str, data: Path) -> Iterator[Path]:
 
 
 def _retrieve(address: str, file: str, sha256: str | None) -> bytes:
+    import pooch
+
     pooch.get_logger().setLevel("WARNING")  # its advice is for programmers
     downloader = pooch.HTTPDownloader(timeout=TIMEOUT_SECONDS)
     with TemporaryDirectory() as cache:

@@ -99,11 +99,15 @@ class Pipeline:
 
 
 def plan(study: Study) -> Pipeline:
-    sections = {name: _section(each, study.settings) for name, each in study.experiments.items()}
-    pipeline = Pipeline(study.title, study.settings, sections, study.notices())
-    if (count := len(pipeline.jobs)) > MAX_JOBS:
-        raise StudyError(f"the study's {count:,} jobs are past the limit of {MAX_JOBS:,}")
-    return pipeline
+    sections, keys = {}, set[str]()
+    for name, experiment in study.experiments.items():
+        sections[name] = _section(experiment, study.settings)
+        keys.update(sections[name].jobs())
+        if (count := len(keys) + 1) > MAX_JOBS:  # with the report
+            raise StudyError(
+                f"the study's {count:,} or more jobs are past the limit of {MAX_JOBS:,}"
+            )
+    return Pipeline(study.title, study.settings, sections, study.notices())
 
 
 def _section(experiment: Experiment, top: Settings) -> Section:
