@@ -15,7 +15,9 @@ from numpy.random import default_rng
 from safetensors.torch import load_file, save_file
 from workspaces import ROOT
 
+from dualicl.core.errors import JobError
 from dualicl.pipeline import execution
+from dualicl.store.contents import is_intact
 from dualicl.training import adoption
 from dualicl.training.layout import BEHAVIOUR, RESUME_STATE
 from dualicl.training.long_run import train
@@ -212,6 +214,27 @@ def test_damaged_weights_are_not_adopted(forerunner, name, checksums):
         (forerunner / "record.json").write_text(json.dumps({"files": sizes}))
     found = record(train_here())
     assert found["resumed_from_step"] == 0 and found["not_adopted"]
+
+
+def test_pruning_spares_a_training_until_it_has_been_adopted(forerunner):
+    run = prepare()
+    run.start()
+    run.alive.release()
+    dualicl("prune", "--delete")
+    folder = train_here()
+    assert "adopted" in record(folder)
+    dualicl("prune", "--delete")
+    assert not forerunner.exists() and is_intact(folder)
+
+
+def test_an_unfinished_job_of_the_release_asks_to_be_planned_again(released, tmp_path):
+    if not released:
+        pytest.skip("this copy has no git history")
+    folder = shutil.copytree(released, tmp_path / "store" / "train" / released.name)
+    execution.run(folder)
+    (folder / "record.json").unlink()
+    with pytest.raises(JobError, match="changed after this job was planned; run the study again"):
+        execution.run(folder)
 
 
 def test_a_training_of_unknown_code_is_not_adopted(forerunner):

@@ -18,7 +18,7 @@ from dualicl.core.errors import StudyError
 from dualicl.pipeline import failures
 from dualicl.pipeline.run import Run, check_not_repeated
 from dualicl.pipeline.signals import pass_on_stop_signals
-from dualicl.plan.costs import announce, cost, is_large_evaluation, request
+from dualicl.plan.costs import cost, is_large_evaluation, request
 
 
 def leave(status, message):
@@ -48,7 +48,7 @@ if workflow.is_main_process:
     # A dry run lists every job by itself.
     CORES = workflow.resource_settings.cores or workflow.resource_settings.local_cores or 1
     PENDING = or_exit(RUN.schedule, None if workflow.output_settings.dryrun else CORES)
-    OVERVIEW = announce(PENDING, len(RUN.pipeline.jobs))
+    OVERVIEW = RUN.overview(PENDING)
     for notice in RUN.pipeline.notices:
         print(f"dualicl: {notice}", file=sys.stderr, flush=True)
     if workflow.output_settings.dryrun:
@@ -69,8 +69,9 @@ def start():
 
 def finish(errors):
     if STOP_SIGNALS:
-        print(f"dualicl: stopped by {STOP_SIGNALS[0]}; the same command goes on from here", file=sys.stderr)
-        sys.exit(128 + signal.Signals[STOP_SIGNALS[0]])
+        name = STOP_SIGNALS[0]
+        print(f"dualicl: stopped by {name}; the same command goes on from here", file=sys.stderr)
+        sys.exit(128 + signal.Signals[name])
     lines, succeeded = or_exit(RUN.conclude, errors)
     print("", *lines, sep="\n", flush=True)
     if not succeeded:

@@ -2,17 +2,14 @@
 
 from argparse import ArgumentParser, Namespace
 from contextlib import chdir
-from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from dualicl import store
 from dualicl.cli.shared.study import STUDY_HELP, add_study_options, settings, study_file
 from dualicl.pipeline.reasons import Baseline
-from dualicl.pipeline.run import Run
-from dualicl.plan.costs import announce, cost, duration
-from dualicl.plan.job import Job
-from dualicl.training.layout import RESUME_STATE
-from dualicl.training.lineage import Lineage, adoption
+from dualicl.pipeline.run import Run, adoptable
+from dualicl.plan.costs import cost, duration
+from dualicl.training.lineage import adoption
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -32,24 +29,14 @@ def main(arguments: Namespace) -> None:
         if pending and baseline.origin:
             last = baseline.origin
             print(f"Compared with the last finished run of {last.study} at scale {last.scale}:")
-        lineage = Lineage(store.STORE / "train")
-        offers = {job: found[0] for job in pending if (found := _forerunners(job, lineage))}
+        offers = adoptable(pending)
         for job in pending:
             time, reason = duration(max(cost(job).core_seconds, 1)), baseline.reason(job)
             if job in offers:
-                reason += f"; it adopts {offers[job]} instead if a short replay agrees"
+                reason += f"; it adopts {offers[job][0]} instead if a short replay agrees"
             print(f"{job.stage:<8} {time:>7}  {job.label}  <- {reason}")
         for job in run.pipeline.jobs.values():
             if job.stage == "train" and job not in pending and (adopted := adoption(job.folder)):
                 evidence = "; ".join(adopted["evidence"])
                 print(f"Adopted from {store.STORE / adopted['from']}: {job.label}: {evidence}.")
-        print(*run.pipeline.notices, announce(pending, len(run.pipeline.jobs)), sep="\n")
-        if offers:
-            saved = duration(sum(cost(job).core_seconds for job in offers))
-            print(f"Of that, {saved} is for trainings that may be adopted instead.")
-
-
-def _forerunners(job: Job, lineage: Lineage) -> list[Path]:
-    if job.stage != "train" or (job.folder / RESUME_STATE).exists():
-        return []
-    return lineage.forerunners(job.params, job.code)
+        print(*run.pipeline.notices, run.overview(pending), sep="\n")

@@ -1,7 +1,8 @@
 """List the stored jobs that no study uses; with --delete, remove them.
 
 Kept are: what results/ was made from; the latest run, at each scale, of every study that has used
-this store, and what its file asks for now; checkpoints that those name; and whatever is running.
+this store, and what its file asks for now; checkpoints that those name, and trainings that they
+may adopt; and whatever is running.
 """
 
 from argparse import ArgumentParser, Namespace
@@ -15,7 +16,7 @@ from dualicl.core.context import SCALES
 from dualicl.core.errors import StudyError
 from dualicl.core.spec import plain, suggest
 from dualicl.pipeline import history, pruning
-from dualicl.pipeline.run import Run
+from dualicl.pipeline.run import Run, adoptable
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -61,7 +62,10 @@ def _asked_for(origin: history.Origin) -> Iterator[Path]:
     """The folders that the study would use if it ran now; it may have been edited since."""
     file, note = history.home() / origin.study, ""
     try:
-        for job in Run.from_command_line([file], {"scale": origin.scale}).pipeline.jobs.values():
+        jobs = Run.from_command_line([file], {"scale": origin.scale}).pipeline.jobs.values()
+        for forerunners in adoptable(jobs).values():
+            yield from forerunners
+        for job in jobs:
             yield job.folder
             yield from pruning.folders_named(plain(job.params))
     except StudyError:

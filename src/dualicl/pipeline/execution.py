@@ -22,7 +22,7 @@ from dualicl.pipeline import failures
 from dualicl.stages.base import JobContext
 from dualicl.store import contents
 from dualicl.store.atomic import PARTIAL_SUFFIX, write_json
-from dualicl.store.fingerprint import bytes_digest, fingerprints
+from dualicl.store.fingerprint import bytes_digest, fingerprints, module_path
 from dualicl.store.formats import check_format
 from dualicl.usercode.watch import watching
 
@@ -127,14 +127,13 @@ def _require(folder: Path) -> None:
 def _import_planned_code(description: dict[str, Any]) -> None:
     """Import first and compare afterwards, so that no edit can slip in between."""
     planned = description["code"]
-    for module in planned:
+    for module in filter(module_path, planned):  # one that has moved counts as changed
         importlib.import_module(module)
     if bytes_digest(planned) != description["code_bytes"]:
         current = fingerprints(planned)
         if changed := sorted(name for name in current if current[name] != planned.get(name)):
-            raise JobError(
-                f"{', '.join(changed)} changed after this job was planned; run the study again"
-            )
+            named = ", ".join(changed[:3]) + " and others" * (len(changed) > 3)
+            raise JobError(f"{named} changed after this job was planned; run the study again")
 
 
 def _clear(folder: Path, label: str) -> None:

@@ -14,6 +14,7 @@ from dualicl.pipeline import failures, history, publish
 from dualicl.pipeline.conclusion import Conclusion, conclude
 from dualicl.pipeline.history import Origin
 from dualicl.plan.batches import batches
+from dualicl.plan.costs import announce, cost, duration
 from dualicl.plan.job import KEY_LENGTH, Job
 from dualicl.plan.pipeline import Pipeline, plan
 from dualicl.plan.study import read_study
@@ -21,6 +22,8 @@ from dualicl.results.selection import one_or_many
 from dualicl.store import contents
 from dualicl.store.atomic import write_json
 from dualicl.store.fingerprint import digest
+from dualicl.training.layout import RESUME_STATE
+from dualicl.training.lineage import Lineage
 
 ONE_STUDY = "give one study file; to run several together, list them under `include:` in a new one"
 
@@ -105,6 +108,13 @@ class Run:
                 needed |= {other.key for other in job.inputs.values()}
         return pending[::-1]
 
+    def overview(self, pending: list[Job]) -> str:
+        text = announce(pending, len(self.pipeline.jobs))
+        if offered := adoptable(pending):
+            saved = duration(sum(cost(job).core_seconds for job in offered))
+            text += f"\nOf one core's time, {saved} is for trainings that may be adopted instead."
+        return text
+
     def schedule(self, cores: int | None = None) -> list[Job]:
         """Show Snakemake which jobs are to be done, and return them. With `cores`, in batches."""
         self._scheduled = self.pending()
@@ -135,6 +145,15 @@ class Run:
         pending = self.pending()
         _unmark(pending)
         return conclude(self.pipeline, self.manifest_path.name, pending, errors)
+
+
+def adoptable(jobs: Iterable[Job]) -> dict[Job, list[Path]]:
+    """For each training among `jobs` that has yet to begin, the stored ones that it may adopt."""
+    fresh = [j for j in jobs if j.stage == "train" and not (j.folder / RESUME_STATE).exists()]
+    if not fresh:
+        return {}
+    lineage = Lineage(store.STORE / "train")
+    return {job: found for job in fresh if (found := lineage.forerunners(job.params, job.code))}
 
 
 def _unmark(jobs: Iterable[Job]) -> None:
