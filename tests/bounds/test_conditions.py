@@ -46,7 +46,6 @@ VIOLATIONS = [
     (["lemma_6_2"], {"mu": [[1, 0, 0], [0, 1, 0]]}, {}, "opposite"),
     (["lemma_6_2"], {"w": [[2, 0, 0], [-2, 0, 0]]}, {}, "group's w has unit norm"),
     (["lemma_6_2"], {"arrangement": "tetrahedron"}, {}, "exactly two groups"),
-    (["jensen", "theorem_5_1"], {"sigma_w": 1e6}, {}, "sigma_w / sigma_y"),
 ]
 
 

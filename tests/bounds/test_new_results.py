@@ -110,7 +110,7 @@ def test_the_asymptotes_are_those_of_the_posterior(tau_x):
 
 
 @pytest.mark.parametrize(
-    ("setting", "estimate", "within"),
+    ("problem", "estimate", "within"),
     [
         (tetrahedron(1 / 256), 443, 0.5),
         (tetrahedron(1 / 81), 140, 0.5),

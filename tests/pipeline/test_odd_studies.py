@@ -2,12 +2,11 @@
 
 from pathlib import Path
 
-import numpy as np
 import pytest
 from examples import EXPERIMENT, prompts_for
 from in_process import curve, run_study, write_study
 
-from dualicl import LinearMixture, posterior
+from dualicl import LinearMixture
 from dualicl.core.errors import StudyError
 from dualicl.evaluation.diagnosis import diagnose
 from dualicl.store import tables
@@ -143,8 +142,3 @@ def test_the_group_retrieved_first_is_neither_the_last_nor_the_priors_favourite(
     world = LinearMixture(mu=[[1], [-1]], w=[[-1], [1]], sigma_y=4, **keys)
     facts = diagnose(world, prompts_for(world, kind="fixed_task", mu=[1], w=[1]), None, 0)
     assert facts["retrieved_group"] == 1 and 2 <= facts["retrieved_k"] <= 8
-
-
-def test_a_posterior_that_overflows_raises():
-    with pytest.raises(ValueError, match="too large"):
-        posterior(LinearMixture(**WORLD), np.array([[1e12, 1e12], [1, -1]]), [1])

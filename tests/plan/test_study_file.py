@@ -42,7 +42,7 @@ def stages(pipeline):
         ("world.sigma_w", NAN, r"world\.sigma_w: must be a finite number"),
         ("world.sigma_w", "1/0", r"world\.sigma_w: expected a number"),
         ("world.sigma_w", True, r"world\.sigma_w: expected a number"),
-        ("world.sigma_w", 1e9, r"sigma_w / sigma_y is past the limit"),
+        ("prompts.w", [1e15, 0], r"labels of about 2e.15 are too large beside sigma_y"),
         ("world.sigma_y", 0, r"world\.sigma_y: must be greater than 0"),
         ("world.sigma_x", 1e-200, r"world\.sigma_x: .*1e-15"),
         ("world.delta", 1, r"world\.sigma_mu: 'delta' already sets it"),

@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from dualicl.core.records import Floats
-from dualicl.core.sufficient import Statistics
+from dualicl.core.sufficient import Statistics, exact_at, sequence_sums
 from dualicl.inference.linear_mixture import Engine
 from dualicl.worlds.linear_mixture import LinearMixture
 
@@ -63,7 +63,9 @@ def _statistics(x: Floats, y: Floats) -> Statistics:
     rows, columns = np.triu_indices(x.shape[-1])
     gram = (examples @ x[:, :-1])[:, rows, columns]
     parts = (x[:, -1], x.sum(axis=1), gram, (examples @ y[..., None])[..., 0])
-    return Statistics(y.shape[-1], *(np.ascontiguousarray(part.T) for part in parts))
+    k, (query, x_sum, gram, xy) = y.shape[-1], (np.ascontiguousarray(part.T) for part in parts)
+    exact = exact_at(sequence_sums(x, y), k, query)
+    return Statistics(k, query, x_sum, gram, xy, np.vecdot(y, y), exact)
 
 
 def real_array(name: str, given: ArrayLike) -> Floats:

@@ -4,14 +4,20 @@ The prompt axis comes last, so every operation runs over long contiguous rows. S
 matrices are packed: the upper triangle, row after row.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from functools import cache
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from dualicl.core.records import Floats
+from dualicl.core.errors import JobError
+from dualicl.core.exact import ExactSums, Indices, decimals
+from dualicl.core.records import Array, Floats
+
+
+def _unavailable(prompts: Indices) -> "Statistics":
+    raise JobError("these statistics are too coarsely rounded, and their examples are not at hand")
 
 
 class Statistics(NamedTuple):
@@ -22,6 +28,23 @@ class Statistics(NamedTuple):
     x_sum: Floats  # (d, prompts): the k inputs and the query
     gram: Floats  # (d(d+1)/2, prompts): Σ x x' over the k examples, packed
     xy: Floats  # (d, prompts): Σ x y over the k examples
+    #: Σ y², which shows if Σ x y has cancelled. Labels drawn from a linear task do not need it.
+    yy: Floats | float = 0.0
+    #: The statistics of the given prompts once more, in decimals and without rounding.
+    exact: Callable[[Indices], "Statistics"] = _unavailable
+
+    def of(self, prompts: Indices) -> "Statistics":
+        parts: Array = self[:-1]
+        chosen = [part[..., prompts] if np.ndim(part) else part for part in parts]
+        return Statistics._make([*chosen, lambda among: self.exact(prompts[among])])
+
+    def without_query(self) -> "Statistics":
+        """As if the query had not been seen: `k` then counts one fewer than the inputs."""
+        return self._replace(
+            k=self.k - 1,
+            x_sum=self.x_sum - self.query,
+            exact=lambda prompts: self.exact(prompts).without_query(),
+        )
 
 
 def packed_size(d: int) -> int:
@@ -61,25 +84,46 @@ def packed_gram(x: Floats) -> Floats:
     return gram
 
 
+def exact_statistics(
+    sums: ExactSums, k: int | Indices, query: Floats, prompts: Indices
+) -> Statistics:
+    """Of these prompts of `sums`, each at its `k` and with its column of `query`."""
+    d, exact = len(query), decimals(query)
+    found: Array = sums(prompts, k)
+    return Statistics(k, exact, found[d + 1] + exact, found[np.triu_indices(d)], found[d])
+
+
+def sequence_sums(x: Floats, y: Floats) -> ExactSums:
+    """`x` is (prompts, n, d) and `y` is (prompts, n)."""
+    return ExactSums(lambda prompt, span: (x[prompt, span], y[prompt, span]))
+
+
+def exact_at(sums: ExactSums, k: int, query: Floats) -> Callable[[Indices], Statistics]:
+    """A `Statistics.exact` for all the prompts of `sums` at one k."""
+    return lambda prompts: exact_statistics(sums, k, query[:, prompts], prompts)
+
+
 def prefix_statistics(x: Floats, y: Floats, ks: Sequence[int]) -> Iterator[Statistics]:
     """The statistics at each of the increasing `ks`; each example is summed once.
 
     `x` is (prompts, n, d) and `y` is (prompts, n); example k is the query at k.
     """
+    sums = sequence_sums(x, y)
     x = np.ascontiguousarray(x.transpose(1, 2, 0))
     y = np.ascontiguousarray(y.T)
     _, d, prompts = x.shape
     x_sum, xy = np.zeros((2, d, prompts))
-    gram = np.zeros((packed_size(d), prompts))
+    gram, yy = np.zeros((packed_size(d), prompts)), np.zeros(prompts)
     seen = 0
     for k in ks:
         if k > seen:
             new = x[seen:k]
             gram = _added(packed_gram(new), gram)
             xy = _added(np.einsum("ejp,ep->jp", new, y[seen:k]), xy)
+            yy = _added(np.einsum("ep,ep->p", y[seen:k], y[seen:k]), yy)
             x_sum = x_sum + (new[0] if len(new) == 1 else new.sum(axis=0))
             seen = k
-        yield Statistics(k, x[k], x_sum + x[k], gram, xy)
+        yield Statistics(k, x[k], x_sum + x[k], gram, xy, yy, exact_at(sums, k, x[k]))
 
 
 def _added(fresh: Floats, total: Floats) -> Floats:

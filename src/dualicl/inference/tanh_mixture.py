@@ -13,8 +13,9 @@ import numpy as np
 from dualicl.core.blocks import Prompts, Sequences
 from dualicl.core.draws import Draws, Stream
 from dualicl.core.errors import JobError
+from dualicl.core.exact import decimals, digits, digits_for
 from dualicl.core.prediction import PointPrediction, Prediction
-from dualicl.core.records import Floats
+from dualicl.core.records import Array, Floats
 from dualicl.inference.base import MixturePosterior
 from dualicl.worlds.tanh_mixture import TanhMixture
 
@@ -23,8 +24,10 @@ DRAWS_PER_GROUP = 600
 #: cache. Each such chunk has draws of its own, so this is part of what a seed means.
 CHUNK_VALUES = 80_000
 MAX_VALUES_PER_PROMPT = 10_000_000
-#: As in the linear world, rounding in the Gram matrix is magnified by the square of this ratio.
+#: Rounding in the labels' evidence is magnified by the square of this ratio.
 MAX_SIGNAL_TO_NOISE = 1e5
+#: Beside a larger term, a float keeps fewer than nine decimals of a log-weight.
+LARGE_EVIDENCE = 1e7
 
 
 @dataclass
@@ -35,11 +38,12 @@ class Posterior(MixturePosterior):
 
 
 def check(world: TanhMixture) -> None:
-    if world.sigma_v > MAX_SIGNAL_TO_NOISE * world.sigma_y:
-        raise ValueError(
-            f"sigma_v / sigma_y is past the limit of {MAX_SIGNAL_TO_NOISE:g}, "
-            "beyond which the posterior loses its accuracy"
-        )
+    for key, size in (("sigma_v", world.sigma_v), ("v", np.abs(world.v).max())):
+        if size > MAX_SIGNAL_TO_NOISE * world.sigma_y:
+            raise ValueError(
+                f"{key} / sigma_y is past the limit of {MAX_SIGNAL_TO_NOISE:g}, "
+                "beyond which the posterior loses its accuracy"
+            )
     if _values_per_prompt(world, DRAWS_PER_GROUP) > MAX_VALUES_PER_PROMPT:
         raise ValueError("the world has too many groups and hidden units to importance-sample")
 
@@ -103,7 +107,10 @@ def _given_particles(
         x_sum += prompts.x[:, k]
         if k in wanted:
             logs, labels = _integrate_v(world, v, gram, xy, features)
-            logs += np.repeat(_input_evidence(world, x_sum, k + 1), per_group, axis=1)
+            best = logs.max(axis=1, keepdims=True)
+            logs -= np.where(np.abs(best) > LARGE_EVIDENCE, best, 0)
+            inputs = _input_evidence(world, prompts.x[:, : k + 1], x_sum)
+            logs += np.repeat(inputs, per_group, axis=1)
             yield logs, labels
         if k < prompts.ks[-1]:
             xy += np.multiply(features, prompts.y[:, k, None], out=scratch)
@@ -113,12 +120,25 @@ def _given_particles(
                 )
 
 
-def _input_evidence(world: TanhMixture, x_sum: Floats, n: int) -> Floats:
-    """(prompts, groups): log prior plus the log-likelihood of n inputs, up to a constant."""
-    mu = np.array(world.mu)
-    evidence = x_sum @ mu.T - n * (mu**2).sum(axis=1) / 2
+def _input_evidence(world: TanhMixture, x: Floats, x_sum: Floats) -> Floats:
+    """(prompts, groups): log prior plus the log-likelihood of the inputs, up to a constant."""
+    mu, n = np.array(world.mu), x.shape[1]
+    variance = world.sigma_x**2 + n * world.sigma_mu**2
     with np.errstate(divide="ignore"):
-        return np.log(world.weights) + evidence / (world.sigma_x**2 + n * world.sigma_mu**2)
+        log_prior = np.log(world.weights)
+
+    def logs(numbers: Callable[[Array], Array], total: Array) -> Array:
+        centres = numbers(mu)
+        evidence = total @ centres.T - n * (centres**2).sum(axis=1) / 2
+        return numbers(log_prior) + evidence / numbers(variance)
+
+    largest = np.abs(mu).sum(axis=1).max()
+    size = n * largest * (largest + np.abs(x).max()) / variance
+    if size <= LARGE_EVIDENCE:
+        return logs(np.asarray, x_sum)
+    with digits(digits_for(size)):
+        precise = logs(decimals, decimals(x).sum(axis=1))
+        return (precise - precise.max(axis=1, keepdims=True)).astype(float)
 
 
 def _integrate_v(

@@ -2,9 +2,7 @@
 
 from typing import Any, Literal
 
-import numpy as np
-
-from dualicl.core.sufficient import dense_gram
+from dualicl.inference.shared.spectrum import scaled_spectrum
 from dualicl.metrics.base import MetricInput, Samples, each_row, numbered
 from dualicl.metrics.shared.of_posterior import OfPosterior
 
@@ -17,9 +15,7 @@ class Eigenvalues(OfPosterior):
 
     def measure(self, scored: MetricInput) -> Samples:
         posterior = scored.prediction.posterior
-        spectrum = np.linalg.eigvalsh(dense_gram(posterior.statistics)).T[::-1]
-        spectrum[scored.k :] = 0  # G has rank k at most; the rest is rounding
-        scaled = posterior.engine.world.delta_w * spectrum.clip(min=0)
+        scaled = scaled_spectrum(posterior.statistics, posterior.engine.world.delta_w).T
         if scored.k:
             yield from each_row("gram_eigenvalue", scaled / scored.k)
         yield from each_row("precision_eigenvalue", 1 + scaled)

@@ -28,9 +28,8 @@ class LogOdds(OfPosterior):
         return numbered("input_log_odds", world.groups) + numbered("label_log_odds", world.groups)
 
     def measure(self, scored: MetricInput) -> Samples:
-        posterior = scored.prediction.posterior
-        for stem, evidence in (
-            ("input_log_odds", posterior.input_evidence()),
-            ("label_log_odds", posterior.label_evidence()),
-        ):
-            yield from each_row(stem, evidence[self.group - 1] - evidence)
+        found = scored.prediction.posterior
+        posterior = found.engine.posterior(found.statistics, with_odds=True)
+        inputs, labels = posterior.odds(self.group - 1)
+        yield from each_row("input_log_odds", inputs)
+        yield from each_row("label_log_odds", labels)

@@ -36,8 +36,7 @@ class MuDensity(OfPosterior):
 
     def measure(self, scored: MetricInput) -> Samples:
         engine, seen = scored.prediction.posterior.engine, scored.prediction.posterior.statistics
-        # The engine counts k + 1 inputs, so one fewer leaves the query out.
-        before = engine.posterior(seen._replace(k=scored.k - 1, x_sum=seen.x_sum - seen.query))
+        before = engine.posterior(seen.without_query())
         means = before.mu_means[:, 0]
         variance = engine.world.sigma_mu**2 / (1 + scored.k * engine.world.delta_mu)
         for name, place in self._grid().items():

@@ -2,10 +2,8 @@
 
 from typing import Literal
 
-import numpy as np
-
 from dualicl.core.records import Floats
-from dualicl.inference.shared.least_squares import least_squares_weights
+from dualicl.inference.shared.least_squares import least_squares_prediction
 from dualicl.predictors.shared.regressor import Regressor
 
 
@@ -13,4 +11,4 @@ class LeastSquares(Regressor):
     kind: Literal["least_squares"] = "least_squares"
 
     def fit_predict(self, x: Floats, y: Floats, query: Floats, seed: int) -> Floats:
-        return np.einsum("pi,pi->p", query, least_squares_weights(x, y))
+        return least_squares_prediction(x, y, query)

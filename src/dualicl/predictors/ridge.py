@@ -3,14 +3,13 @@
 from collections.abc import Iterator
 from typing import Any, Literal, Self
 
-import numpy as np
 from pydantic import Field, model_validator
 
 from dualicl.core.blocks import Prompts
 from dualicl.core.prediction import PointPrediction, Prediction
 from dualicl.core.setup import Setup
 from dualicl.core.spec import BadKeyError, Positive, Spec
-from dualicl.inference.shared.solve import solve_shifted
+from dualicl.inference.shared.ridge import ridge_prediction
 from dualicl.predictors.base import Predict, Predictor
 
 
@@ -45,8 +44,6 @@ class Ridge(Predictor):
     def build(self, setup: Setup) -> Predict:
         def predict(prompts: Prompts) -> Iterator[Prediction]:
             for statistics in prompts.statistics():
-                right = statistics.xy[:, None] / self.penalty
-                w = solve_shifted(statistics.gram, 1 / self.penalty, right)[:, 0]
-                yield PointPrediction(np.einsum("ip,ip->p", statistics.query, w))
+                yield PointPrediction(ridge_prediction(statistics, self.penalty))
 
         return predict

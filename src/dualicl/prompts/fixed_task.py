@@ -12,6 +12,7 @@ from dualicl.core.draws import Draws
 from dualicl.core.records import Floats, Sample, Signature
 from dualicl.core.spec import BadKeyError, Count, NonEmpty, NonNegative, Number, Spec, Vector
 from dualicl.prompts.base import PromptSource
+from dualicl.prompts.shared.resolution import check_resolution
 from dualicl.prompts.shared.rotation import sample_statistics
 
 
@@ -65,13 +66,16 @@ class FixedTask(PromptSource):
         return super().expand(values, short, context)
 
     @model_validator(mode="after")
-    def _check_dimensions(self, info: Any) -> Self:
+    def _check_sizes(self, info: Any) -> Self:
         world = info.context and info.context.world
         d, owner = (world.signature.d, "the world") if world else (len(self.mu), "mu")
         for key in ("mu", "w", "tau_x"):
             size = len(getattr(self, key))
             if size != d and (key, size) != ("tau_x", 1):
                 raise BadKeyError(key, f"has dimension {size}, but {owner} has {d}")
+        if world:
+            x, w = np.abs(self.mu) + self.input_sd, np.abs(self.w)
+            check_resolution(world, x, w, max(self.tau_x), self.tau_y, self.k[-1])
         return self
 
     @property

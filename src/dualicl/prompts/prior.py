@@ -1,9 +1,10 @@
 """Prompts whose tasks are drawn from a world, with its noises."""
 
 import math
-from typing import Any, Literal
+from typing import Any, Literal, Self
 
 import numpy as np
+from pydantic import model_validator
 
 from dualicl.core.blocks import Block
 from dualicl.core.context import Context
@@ -11,6 +12,7 @@ from dualicl.core.draws import Draws
 from dualicl.core.records import Sample
 from dualicl.core.spec import BadKeyError, Spec
 from dualicl.prompts.shared.of_world import OfWorld
+from dualicl.prompts.shared.resolution import check_resolution
 from dualicl.prompts.shared.rotation import sample_statistics
 
 
@@ -41,6 +43,16 @@ class Prior(OfWorld):
         if context and short.tasks == "fresh":
             values["world"] = _with_endless_pool(context.world)
         return super().expand(values, short, context)
+
+    @model_validator(mode="after")
+    def _check_resolution(self, info: Any) -> Self:
+        own: Any = self.world
+        if info.context and info.context.world and self.has_statistics:
+            centres = (np.zeros((1, own.d)), np.ones((1, own.d))) if own.pool else own.centres
+            mu, w = (np.abs(part).max(axis=0) for part in centres)
+            x, w = mu + own.sigma_mu + own.sigma_x, w + own.sigma_w
+            check_resolution(info.context.world, x, w, own.sigma_x, own.sigma_y, self.k[-1])
+        return self
 
     @property
     def has_statistics(self) -> bool:

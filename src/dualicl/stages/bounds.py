@@ -2,7 +2,8 @@
 
 from dualicl.bounds.shared.curve import curve
 from dualicl.stages.base import JobContext, restore
-from dualicl.store import prompt_store, tables
+from dualicl.stages.shared.stored_prompts import stored_blocks
+from dualicl.store import tables
 
 MAX_LISTED_KS = 6
 
@@ -10,7 +11,7 @@ MAX_LISTED_KS = 6
 def run(job: JobContext) -> None:
     params = job.params
     bound, prompts = restore("bounds", params["bound"]), restore("prompts", params["prompts"])
-    blocks = prompt_store.read_blocks(job.inputs["data"]) if "data" in job.inputs else ()
+    blocks = stored_blocks(job.inputs["data"]) if "data" in job.inputs else ()
     result = curve(
         bound, restore("worlds", params["world"]), prompts, params["target_group"], blocks
     )

@@ -12,7 +12,7 @@ from dualicl.bounds.base import Bound, ConditionError, Facts, Problem, require
 from dualicl.core.blocks import Block
 from dualicl.core.estimate import Estimate
 from dualicl.core.moments import Moments
-from dualicl.inference.linear_mixture import MAX_SIGNAL_TO_NOISE, Engine
+from dualicl.inference.linear_mixture import Engine
 from dualicl.prompts.fixed_task import FixedTask
 from dualicl.worlds.linear_mixture import LinearMixture
 
@@ -56,10 +56,6 @@ def curve(
 
 def _means(bound: Bound, problem: Problem, blocks: Iterable[Block]) -> dict[int, Estimate]:
     world, ks = problem.world, problem.task.k
-    require(
-        world.sigma_w <= MAX_SIGNAL_TO_NOISE * world.sigma_y,
-        f"sigma_w / sigma_y is at most {MAX_SIGNAL_TO_NOISE:g}, so that the posterior is accurate",
-    )
     engine, moments = Engine(world), {k: Moments() for k in ks}
     for block in blocks:
         for k, statistics in zip(ks, block.prompts.statistics(), strict=True):

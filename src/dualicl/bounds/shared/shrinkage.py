@@ -1,11 +1,9 @@
 """What Theorem 5.1 averages, on the whole space or on a subspace."""
 
-import numpy as np
-
 from dualicl.bounds.shared.geometry import squared_norms
 from dualicl.core.records import Floats
-from dualicl.core.sufficient import dense_gram
 from dualicl.inference.linear_mixture import Posterior
+from dualicl.inference.shared.spectrum import scaled_spectrum
 
 
 def worst_direction_error(
@@ -18,8 +16,5 @@ def worst_direction_error(
     error = (squared_norms(offsets) @ posterior.weights) * squared_norms(statistics.query.T)
     if not 0 < offsets.shape[1] <= statistics.k:
         return error  # G is singular, so λ_max(A) = 1
-    gram = dense_gram(statistics)
-    if basis is not None:
-        gram = basis.T @ gram @ basis
-    smallest = np.linalg.eigvalsh(gram)[:, 0].clip(min=0)
-    return error / (1 + posterior.engine.world.delta_w * smallest) ** 2
+    smallest = scaled_spectrum(statistics, posterior.engine.world.delta_w, basis)[:, -1]
+    return error / (1 + smallest) ** 2

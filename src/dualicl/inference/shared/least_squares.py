@@ -5,25 +5,70 @@ from collections.abc import Iterator
 import numpy as np
 
 from dualicl.core.blocks import Sequences
+from dualicl.core.exact import digits, digits_for
 from dualicl.core.prediction import PointPrediction, Prediction
 from dualicl.core.records import Floats
+from dualicl.core.sufficient import exact_at, sequence_sums
+from dualicl.inference.shared.ridge import exact_ridge_prediction
+from dualicl.inference.shared.rounding import EPSILON
 
-#: Singular values below this share of the largest are rounding, as where inputs lie in a subspace.
+#: The decomposition drops singular values below this share of the largest.
 RANK_TOLERANCE = 1e-10
+#: Below this share they keep too few digits, or are dropped although they matter.
+WEAK = 1e-9
+#: The share of the labels' size that a prediction may lose otherwise.
+TOLERANCE = 1e-10
+#: Below this share, with columns scaled alike, they are rounding, as for inputs in a subspace.
+ROUNDING = 1e-14
+#: As a share of the smallest column's square, a penalty that only picks the shortest solution.
+VANISHING_PENALTY = 1e-60
 
 
-def least_squares_weights(x: Floats, y: Floats, penalty: float = 0.0) -> Floats:
-    """The (prompts, d) minimisers of |Xw - y|² + penalty·|w|²; the shortest, if there are many.
+def least_squares_weights(x: Floats, y: Floats) -> Floats:
+    """The (prompts, d) minimisers of |Xw - y|²; the shortest, if there are many."""
+    return _decomposed(x, y, 0.0)[0]
 
-    It decomposes X itself: the Gram matrix would square a condition number that is huge at k = d.
-    """
-    left, values, right = np.linalg.svd(x, full_matrices=False)
-    kept = values > RANK_TOLERANCE * values[:, :1]
-    gains = np.divide(values, values**2 + penalty, out=np.zeros_like(values), where=kept)
-    return np.einsum("pr,pri->pi", gains * np.einsum("per,pe->pr", left, y), right)
+
+def least_squares_prediction(x: Floats, y: Floats, query: Floats, penalty: float = 0.0) -> Floats:
+    """At (prompts, d) queries, the shortest minimiser of |Xw - y|² + penalty·|w|²."""
+    w, values = _decomposed(x, y, penalty)
+    prediction = np.einsum("pi,pi->p", query, w)
+    if not y.size:
+        return prediction
+    size = np.abs(prediction) + np.abs(y).max(axis=1)
+    doubtful = EPSILON * np.einsum("pi,pi->p", np.abs(query), np.abs(w)) > TOLERANCE * size
+    weak = values < WEAK * values[:, :1]
+    suspects = np.flatnonzero(weak[:, -1])
+    if penalty:
+        lost = ((values * weak).max(axis=1) + EPSILON * values[:, 0]) / penalty
+        lost *= np.linalg.norm(y, axis=1) * np.linalg.norm(query, axis=1)
+        doubtful[suspects] |= (lost > TOLERANCE * size)[suspects]
+    else:
+        doubtful[suspects] |= _rank(x[suspects]) > (~weak[suspects]).sum(axis=1)
+    if len(prompts := np.flatnonzero(doubtful)):
+        columns = np.abs(x[prompts]).max(axis=1)
+        penalty = penalty or max(VANISHING_PENALTY * columns[columns > 0].min() ** 2, 1e-300)
+        worst = 1 + float(values[prompts].max()) ** 2 / float(penalty)
+        with digits(digits_for(worst * worst)):
+            exact = exact_at(sequence_sums(x, y), x.shape[1], query.T)(prompts)
+            prediction[prompts] = exact_ridge_prediction(exact, penalty)
+    return prediction
 
 
 def predict_least_squares(prompts: Sequences, penalty: float = 0.0) -> Iterator[Prediction]:
+    x, y = prompts.x, prompts.y
     for k in prompts.ks:
-        w = least_squares_weights(prompts.x[:, :k], prompts.y[:, :k], penalty)
-        yield PointPrediction(np.einsum("pi,pi->p", prompts.x[:, k], w))
+        yield PointPrediction(least_squares_prediction(x[:, :k], y[:, :k], x[:, k], penalty))
+
+
+def _decomposed(x: Floats, y: Floats, penalty: float) -> tuple[Floats, Floats]:
+    """The weights, and X's singular values. The Gram matrix would square its condition number."""
+    left, values, right = np.linalg.svd(x, full_matrices=False)
+    kept = values > RANK_TOLERANCE * values[:, :1]
+    gains = np.divide(values, values**2 + penalty, out=np.zeros_like(values), where=kept)
+    return np.einsum("pr,pri->pi", gains * np.einsum("per,pe->pr", left, y), right), values
+
+
+def _rank(x: Floats) -> Floats:
+    columns = np.abs(x).max(axis=1, keepdims=True)
+    return np.linalg.matrix_rank(x / np.where(columns, columns, 1), rtol=ROUNDING)

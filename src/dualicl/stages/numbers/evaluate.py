@@ -6,7 +6,8 @@ from dualicl.evaluation.scoring import score
 from dualicl.predictors.base import Predict
 from dualicl.stages.base import JobContext, restore
 from dualicl.stages.evaluate import setup_of
-from dualicl.store import prompt_store, tables
+from dualicl.stages.shared.stored_prompts import stored_blocks
+from dualicl.store import tables
 from dualicl.training.layout import weights_path
 
 
@@ -27,7 +28,7 @@ def run(job: JobContext) -> dict[str, Any]:
             else build(stored, f"model of {name}")
             for name, stored in params["references"].items()
         }
-        blocks = prompt_store.read_blocks(job.inputs["data"])
+        blocks = stored_blocks(job.inputs["data"])
         estimates = score(blocks, predict, metrics, references, params["seed"])
         rows += [row | {"step": step} for row in tables.score_rows(estimates)]
     tables.write(job.folder, "scores", rows)
