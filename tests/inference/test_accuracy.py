@@ -307,3 +307,12 @@ def test_ordinary_prompts_need_no_decimals(delta, monkeypatch):
     for form in ("sequences", "statistics"):
         risk = dualicl.risk_curve(tetrahedron(delta), prompts | {"form": form}).value
         assert risk[-1] < risk[0]
+
+
+@pytest.mark.parametrize(("offset", "sigma_w"), [(1e9, 1), (1, 1e3)])
+def test_the_diagnosis_reads_no_story_into_rounding(offset, sigma_w):
+    """The task is the only group's centre, so the risk is 0 at every k."""
+    task = {"mu": [offset, 0.3], "w": [0.7, -1.1]}
+    world = LinearMixture(mu=[task["mu"]], w=[task["w"]], sigma_mu=1, sigma_w=sigma_w)
+    facts = diagnose(world, dualicl.FixedTask(**task, count=150), 1, 0)
+    assert (facts["ascends"], facts["rebounds"], facts.get("crossover_k")) == (0, 0, None)

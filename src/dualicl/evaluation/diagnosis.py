@@ -32,6 +32,9 @@ SETTLED = 300
 FALSE_ALARM = 0.01
 #: A smaller gain in weight is no retrieval, and a weight this near its peak has arrived.
 WEIGHT_SLACK = 0.01
+#: A prediction may be off by these shares of the labels' spread and of their size.
+ROUNDING_OF_SPREAD, ROUNDING_OF_SIZE = 1e-8, 1e-13
+LEAST_ROUNDING = 1e-20
 #: Large worlds get fewer prompts, so that a diagnosis takes about a second.
 WORK, MIN_PROMPTS = 1e8, 200
 
@@ -59,23 +62,34 @@ def diagnose(world: World, prompts: PromptSource, target_group: int | None, seed
         return [found[metric, k] for k in ks]
 
     reweighting, shifting = curve("reweighting_effect"), curve("shifting_effect")
+    rounding = _rounding(prompts, seed)
     facts: dict[str, Any] = {}
     if prompts.kind == "fixed_task" and world.groups > 1:
         weights = [curve(f"weight_{m + 1}") for m in range(world.groups)]
         facts |= _first_retrieved(ks, weights, shares)
-    facts |= _ascent(ks, curve("risk"))
+    facts |= _ascent(ks, curve("risk"), rounding)
     if target_group:
-        facts |= _best_under_bias(ks, curve("retrieval_risk"))
-    facts |= _crossover(ks, reweighting, shifting)
+        facts |= _best_under_bias(ks, curve("retrieval_risk"), rounding)
+    facts |= _crossover(ks, reweighting, shifting, rounding)
     landmarks = ("retrieved_k", "peak_k", "recovery_k", "best_k", "rebound_k", "crossover_k")
     facts["context_needed"] = 1 + max(facts.get(name, 1) for name in landmarks)
     return {"summary": _summary(facts, ks[-1]), **facts, "prompts": count}
 
 
-def _above(a: Estimate, b: Estimate, comparisons: int) -> bool:
+def _rounding(prompts: PromptSource, seed: int) -> float:
+    """The squared error that rounding alone can give a prediction."""
+    queries = prompts.model_copy(update={"k": (0,), "count": MIN_PROMPTS})
+    (labels,) = next(queries.blocks(seed, "statistics")).clean
+    return (
+        float(ROUNDING_OF_SPREAD * labels.std() + ROUNDING_OF_SIZE * np.abs(labels).max()) ** 2
+        + LEAST_ROUNDING
+    )
+
+
+def _above(a: Estimate, b: Estimate, comparisons: int, rounding: float = LEAST_ROUNDING) -> bool:
     z = -NormalDist().inv_cdf(FALSE_ALARM / comparisons)
     excess = a.minus(b)
-    return excess.value > z * excess.stderr + 1e-20  # the last term is rounding
+    return excess.value > z * excess.stderr + rounding
 
 
 def _first_retrieved(
@@ -100,29 +114,36 @@ def _first_retrieved(
     return {"retrieved_group": group + 1, "retrieved_weight": path[near], "retrieved_k": ks[near]}
 
 
-def _ascent(ks: Sequence[int], risk: Sequence[Estimate]) -> dict[str, Any]:
+def _ascent(ks: Sequence[int], risk: Sequence[Estimate], rounding: float) -> dict[str, Any]:
     peak = int(np.argmax([estimate.value for estimate in risk]))
-    if not _above(risk[peak], risk[0], len(ks)):
+    if not _above(risk[peak], risk[0], len(ks), rounding):
         return {"ascends": 0, "zero_shot_risk": risk[0]}
     facts = {"ascends": 1, "zero_shot_risk": risk[0], "peak_risk": risk[peak], "peak_k": ks[peak]}
     later = [ks[i] for i in range(peak, len(ks)) if risk[i].value < risk[0].value]
     return facts | ({"recovery_k": later[0]} if later else {})
 
 
-def _best_under_bias(ks: Sequence[int], risk: Sequence[Estimate]) -> dict[str, Any]:
+def _best_under_bias(
+    ks: Sequence[int], risk: Sequence[Estimate], rounding: float
+) -> dict[str, Any]:
     best = int(np.argmin([estimate.value for estimate in risk]))
-    worse = [ks[i] for i in range(best, len(ks)) if _above(risk[i], risk[best], len(ks) ** 2)]
+    worse = [
+        ks[i] for i in range(best, len(ks)) if _above(risk[i], risk[best], len(ks) ** 2, rounding)
+    ]
     if not worse:
         return {"rebounds": 0}
     return {"rebounds": 1, "best_k": ks[best], "best_risk": risk[best], "rebound_k": worse[0]}
 
 
 def _crossover(
-    ks: Sequence[int], reweighting: Sequence[Estimate], shifting: Sequence[Estimate]
+    ks: Sequence[int],
+    reweighting: Sequence[Estimate],
+    shifting: Sequence[Estimate],
+    rounding: float,
 ) -> dict[str, Any]:
     """The first k at which shifting matters as much as re-weighting."""
     for i in range(1, len(ks)):
-        if shifting[i].value < reweighting[i].value or shifting[i].value < 1e-20:
+        if shifting[i].value < reweighting[i].value or shifting[i].value <= rounding:
             continue
         if ks[i] - ks[i - 1] == 1:
             return {"crossover_k": ks[i]}

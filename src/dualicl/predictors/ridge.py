@@ -1,15 +1,13 @@
 """Ridge regression on the examples in the prompt, with no intercept."""
 
-from collections.abc import Iterator
 from typing import Any, Literal, Self
 
 from pydantic import Field, model_validator
 
-from dualicl.core.blocks import Prompts
-from dualicl.core.prediction import PointPrediction, Prediction
+from dualicl.core.prediction import PointPrediction
 from dualicl.core.setup import Setup
 from dualicl.core.spec import BadKeyError, Positive, Spec
-from dualicl.inference.shared.ridge import ridge_prediction
+from dualicl.inference.shared.ridge import ridge_predictions
 from dualicl.predictors.base import Predict, Predictor
 
 
@@ -42,8 +40,4 @@ class Ridge(Predictor):
         return self
 
     def build(self, setup: Setup) -> Predict:
-        def predict(prompts: Prompts) -> Iterator[Prediction]:
-            for statistics in prompts.statistics():
-                yield PointPrediction(ridge_prediction(statistics, self.penalty))
-
-        return predict
+        return lambda prompts: map(PointPrediction, ridge_predictions(prompts, self.penalty))

@@ -1,7 +1,10 @@
 """Ridge regression from sufficient statistics."""
 
+from collections.abc import Iterator
+
 import numpy as np
 
+from dualicl.core.blocks import Prompts
 from dualicl.core.exact import decimals, digits, digits_for
 from dualicl.core.records import Array, Floats
 from dualicl.core.sufficient import Statistics
@@ -19,29 +22,38 @@ from dualicl.inference.shared.solve import solve_shifted
 TOLERANCE_PER_DIMENSION = 3e-9
 
 
-def ridge_prediction(statistics: Statistics, penalty: float) -> Floats:
-    """At each query, the minimiser of |Xw - y|² + penalty·|w|²."""
-    tolerance = TOLERANCE_PER_DIMENSION * len(statistics.query)
-    with np.errstate(all="ignore"):
-        w = _weights(statistics, penalty)
-        prediction = np.einsum("ip,ip->p", statistics.query, w)
-        squares = 1 + gram_diagonal(statistics) / penalty
-        # Rounding is relative to the labels and the terms of x·w, which can dwarf their sums.
-        fit, terms = lengths(np.sqrt(squares) * w), lengths(statistics.query * w)
-        labels = np.sqrt(statistics.yy / penalty) * np.sqrt(1 - 1 / squares.max(axis=0))
-        size = np.abs(prediction) + fit * np.sqrt(penalty / np.maximum(statistics.k, 1))
-        cancelled = np.fmax(labels / fit, 1) * np.fmax(terms / size, 1)
-        loss = squares.max(axis=0) * cancelled
-        suspects = np.flatnonzero(exceeds(EPSILON * loss, tolerance))
-        if not len(suspects):
-            return prediction
-        sharper = condition(*scaled_inverse(statistics.of(suspects), 1 / penalty))
-        doubtful = suspects[exceeds(EPSILON * sharper * cancelled[suspects], tolerance)]
-    if len(doubtful):
-        worst = float(squares[:, doubtful].max())
-        with digits(digits_for(worst * worst)):
-            prediction[doubtful] = exact_ridge_prediction(statistics.exact(doubtful), penalty)
-    return prediction
+def ridge_predictions(prompts: Prompts, penalty: float) -> Iterator[Floats]:
+    """At each k, what the minimiser of |Xw - y|² + penalty·|w|² gives the query."""
+    # Bounds the norm of (I + G / penalty)⁻¹, which more examples only lower.
+    ceiling = np.ones(prompts.query(0).shape[1])
+    for statistics in prompts.statistics():
+        tolerance = TOLERANCE_PER_DIMENSION * len(statistics.query)
+        with np.errstate(all="ignore"):
+            w = _weights(statistics, penalty)
+            prediction = np.einsum("ip,ip->p", statistics.query, w)
+            squares = 1 + gram_diagonal(statistics) / penalty
+            error = EPSILON * _cancellation(statistics, penalty, squares, w, prediction)
+            doubtful = np.flatnonzero(exceeds(error * squares.max(axis=0) * ceiling, tolerance))
+            if len(doubtful):
+                scales, inverse = scaled_inverse(statistics.of(doubtful), 1 / penalty)
+                off = exceeds(error[doubtful] * condition(scales, inverse), tolerance)
+                ceiling[doubtful[~off]] = np.einsum("iip,ip->p", inverse, 1 / scales)[~off]
+                doubtful = doubtful[off]
+        if len(doubtful):
+            worst = float(squares[:, doubtful].max())
+            with digits(digits_for(worst * worst)):
+                prediction[doubtful] = exact_ridge_prediction(statistics.exact(doubtful), penalty)
+        yield prediction
+
+
+def _cancellation(
+    statistics: Statistics, penalty: float, squares: Floats, w: Floats, prediction: Floats
+) -> Floats:
+    """Rounding is relative to the labels and to the terms of x·w, which can dwarf their sums."""
+    fit, terms = np.sqrt(np.einsum("ip,ip,ip->p", squares, w, w)), lengths(statistics.query * w)
+    labels = np.sqrt(statistics.yy / penalty * (1 - 1 / squares.max(axis=0)))
+    size = np.abs(prediction) + fit * np.sqrt(penalty / np.maximum(statistics.k, 1))
+    return np.fmax(labels / fit, 1) * np.fmax(terms / size, 1)
 
 
 def exact_ridge_prediction(exact: Statistics, penalty: float) -> Floats:
