@@ -45,6 +45,25 @@ def test_one_failure_among_five_withholds_nothing_else(tmp_path):
     assert "What failed" not in (space.folder / "results/report.html").read_text()
 
 
+def test_a_crash_in_a_users_function_is_named_with_its_line(tmp_path):
+    space = Workspace(tmp_path)
+    space.write({"experiments": {"mine": calling(space, "os.kill(os.getpid(), signal.SIGSEGV)")}})
+    space.run(*QUIET, succeeds=False)
+    assert space.status == 1
+    assert f"crashed (Segmentation fault) at {space.folder / 'm.py'}, line 3" in space.output
+
+
+def test_a_batch_that_can_keep_no_cause_still_fails_the_run(tmp_path):
+    space = Workspace(tmp_path, own_code=True)
+    with (space.folder / "src/dualicl/stages/table.py").open("a") as file:
+        file.write("\ndef run(job): raise OSError(28, 'full')\n")
+    with (space.folder / "src/dualicl/pipeline/failures.py").open("a") as file:
+        file.write("\ndef keep(folder, cause): pass\n")
+    space.write({"experiments": {"mine": experiment()}})
+    space.run(*QUIET, succeeds=False)
+    assert space.status == 1 and "the disk is full" in space.output
+
+
 SABOTAGE = """
 import os, signal
 sound = run

@@ -78,3 +78,25 @@ def test_results_that_release_0_1_published_are_replaced():
     write(0.125)
     run_study()
     assert sorted(Path("results").rglob("*")) == before and "sigma_w = 1/8" in PAGE.read_text()
+
+
+def test_a_page_of_release_0_1_with_notes_in_it_is_kept():
+    write(0.5)
+    run_study()
+    ledger = Path("results/.published.json")
+    ledger.write_text(json.dumps({"files": json.loads(ledger.read_text())["files"]}))
+    PAGE.write_text(PAGE.read_text() + "my notes")
+    write(0.25)
+    run_study()
+    assert PAGE.read_text().endswith("my notes")
+    assert not list(Path("results/mine").glob("*.found*"))
+
+
+def test_files_in_the_way_of_a_folder_or_of_the_notice_are_kept():
+    write(0.5)
+    PAGE.parent.mkdir()
+    for name in ("mine", "INCOMPLETE.txt"):
+        Path("results", name).write_text(name)
+    run_study()
+    assert curve("bayes")
+    assert {path.read_text() for path in PAGE.parent.glob("*.found*")} == {"mine", "INCOMPLETE.txt"}

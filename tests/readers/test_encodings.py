@@ -19,7 +19,9 @@ def test_short_western_texts(encoding):
         assert decode(f"a,b\r\n{words},1\r\n".encode(encoding), "f") == f"a,b\n{words},1\n"
 
 
-@pytest.mark.parametrize("words", ["café", "it’s", "π", "Привет", "日本", "😀"])
+@pytest.mark.parametrize(
+    "words", ["café", "Erdős", "Škoda", "œuf", "it’s", "π", "Привет", "日本", "😀"]
+)
 @pytest.mark.parametrize("stray", [b"\xe9", b"\x92", b"\xff", b"\xc3", b"\xe9 \xe8 \xe0"])
 def test_utf8_with_a_stray_byte_is_refused(words, stray):
     with pytest.raises(ValueError, match=f"f, line 3: the byte {stray[0]:#x} is not valid UTF-8"):

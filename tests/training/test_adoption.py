@@ -10,12 +10,13 @@ import pytest
 import torch
 import yaml
 from examples import random_world, study
-from in_process import dualicl, prepare
+from in_process import dualicl, prepare, write_study
 from numpy.random import default_rng
 from safetensors.torch import load_file, save_file
 from workspaces import ROOT
 
 from dualicl.core.errors import JobError
+from dualicl.core.spec import plain
 from dualicl.pipeline import execution
 from dualicl.store.contents import is_intact
 from dualicl.training import adoption
@@ -162,6 +163,13 @@ MUTATIONS = {
         "= plan.rate",
         "= plan.rate * (0.9 if self.step > 0.9 * self.recipe.steps else 1)",
     ),
+    "an optimiser that counts its own steps": (
+        "training/muon.py",
+        "        for group in self.param_groups:\n",
+        "        self.calls = getattr(self, 'calls', 0) + 1\n"
+        "        for group in self.param_groups:\n"
+        "            group['momentum'] = 0.5 if self.calls > 100 else 0.95\n",
+    ),
     "the saved model": (
         "training/long_run.py",
         "        save_network(weights_path(folder),",
@@ -184,6 +192,61 @@ def test_an_edit_that_changes_behaviour_trains_again(today, released, tmp_path, 
         f"train/{other.name}" for other in (today, released) if other
     }
     assert not same_model(folder, today)
+
+
+def test_a_constraint_that_only_trained_weights_reach_trains_again(forerunner, monkeypatch):
+    name, take = "backbone.blocks.0.mlp.up.weight", Trainer.take
+    limit = 0.99 * float(load_file(forerunner / "model.safetensors")[name].norm())
+
+    def constrained(trainer, plan):
+        loss, weights = take(trainer, plan), trainer.network.get_parameter(name).data
+        weights *= min(1, limit / weights.norm())
+        return loss
+
+    monkeypatch.setattr(Trainer, "take", constrained)
+    assert "would not allow its weights" in str(record(train_here())["not_adopted"])
+
+
+WORLD = """
+class World:
+    def sample(self, rng, count, length):
+        x = rng.normal(size=(count, length, 2))
+        y = x @ rng.normal(size=(count, 2, 1))
+        y[rng.random(count) < 0.002] += {outlier}
+        return x, y[..., 0], y[..., 0]
+NOTE = "{note}"
+"""
+
+
+def test_a_users_world_of_another_text_must_draw_the_same_data_at_every_step(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+
+    def trained(name, outlier):
+        (tmp_path / f"{name}.py").write_text(WORLD.format(outlier=outlier, note=name))
+        world = {"kind": "python", "target": f"{name}.py:World"}
+        net = NET | {"batch_size": 2, "steps": 600}
+        write_study(
+            {"world": world, "prompts": {"kind": "prior", "k": 3}, "predictors": {"n": net}}
+        )
+        return record(train_here(device="cpu"))
+
+    trained("clean", 0)
+    assert "same data at all 600 steps" in trained("reworded", 0)["adopted"]["evidence"][-1]
+    assert "drew other data" in str(trained("outliers", 100)["not_adopted"])
+
+
+def test_a_hidden_file_that_the_release_ignored_costs_no_training(released, tmp_path, monkeypatch):
+    if not released:
+        pytest.skip("this copy has no git history")
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "w.py").write_text(WORLD.format(outlier=0, note=""))
+    (tmp_path / "data").mkdir()
+    (tmp_path / "data/.gitkeep").touch()
+    world = {"kind": "python", "target": "w.py:World", "depends": "data"}
+    prompts = {"kind": "prior", "k": 3}
+    write_study({"world": world, "prompts": prompts, "predictors": {"net": NET}}, device="cpu")
+    theirs = train_with(released.parents[2] / "src", tmp_path)
+    assert record(train_here())["adopted"]["from"] == f"train/{theirs.name}"
 
 
 def test_the_strict_rule_takes_only_what_the_same_source_trained(forerunner):
@@ -278,6 +341,7 @@ def test_a_device_that_does_not_repeat_itself_is_judged_by_its_own_noise(
     old, new = (tmp_path / name for name in ("old", "new"))
     old.mkdir(), new.mkdir()
     rehearser = Rehearser(random_world(rng, 2, 3), recipe, (0, 0), torch.device("cpu"), tmp_path)
+    (old / "job.json").write_text(json.dumps({"params": {"world": plain(rehearser.world)}}))
     monkeypatch.setattr(adoption, "EXACT_DEVICES", ())
     monkeypatch.setattr(Trainer, "take", noisy(1))
     adoption.prepare(rehearser, old, [])

@@ -10,7 +10,9 @@ from dualicl.plan.job import Job
 from dualicl.plan.pipeline import Pipeline
 from dualicl.store.atomic import write_json
 
-UNKNOWN_CAUSE = "it did not finish: it was killed, cancelled or never started"
+UNKNOWN_CAUSE = (
+    "it did not finish: it was killed (perhaps for lack of memory), cancelled or never started"
+)
 MAX_NAMED_JOBS = 3
 
 

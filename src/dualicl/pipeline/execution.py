@@ -41,7 +41,8 @@ def run(folder: Path, threads: int = 1) -> None:
         if not contents.is_intact(folder):
             failures.forget(folder)
             try:
-                _compute(folder, description, threads)
+                with failures.noting_crashes(folder):
+                    _compute(folder, description, threads)
             except (Interrupted, failures.Blocked):
                 raise
             except Exception as error:

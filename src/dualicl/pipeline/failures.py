@@ -1,12 +1,15 @@
 """Why a job failed. The cause stays in its folder until the job is tried again."""
 
 import errno
-from contextlib import suppress
+import faulthandler
+import re
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from dualicl.core.errors import JobError, StudyError
 
-FILE = ".failure"
+FILE, CRASH = ".failure", ".crash"
 FULL = "the disk is full; free some space (`dualicl prune` can) and run the study again"
 READ_ONLY = "the folder is read-only; choose another with --directory"
 OF_THE_DISK = {errno.ENOSPC: FULL, errno.EDQUOT: FULL, errno.EROFS: READ_ONLY}
@@ -34,12 +37,33 @@ def keep(folder: Path, cause: str) -> None:
         (folder / FILE).write_text(cause, encoding="utf-8", errors="replace")
 
 
+@contextmanager
+def noting_crashes(folder: Path) -> Iterator[None]:
+    """If compiled code brings the process down, Python's last words are kept as the cause."""
+    with (folder / CRASH).open("wb") as file:
+        faulthandler.enable(file, all_threads=False)
+        try:
+            yield
+        finally:
+            faulthandler.disable()
+            (folder / CRASH).unlink(missing_ok=True)
+
+
 def cause(folder: Path) -> str:
+    if crash := re.search(
+        r'Fatal Python error: (.*)[^"]*"(.*)", (line \d+)', _read(folder / CRASH)
+    ):
+        return "its process crashed ({}) at {}, {}".format(*crash.groups())
+    return _read(folder / FILE)
+
+
+def _read(path: Path) -> str:
     try:
-        return (folder / FILE).read_text(encoding="utf-8", errors="replace")
+        return path.read_text(encoding="utf-8", errors="replace")
     except OSError:
         return ""
 
 
 def forget(folder: Path) -> None:
-    (folder / FILE).unlink(missing_ok=True)
+    for name in (FILE, CRASH):
+        (folder / name).unlink(missing_ok=True)

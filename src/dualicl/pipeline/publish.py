@@ -29,6 +29,7 @@ NOTICE_TEXT = (
     "The latest run has not finished. Results that it would change were taken out of this "
     "folder.\nNothing is lost: run the study again, changed or as it was.\n"
 )
+PICTURE = re.compile(rb'<img src="([^"]+)"')
 #: Programs open these by name, so the name must lead to the current result.
 FOR_PROGRAMS = (".parquet", ".json")
 
@@ -40,12 +41,14 @@ class Ledger:
     checksums: dict[str, int] = field(default_factory=dict)
     #: The plan of the run that started last, which alone may publish.
     latest: str = ""
+    #: The checksum of `NOTICE`, as a run last wrote it.
+    notice: int = zlib.crc32(NOTICE_TEXT.encode())
 
     @classmethod
     def read(cls, results: Path = RESULTS) -> "Ledger":
         try:
             found = store.read_json(results / LEDGER)
-            return cls(found["files"], found.get("checksums", {}), found.get("latest", ""))
+            return cls(**{key: found[key] for key in asdict(cls()) if key in found})
         except (OSError, ValueError, KeyError):
             return cls()
 
@@ -53,11 +56,27 @@ class Ledger:
         write_json(RESULTS / LEDGER, {"format": "published/1", **asdict(self)})
 
     def owns(self, name: str) -> bool:
-        """Whether the file is as a run left it. Release 0.1 kept no checksums."""
+        """Whether the file is as a run left it."""
         path = RESULTS / name
         if name not in self.files or ".." in path.parts or path.is_absolute() or not path.is_file():
             return False
-        return name not in self.checksums or checksum(path) == self.checksums[name]
+        if name in self.checksums:
+            return checksum(path) == self.checksums[name]
+        # Release 0.1 kept no checksums, so the file is compared with what it was copied from.
+        sources = list(Path(self.files[name][1]).glob(f"[!.]*{path.suffix}"))
+        if path.suffix == ".json" or not sources:
+            return True
+        return _without_pictures(path) in map(_without_pictures, sources)
+
+    def announce(self, text: str) -> None:
+        """Put `text` in `NOTICE`, or take that away if there is none."""
+        if NOTICE.exists() and checksum(NOTICE) != self.notice:
+            _move_aside(NOTICE.name)
+        NOTICE.unlink(missing_ok=True)
+        self.notice = zlib.crc32(text.encode())
+        self.write()
+        if text:
+            write_text(NOTICE, text)
 
     def withdraw(self, name: str) -> None:
         if self.owns(name):
@@ -87,10 +106,8 @@ def withdraw_stale(manifest: dict[str, Any], plan: str) -> None:
             # The report shows every figure, so it is current only when they all are.
             if tuple(origin) not in current or (changing and not origin[0]):
                 ledger.withdraw(name)
-        if changing:
-            write_text(NOTICE, NOTICE_TEXT)
         ledger.latest = plan
-        ledger.write()
+        ledger.announce(NOTICE_TEXT) if changing else ledger.write()
 
 
 def publish(
@@ -114,16 +131,15 @@ def publish(
         for name in list(ledger.files):
             if name not in placed or ledger.checksums.get(name) != checksums[name]:
                 ledger.withdraw(name)
-        Ledger({name: origin for name, (origin, _) in placed.items()}, checksums, plan).write()
+        ledger.files = {name: origin for name, (origin, _) in placed.items()}
+        ledger.checksums = checksums
+        ledger.write()
         for name, (_, content) in placed.items():
             if not (RESULTS / name).exists():
                 (RESULTS / name).parent.mkdir(parents=True, exist_ok=True)
                 with replacing(RESULTS / name) as scratch:
                     scratch.write_bytes(content)
-        if shortfall:
-            write_text(NOTICE, shortfall)
-        else:
-            NOTICE.unlink(missing_ok=True)
+        ledger.announce(shortfall)
         return page, notices
 
 
@@ -157,17 +173,23 @@ def _place(name: str, content: bytes, ledger: Ledger, notices: list[str]) -> str
         same = path.is_file() and path.read_bytes() == content
         return not path.exists() or same or ledger.owns(other)
 
+    path = RESULTS / name
+    if path.parent.is_file():
+        notices.append(_move_aside(path.parent.name))
     if is_free(name):
         return name
-    path = RESULTS / name
     if path.suffix in FOR_PROGRAMS:
-        aside = next(n for n in _variants(name, "found") if not (RESULTS / n).exists())
-        path.rename(RESULTS / aside)
-        notices.append(f"{path} was not as a run had left it, and is now {RESULTS / aside}.")
+        notices.append(_move_aside(name))
         return name
     beside = next(filter(is_free, _variants(name, "dualicl")))
     notices.append(f"{path} is not ours, and was left alone: the new one is {RESULTS / beside}.")
     return beside
+
+
+def _move_aside(name: str) -> str:
+    aside = next(n for n in _variants(name, "found") if not (RESULTS / n).exists())
+    (RESULTS / name).rename(RESULTS / aside)
+    return f"{RESULTS / name} was not as a run had left it, and is now {RESULTS / aside}."
 
 
 def _variants(name: str, word: str) -> Iterator[str]:
@@ -183,7 +205,11 @@ def _with_pictures(page: bytes, sources: dict[str, Path]) -> bytes:
         picture = sources[unquote(link[1].decode())].read_bytes()
         return b'<img src="data:image/png;base64,' + b64encode(picture) + b'"'
 
-    return re.sub(rb'<img src="([^"]+)"', inline, page)
+    return PICTURE.sub(inline, page)
+
+
+def _without_pictures(path: Path) -> bytes:
+    return PICTURE.sub(b"", path.read_bytes())
 
 
 def _record(folder: Path, label: str) -> dict[str, Any]:

@@ -143,6 +143,8 @@ class Run:
 
     def conclude(self, errors: bool = False) -> Conclusion:
         pending = self.pending()
+        # A batch leaves its marker whatever happens, and on a full disk no cause beside it.
+        errors |= any(Path(marker).exists() for marker in self._markers(pending))
         _unmark(pending)
         return conclude(self.pipeline, self.manifest_path.name, pending, errors)
 

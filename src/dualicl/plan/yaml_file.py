@@ -158,6 +158,8 @@ def _split_number(node: Any) -> tuple[Any, Any] | None:
         pairs = list(pairwise(node.value))
         spaced = any(a.end_mark.line == b.start_mark.line and _gap(a, b) > 1 for a, b in pairs)
         right = r"(0\d+|\d{3})(\.\d*)?" if spaced else r"0\d+(\.\d*)?"
+        if spaced and len(pairs) % 2 and all((_gap(*p) > 1) == n % 2 for n, p in enumerate(pairs)):
+            right = r"\d+"  # all in pairs, as in [0,25, 1,5]
     for a, b in pairs:
         plain = _gap(a, b) == 1 and a.tag == f"{_TAG}int" and b.id == "scalar" and not b.style
         if plain and re.fullmatch(rf"[-+]?(0|[1-9]\d{{0,2}}),{right}", f"{a.value},{b.value}"):

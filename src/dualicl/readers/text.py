@@ -13,7 +13,9 @@ from dualicl.core.errors import StudyError
 #: Stands for bytes that could not be decoded.
 LOST = "\ufffd"
 #: In Windows-1252 an accented letter before closing punctuation, as in "ß“", is UTF-8 by chance.
-_WORD_END = re.compile(rb"[\xc4-\xff][\x85\x91-\x97\x99\xa0\xab\xae\xbb]+")
+#: A capital beside a small letter is not such a case: "ErdÅ‘s" is UTF-8's "Erdős".
+_CLOSING = rb"[\x85\x91-\x97\x99\xa0\xab\xae\xbb]++"
+_WORD_END = re.compile(rb"[\xdf-\xff]%b|(?<![a-z])[\xc4-\xde]%b(?![a-z])" % (_CLOSING, _CLOSING))
 #: Bytes that Windows-1252 lacks, or more accented letters in a row than a western word has.
 _NOT_WESTERN = re.compile(rb"[\x81\x8d\x8f\x90\x9d]|[\xc0-\xff]{5}")
 

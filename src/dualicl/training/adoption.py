@@ -6,6 +6,7 @@ import shutil
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from functools import partial
+from operator import eq
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -14,6 +15,8 @@ from filelock import FileLock
 
 from dualicl import store
 from dualicl.core.errors import Interrupted, JobError
+from dualicl.core.loader import load
+from dualicl.core.spec import specs_within
 from dualicl.nn.weights import load_tensors
 from dualicl.store.atomic import replacing, write_json
 from dualicl.store.contents import is_intact
@@ -24,12 +27,15 @@ from dualicl.training.rehearsal import (
     Rehearsal,
     Rehearser,
     Trace,
+    Weights,
     opening_steps,
     saved_weights,
     schedule_digest,
     visited_steps,
 )
 from dualicl.training.released import is_release, released_plan
+from dualicl.training.trainer import checksum, under
+from dualicl.usercode.code import UserCode
 
 FORMAT = "behaviour/1"
 EXACT_DEVICES = ("cpu",)
@@ -112,6 +118,7 @@ class _Judge:
             if theirs.schedule != own.schedule:
                 raise Doubt("its schedule of rate, batch or curriculum differs")
             evidence = self._replay(other, theirs, finished=bool(record))
+            evidence += self._redraw(other)
         finally:
             torch.set_num_threads(own.threads)
         original = {key: record.get(key) for key in ("started", "seconds", "cpu_seconds", "device")}
@@ -133,7 +140,7 @@ class _Judge:
         torch.set_num_threads(threads)
         plan_at = partial(released_plan, self.recipe, self.rehearser.world.signature.d)
         visits = visited_steps(self.recipe)
-        trace = self.rehearser.trace_of([plan_at(step) for step in visits])
+        trace = self.rehearser.trace_of({step: plan_at(step) for step in visits})
         return Behaviour(schedule_digest(plan_at, self.recipe.steps), visits, threads, trace)
 
     def _replay(self, other: Path, theirs: Behaviour, finished: bool) -> list[str]:
@@ -146,6 +153,8 @@ class _Judge:
         losses = state["losses"].tolist()
         if len(losses) < opening:
             raise Doubt("it had hardly begun")
+        if unknown := sorted(ours.saved - state.keys() - {"data"}) + ours.unsaved:
+            raise Doubt(f"today's code keeps track of '{unknown[0]}', which its checkpoint lacks")
         allowed = 0.0
         if self.rehearser.device.type not in EXACT_DEVICES:
             again = self.rehearser.rehearse(theirs.visits)
@@ -162,15 +171,24 @@ class _Judge:
         for found, stored in zip(ours.trace, theirs.trace, strict=True):
             require(found, stored, "a run that skips through the later steps differs")
         trainer, snapshots = self.rehearser.trainer(), []
+
+        def stand_still(step: int, weights: Weights) -> float:
+            """A step at rate 0 moves nothing, unless a new constraint acts on these weights."""
+            trainer.network.load_state_dict(weights)
+            loss = float(trainer.take(trainer.plan_at(step)._replace(rate=0.0)))
+            if _gap(
+                after := dict(trainer.network.named_parameters()), {k: weights[k] for k in after}
+            ):
+                raise Doubt(f"today's code would not allow its weights at step {step:,}")
+            return loss
+
         for step in (step for step in recipe.saved_steps() if step < len(losses)):
-            trainer.network.load_state_dict(saved_weights(other, recipe, step))
-            loss = float(trainer.take(trainer.plan_at(step)))
+            loss = stand_still(step, saved_weights(other, recipe, step))
             require([loss], [losses[step]], f"the loss of its snapshot at step {step:,} differs")
             snapshots.append(step)
-        if finished:
-            final = {f"network/{k}": v for k, v in load_tensors(weights_path(other)).items()}
-            if _gap(final, {key: state[key] for key in final}):
-                raise Doubt("its model differs from its last checkpoint")
+        stand_still(len(losses) - 1, under("network/", state))
+        if finished and _gap(load_tensors(weights_path(other)), under("network/", state)):
+            raise Doubt("its model differs from its last checkpoint")
         how = f"to within {allowed:.1g}" if allowed else "bit for bit"
         return [
             f"a replay of the first {opening} steps gives its weights and losses {how}",
@@ -181,6 +199,23 @@ class _Judge:
                 for last in snapshots[-1:]
             ),
         ]
+
+    def _redraw(self, other: Path) -> list[str]:
+        """A user's sampler of another text may differ in rare draws, so all are compared."""
+        theirs = load("worlds", store.read_json(other / store.DESCRIPTION)["params"]["world"])
+        texts = (
+            [code.contents for code in specs_within(world) if isinstance(code, UserCode)]
+            for world in (theirs, self.rehearser.world)
+        )
+        if eq(*texts):
+            return []
+        trainer, stored = self.rehearser.trainer(), load_tensors(other / RESUME_STATE).get("data")
+        if stored is None:
+            raise Doubt("its world's code differs, and it has no record of its data")
+        for step, expected in enumerate(stored.tolist()):
+            if checksum(trainer.batches.planned(trainer.plan_at(step))) != expected:
+                raise Doubt(f"its world drew other data at step {step + 1:,}")
+        return [f"the world's code differs, but draws the same data at all {len(stored):,} steps"]
 
 
 def _parts(rehearsal: Rehearsal) -> tuple[Any, ...]:
@@ -195,7 +230,7 @@ def _gap(found: Any, stored: Any) -> float:
         found, stored = ([side[key] for key in sorted(side)] for side in (found, stored))
     distance = size = 0.0
     for pair in zip(found, stored, strict=True):
-        a, b = (torch.as_tensor(part, dtype=torch.float64) for part in pair)
+        a, b = (torch.as_tensor(part, dtype=torch.float64).detach().cpu() for part in pair)
         if a.shape != b.shape:
             return math.inf
         distance, size = distance + float((a - b).abs().sum()), size + float(b.abs().sum())

@@ -10,6 +10,8 @@ from dualicl.core.spec import SourceText, Unkeyed, keyed, plain
 from dualicl.store.fingerprint import digest
 from dualicl.training.layout import BEHAVIOUR, RESUME_STATE
 from dualicl.training.recipe import Training
+from dualicl.training.released import is_release
+from dualicl.usercode.files import user_file
 
 
 class Lineage:
@@ -28,6 +30,10 @@ class Lineage:
     def forerunners(self, params: dict[str, Any], code: dict[str, str]) -> list[Path]:
         """The trainings that a job might adopt, the most promising first."""
         found = self.folders.get(_identity(params), [])
+        if not found and (released := self.folders.get(_released_identity(params))):
+            found = [
+                f for f in released if is_release(store.read_json(f / store.DESCRIPTION)["code"])
+            ]
         if params["reuse"] == "source":
             return [folder for folder in found if _was_trained_by(folder, params, code)]
         return found
@@ -53,6 +59,17 @@ def _validated(params: dict[str, Any]) -> list[Any]:
 
 def _identity(params: dict[str, Any]) -> str:
     return digest(plain(_validated(params), Unkeyed, SourceText))
+
+
+def _released_identity(params: dict[str, Any]) -> str:
+    """Release 0.1 left out the hidden entries of a folder under `depends`."""
+    world = _validated(params)[0]
+    files = [user_file(f.location, None, hidden=False) for f in getattr(world, "depends", ())]
+    return (
+        _identity(params | {"world": world.model_copy(update={"depends": tuple(files)})})
+        if files
+        else ""
+    )
 
 
 def _was_trained_by(folder: Path, params: dict[str, Any], code: dict[str, str]) -> bool:

@@ -1,8 +1,7 @@
 """What the training code does, measured at the cost of a few dozen steps.
 
 A rehearsal is a real run, from the initial weights to the saved model, that takes the first steps
-and then skips through the rest. Whatever changes the data, the network, the loss or the optimiser,
-early or late, changes its numbers.
+and then skips through the rest.
 """
 
 import hashlib
@@ -40,6 +39,9 @@ class Rehearsal(NamedTuple):
     trace: Trace
     #: The weights after the `opening_steps`, which a real run saves too.
     opening: Weights
+    #: What its checkpoints hold, and the optimisers' numbers that changed but are in none.
+    saved: set[str]
+    unsaved: list[str]
 
 
 class TimeLapse(Trainer):
@@ -49,6 +51,7 @@ class TimeLapse(Trainer):
 
     def advance(self) -> None:
         self.step = next(step for step in self.visits if step >= self.step)
+        _set_counters(self, self.step)
         super().advance()
 
 
@@ -91,19 +94,36 @@ class Rehearser(NamedTuple):
 
     def rehearse(self, visits: Sequence[int]) -> Rehearsal:
         trainer = TimeLapse(self.world, self.recipe, self.seeds, self.device)
-        trainer.visits = visits
+        trainer.visits, before = visits, _loose_numbers(trainer)
         with TemporaryDirectory(PARTIAL_SUFFIX, ".", self.scratch) as name:
             train(trainer, Path(name), {}, "rehearsal")
             final = load_tensors(weights_path(Path(name)))
             saved = saved_weights(Path(name), self.recipe, opening_steps(self.recipe))
             opening = {key: tensor.clone() for key, tensor in saved.items()}
-            return Rehearsal(Trace(trainer.losses[list(visits)].tolist(), _sizes(final)), opening)
+            trace = Trace(trainer.losses[list(visits)].tolist(), _sizes(final))
+        unsaved = sorted({name for name, _ in _loose_numbers(trainer) - before} - {"lr"})
+        return Rehearsal(trace, opening, set(trainer.state()), unsaved)
 
-    def trace_of(self, plans: Sequence[StepPlan]) -> Trace:
+    def trace_of(self, plans: Mapping[int, StepPlan]) -> Trace:
         """What a rehearsal gives if the step matters through these plans and in no other way."""
-        trainer = self.trainer()
-        losses = [float(trainer.take(plan)) for plan in plans]
+        trainer, losses = self.trainer(), []
+        for step, plan in plans.items():
+            _set_counters(trainer, step)
+            losses.append(float(trainer.take(plan)))
         return Trace(losses, _sizes(trainer.network.state_dict()))
+
+
+def _set_counters(trainer: Trainer, step: int) -> None:
+    """So that an optimiser which counts its steps acts as it would there."""
+    for optimizer in trainer.optimizers:
+        for state in optimizer.state.values():
+            if "step" in state:
+                state["step"] = state["step"] * 0 + step
+
+
+def _loose_numbers(trainer: Trainer) -> set[tuple[str, float]]:
+    holders = [part for each in trainer.optimizers for part in (vars(each), *each.param_groups)]
+    return {item for holder in holders for item in holder.items() if type(item[1]) in (int, float)}
 
 
 def _sizes(weights: Weights) -> dict[str, float]:

@@ -1,5 +1,7 @@
 """One pretraining run's state, and its step. It touches no file and never waits for a GPU."""
 
+import zlib
+from collections.abc import Sequence
 from typing import Any
 
 import torch
@@ -32,6 +34,14 @@ def make_optimizers(network: Network, recipe: Training, device: torch.device) ->
     return [Muon(matrices, **shared), AdamW(others, betas=(0.9, 0.99), fused=fused, **shared)]
 
 
+def checksum(batch: Sequence[Tensor]) -> int:
+    return zlib.crc32(b"".join(part.cpu().numpy().tobytes() for part in batch))
+
+
+def under(prefix: str, tensors: dict[str, Tensor]) -> dict[str, Tensor]:
+    return {k.removeprefix(prefix): v for k, v in tensors.items() if k.startswith(prefix)}
+
+
 class Trainer:
     def __init__(
         self,
@@ -53,6 +63,8 @@ class Trainer:
         self.network.calibrate(lambda: self.batches.draw(recipe.steps, CALIBRATION_SEQUENCES))
         self.optimizers = make_optimizers(self.network, recipe, device)
         self.losses = torch.zeros(recipe.steps, device=device)
+        #: Of each step's data, where a user's code draws them.
+        self.checksums = torch.zeros(recipe.steps * (world.kind == "python"), dtype=torch.int64)
 
         on_gpu = device.type == "cuda"
         supported = on_gpu and torch.cuda.is_bf16_supported(including_emulation=False)
@@ -78,6 +90,8 @@ class Trainer:
     def take(self, plan: StepPlan) -> Tensor:
         """Update the weights once, and return the loss before the update."""
         batch, total = self.batches.planned(plan), self.losses.new_zeros(())
+        if len(self.checksums):
+            self.checksums[self.step] = checksum(batch)
         for x, y, target in zip(*(part.split(self.micro_batch) for part in batch), strict=True):
             with torch.autocast(self._autocast_type, torch.bfloat16, enabled=self.bfloat16):
                 outputs = self.forward(x, y, self.scored)
@@ -114,18 +128,17 @@ class Trainer:
         for number, optimizer in enumerate(self.optimizers):
             for index, entries in optimizer.state_dict()["state"].items():
                 tensors |= {f"optimizer{number}/{index}/{k}": v for k, v in entries.items()}
-        return tensors | {"losses": self.losses[: self.step]}
+        return tensors | {"losses": self.losses[: self.step], "data": self.checksums[: self.step]}
 
     def restore(self, tensors: dict[str, Tensor]) -> None:
-        def under(prefix: str) -> dict[str, Tensor]:
-            return {k.removeprefix(prefix): v for k, v in tensors.items() if k.startswith(prefix)}
-
-        self.network.load_state_dict(under("network/"))
+        self.network.load_state_dict(under("network/", tensors))
         for number, optimizer in enumerate(self.optimizers):
             state: dict[int, dict[str, Tensor]] = {}
-            for name, value in under(f"optimizer{number}/").items():
+            for name, value in under(f"optimizer{number}/", tensors).items():
                 index, key = name.split("/")
                 state.setdefault(int(index), {})[key] = value.clone()
             optimizer.load_state_dict(optimizer.state_dict() | {"state": state})
         self.step = len(tensors["losses"])
         self.losses[: self.step] = tensors["losses"]
+        if "data" in tensors:  # release 0.1 kept none
+            self.checksums[: self.step] = tensors["data"]

@@ -16,6 +16,8 @@ from dualicl.usercode.imports import is_installed
 
 MAX_NAMED = 10
 SYSTEM = ("/proc", "/sys", "/dev", "/run", "/etc", "/usr", "/lib", "/System", "/Library")
+#: Users keep files here, although the system owns the folders above.
+WITHIN_SYSTEM = ("/dev/shm", "/run/media", "/run/user")
 CACHE_VARIABLES = ("XDG_CACHE_HOME", "HF_HOME", "HF_HUB_CACHE", "TORCH_HOME", "MPLCONFIGDIR")
 CACHES = (".cache", ".*_cache", "__pycache__", "torchinductor_*", ".git", "*.egg-info")
 #: Compiled code opens these, unseen by Python, so a file whose name is written out counts as read.
@@ -94,6 +96,8 @@ def _is_noise(path: Path, study: Path) -> bool:
     home = Path(os.path.expanduser("~")).resolve()  # noqa: PTH111 (it does not raise)
     named = [*SYSTEM, sys.prefix, sys.base_prefix, *map(os.environ.get, CACHE_VARIABLES)]
     places = {Path(name).resolve() for name in named if name} | {home / "Library" / "Caches"}
+    if any(map(path.is_relative_to, WITHIN_SYSTEM)):
+        places -= set(map(Path, SYSTEM))
     return is_installed(path) or any(
         above in places
         or (above.parent == home and above.name.startswith("."))
