@@ -195,7 +195,7 @@ def test_an_edit_that_changes_behaviour_trains_again(today, released, tmp_path, 
 
 
 def test_a_constraint_that_only_trained_weights_reach_trains_again(forerunner, monkeypatch):
-    name, take = "backbone.blocks.0.mlp.up.weight", Trainer.take
+    name, take = "backbone.blocks.0.mlp.down.weight", Trainer.take
     limit = 0.99 * float(load_file(forerunner / "model.safetensors")[name].norm())
 
     def constrained(trainer, plan):
