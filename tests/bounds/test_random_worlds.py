@@ -110,6 +110,6 @@ def test_extreme_settings_give_finite_numbers_or_a_condition(kind, scales):
     names = ("sigma_mu", "sigma_w", "sigma_x", "sigma_y")
     result = run(kind, changed(world, **dict(zip(names, sigmas, strict=True))), task)
     assert all(0 <= estimate.value < math.inf for estimate in result.values.values())
-    assert all(type(fact) is str or np.isfinite(fact).all() for fact in result.facts.values())
+    assert all(is_finite(fact) for fact in result.facts.values() if type(fact) is not str)
     if kind in CURVES:
         assert sorted([*result.values, *(k for at in result.unmet.values() for k in at)]) == ks

@@ -1,77 +1,107 @@
-"""A measured number with its standard error, and all the arithmetic that is done on such."""
+"""A measured number with its error, and all the arithmetic that is done on such."""
 
 import math
 from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from functools import reduce
 from statistics import fmean, variance
-from typing import NamedTuple
 
+import numpy as np
+
+from dualicl.core.noise import Noise, Pulls, side_by_side
 from dualicl.core.records import Row
 
 
-class Estimate(NamedTuple):
-    """A mean over `n` prompts. The defaults describe an exact value.
+@dataclass(frozen=True)
+class Estimate:
+    """A mean over `n` prompts, or a number made from such means. By default it is exact.
 
-    Estimates may share their prompts, and do not record how. So where two meet, the error is the
-    one at their least favourable correlation; and `n` and `sd` describe nothing any more.
+    Where two estimates meet, what they share cancels by their `pieces`. One that has none counts
+    at its least favourable correlation.
     """
 
     value: float
     stderr: float = 0.0
     n: int = 0
-    sd: float = 0.0  # across prompts
+    sd: float = 0.0  # across prompts; 0 once it is no plain mean
+    pieces: Noise | None = field(default=None, compare=False, repr=False)
 
     @classmethod
     def of_row(cls, row: Row) -> "Estimate":
         """A column that is empty, as for a published curve or a fact, counts as 0."""
-        return cls(*(row.get(name) or default for name, default in cls(0.0)._asdict().items()))
+        value, stderr, n, sd = (row.get(name) or 0 for name in ("value", "stderr", "n", "sd"))
+        return cls(value, stderr, n, sd, Noise.restored(row["noise"]) if row.get("noise") else None)
+
+    def row(self) -> Row:
+        columns = {"value": self.value, "stderr": self.stderr, "n": self.n, "sd": self.sd}
+        return columns | {"noise": self.pieces and self.pieces.stored()}
+
+    @property
+    def noise(self) -> Noise:
+        return self.pieces or Noise(unpaired=self.stderr)
+
+    @property
+    def is_finite(self) -> bool:
+        return math.isfinite(self.value) and math.isfinite(self.stderr)
 
     def times(self, factor: float) -> "Estimate":
-        return Estimate(factor * self.value, abs(factor) * self.stderr)
+        scaled = self.noise.times(factor)
+        return Estimate(factor * self.value, abs(factor) * self.stderr, self.n, pieces=scaled)
 
     def plus(self, other: "Estimate") -> "Estimate":
-        return Estimate(self.value + other.value, self.stderr + other.stderr)
+        return _made_of(self.value + other.value, (1, self), (1, other))
 
     def minus(self, other: "Estimate") -> "Estimate":
-        return self.plus(other.times(-1))
+        return _made_of(self.value - other.value, (1, self), (-1, other))
 
     def absolute(self) -> "Estimate":
         return self.times(math.copysign(1, self.value))
 
+    def over(self, other: "Estimate") -> "Estimate":
+        ratio = self.value / other.value
+        return _made_of(ratio, (1 / other.value, self), (-ratio / other.value, other))
+
     def log_ratio(self, other: "Estimate") -> "Estimate":
-        """log(self / other) of two positive estimates, by the delta method."""
-        error = self.stderr / self.value + other.stderr / other.value
-        return Estimate(math.log(self.value / other.value), error)
+        """log(self / other) of two positive estimates."""
+        logarithm = math.log(self.value / other.value)
+        return _made_of(logarithm, (1 / self.value, self), (-1 / other.value, other))
 
     def share_with(self, other: "Estimate") -> "Estimate":
-        """self / (self + other) of two that are not negative, by the delta method."""
+        """self / (self + other) of two that are not negative."""
         total = self.value + other.value
-        error = (self.stderr * other.value + other.stderr * self.value) / total**2
-        return Estimate(self.value / total, error)
+        share = self.value / total
+        return _made_of(share, (other.value / total / total, self), (-share / total, other))
+
+
+def _made_of(value: float, *slopes: tuple[float, Estimate]) -> Estimate:
+    """The delta method: `value` is a function of the estimates, with these derivatives."""
+    noise = reduce(Noise.plus, (part.noise.times(slope) for slope, part in slopes))
+    count = min((part.n for _, part in slopes if part.n), default=0)
+    return Estimate(value, noise.reach(), count, pieces=noise)
 
 
 def mean_over_k(parts: Sequence[Estimate]) -> Estimate:
-    """All k share their prompts, so averaging is not let shrink the error."""
-    return Estimate(fmean(part.value for part in parts), fmean(part.stderr for part in parts))
+    mean = _made_of(fmean(p.value for p in parts), *((1 / len(parts), p) for p in parts))
+    # An outcome that was missed at one k is likely to be missed at all.
+    noise = mean.noise._replace(unseen=fmean(part.noise.unseen for part in parts))
+    return replace(mean, stderr=noise.reach(), pieces=noise)
 
 
 def mean_over_seeds(parts: Sequence[Estimate]) -> Estimate:
-    """Of two or more models. They share their prompts, so the prompts' error counts whole, and
-    the error from the spread between the seeds is added to it.
-    """
-    values = [part.value for part in parts]
-    from_prompts = fmean(part.stderr**2 for part in parts)
-    error = math.sqrt(from_prompts + variance(values) / len(values))
-    return Estimate(fmean(values), error, parts[0].n, _pooled_sd(parts))
+    """Of two or more models on the same prompts. The spread between them is error too."""
+    values, mean = [part.value for part in parts], mean_over_k(parts)
+    seeds = Pulls.of_sums(np.array(values) - mean.value, len(values))
+    streams = {name: s._replace(seeds=seeds) for name, s in mean.noise.streams.items()}
+    error = math.sqrt(fmean(part.stderr**2 for part in parts) + variance(values) / len(values))
+    noise = mean.noise._replace(streams=streams) if streams else None
+    return Estimate(mean.value, error, parts[0].n, _pooled_sd(parts), noise)
 
 
 def mean_over_tasks(parts: Sequence[Estimate]) -> Estimate:
     """Each has prompts of its own. The tasks are fixed, so their differences are no error."""
-    return Estimate(
-        fmean(part.value for part in parts),
-        math.hypot(*(part.stderr for part in parts)) / len(parts),
-        sum(part.n for part in parts),
-        _pooled_sd(parts),
-    )
+    noise = side_by_side([part.noise for part in parts]).times(1 / len(parts))
+    value, count = fmean(part.value for part in parts), sum(part.n for part in parts)
+    return Estimate(value, noise.reach(), count, _pooled_sd(parts), noise)
 
 
 def _pooled_sd(parts: Sequence[Estimate]) -> float:

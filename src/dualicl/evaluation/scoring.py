@@ -1,6 +1,5 @@
 """Scores a predictor on a stream of prompts: every metric's mean at every k."""
 
-import math
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 
@@ -18,8 +17,12 @@ def score(
     metrics: Sequence[Metric],
     references: Mapping[str, Predict],
     seed: int = 0,
+    stream: str = "prompts",
 ) -> dict[tuple[str, int], Estimate]:
-    """(metric, k) -> estimate. Each reference adds ``gap_to_<name>``, paired prompt by prompt."""
+    """(metric, k) -> estimate. Each reference adds ``gap_to_<name>``, paired prompt by prompt.
+
+    `stream` names the blocks' random numbers, for pairing the estimates with others.
+    """
     totals: dict[tuple[str, int], Moments] = defaultdict(Moments)
     for prompts, clean in blocks:
         others = {
@@ -36,8 +39,8 @@ def score(
             for name, samples in measure_all(metrics, scored):
                 totals[name, k].add(samples)
 
-    estimates = {key: total.estimate() for key, total in sorted(totals.items())}
+    estimates = {key: total.estimate(stream) for key, total in sorted(totals.items())}
     for (name, k), estimate in estimates.items():
-        if not (math.isfinite(estimate.value) and math.isfinite(estimate.stderr)):
+        if not estimate.is_finite:
             raise JobError(f"{name} at k = {k} is not finite: the predictor gave NaN or overflowed")
     return estimates

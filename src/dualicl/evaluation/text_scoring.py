@@ -1,6 +1,5 @@
 """Scores answers in text: means over queries, seeds and tasks, with their standard errors."""
 
-import math
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from itertools import islice
@@ -10,11 +9,10 @@ import numpy as np
 
 from dualicl.core.episodes import Answer, Case, TextPrediction
 from dualicl.core.estimate import Estimate, mean_over_tasks
-from dualicl.core.records import Floats
+from dualicl.core.noise import BATCHES, Noise, Pulls, Scatter, unseen_share
+from dualicl.core.records import Array, Floats
 from dualicl.metrics.base import Metric, MetricInput, Reference, measure_all
-
-#: Counts of what went wrong in asking, which are no samples of a chance.
-TALLIES = ("unparsable", "too_long")
+from dualicl.store.fingerprint import digest
 
 
 class Answered(NamedTuple):
@@ -65,16 +63,19 @@ def _score_cell(entries: Sequence[Answered], metrics: Sequence[Metric]) -> dict[
     if any(entry.prediction.too_long.any() for entry in entries):
         metrics, compared = [metric for metric in metrics if metric.kind == "too_long"], []
     seeds = [dict(measure_all(metrics, _input(entry, compared))) for entry in entries]
-    found = {}
-    for name in seeds[0]:
-        samples, inputs = [], set[str]()
-        for entry, seed in zip(entries, seeds, strict=True):
-            counted = np.flatnonzero(~np.isnan(seed[name]))
-            samples.append(seed[name][counted])
-            inputs |= {entry.case.episode.queries[index].input for index in counted}
-        if sum(map(len, samples)) > 1:
-            found[name] = clustered(samples, len(inputs), floor=name not in TALLIES)
-    return found
+    queries = [query for entry in entries for query in entry.case.episode.queries]
+    numbers = {text: number for number, text in enumerate(dict.fromkeys(q.input for q in queries))}
+    query = np.array([numbers[q.input] for q in queries])
+    seed = np.repeat(range(len(entries)), [len(entry.case.episode.queries) for entry in entries])
+    # A condition may reword the queries and rename their labels, but keeps their classes.
+    witness = [q.options.index(q.output) if q.output in q.options else q.input for q in queries]
+    stream = digest([entries[0].case.episode.task, len(entries), query.tolist(), witness])[:16]
+    samples = {name: np.concatenate([found[name] for found in seeds]) for name in seeds[0]}
+    return {
+        name: clustered(values, query, seed, stream)
+        for name, values in samples.items()
+        if np.count_nonzero(~np.isnan(values)) > 1
+    }
 
 
 def _input(entry: Answered, compared: Sequence[str]) -> MetricInput:
@@ -86,20 +87,21 @@ def _input(entry: Answered, compared: Sequence[str]) -> MetricInput:
     return MetricInput(case, 0, entry.prediction, truth, references, unasked, case.episode.seed)
 
 
-def clustered(seeds: Sequence[Floats], distinct: int, floor: bool = True) -> Estimate:
-    """The mean of samples that share their demonstrations within a seed.
+def clustered(values: Floats, query: Array, seed: Array, stream: str) -> Estimate:
+    """The mean of the `values` that are not NaN, each of a numbered query and seed.
 
-    Its variance is that of drawing `distinct` queries, plus whatever the seeds differ by beyond
-    that. With `floor`, a share of 0 or 1 keeps an error bar, by Agresti and Coull's rule.
+    Its variance is that of drawing the queries, plus whatever the seeds' demonstrations add.
     """
-    seeds = [seed for seed in seeds if len(seed)]
-    values = np.concatenate(seeds)
-    n, mean, variance = len(values), float(values.mean()), float(values.var(ddof=1))
-    between = sum(float((seed - mean).sum()) ** 2 for seed in seeds) / n**2
-    between *= len(seeds) / max(len(seeds) - 1, 1)
-    spread = variance
-    if floor and np.isin(values, (0, 1)).all():
-        share = (values.sum() + 2) / (n + 4)
-        spread = max(variance, share * (1 - share))
-    error = math.sqrt(spread / distinct + max(between - spread / n, 0))
-    return Estimate(mean, error, n, math.sqrt(variance))
+    counted = ~np.isnan(values)
+    n, mean = int(counted.sum()), float(values[counted].mean())
+    deviations = np.where(counted, values - mean, 0)
+
+    def pulls(groups: Array) -> Pulls:
+        return Pulls.of_sums(np.bincount(np.unique(groups, return_inverse=True)[1], deviations), n)
+
+    batch, seeds = query % BATCHES, seed % BATCHES
+    scatter = Scatter(pulls(batch), pulls(seeds), pulls(seeds * BATCHES + batch))
+    is_share = np.isin(values[counted], (0, 1)).all()
+    unseen = unseen_share(len(np.unique(query[counted]))) if is_share else 0.0
+    noise = Noise({stream: scatter}, unseen=unseen)
+    return Estimate(mean, noise.reach(), n, float(values[counted].std(ddof=1)), noise)

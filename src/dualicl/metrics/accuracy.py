@@ -2,8 +2,6 @@
 
 from typing import Any, Literal
 
-import numpy as np
-
 from dualicl.core.context import Context
 from dualicl.core.spec import BadKeyError, Count
 from dualicl.metrics.base import Metric, MetricInput, Samples
@@ -34,4 +32,4 @@ class Accuracy(Metric):
         answers, truth = scored.prediction.mode(self.choices), scored.clean
         if self.synonyms > 1:
             answers, truth = answers // self.synonyms, truth // self.synonyms
-        yield self.kind, (answers == truth).astype(np.float64)
+        yield self.kind, answers == truth

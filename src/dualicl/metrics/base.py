@@ -9,7 +9,8 @@ from dualicl.core.prediction import Prediction
 from dualicl.core.records import Array, Floats
 from dualicl.predictors.base import Predict, Predictor
 
-Samples = Iterator[tuple[str, Floats]]
+#: Booleans make a share, which keeps an error bar even where it is 0 or 1.
+Samples = Iterator[tuple[str, Array]]
 
 
 class Reference(NamedTuple):

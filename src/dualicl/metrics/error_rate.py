@@ -10,4 +10,4 @@ class ErrorRate(Accuracy):
     kind: Literal["error_rate"] = "error_rate"  # type: ignore[assignment]
 
     def measure(self, scored: MetricInput) -> Samples:
-        return ((name, 1 - right) for name, right in super().measure(scored))
+        return ((name, ~right) for name, right in super().measure(scored))

@@ -12,6 +12,7 @@ from dualicl.core.modality import OfModality
 from dualicl.core.records import Sample, Signature
 from dualicl.core.spec import BadKeyError, Count, Natural, NonEmpty, Spec, Unkeyed, parse_integer
 from dualicl.core.sufficient import packed_size
+from dualicl.store.fingerprint import digest
 
 MAX_K = 10**9
 MAX_K_VALUES = 4096
@@ -120,3 +121,17 @@ class PromptSource(OfModality):
         for first in starts:
             draws = Draws(seed, Stream.PROMPTS, first)
             yield self.sample_statistics(draws, min(starts.step, self.count - first), first)
+
+    def stream(self, seed: int, form: Form) -> str:
+        """A name that two sources share if they spend the same random numbers on the same prompts.
+
+        The witness is where a trial leaves the generator.
+        """
+        draws, count = Draws(seed, Stream.PROMPTS), min(self._block_starts(form).step, 64)
+        if form == "sequences":
+            self.sample(draws, count, self.k[-1] + 1)
+        else:
+            self.sample_statistics(draws, count, 0)
+        grid = self.k if form == "statistics" else self.k[-1]
+        layout = [self.kind, self.signature.d, grid, self.count, self._block_starts(form).step]
+        return digest([*layout, draws.uniform(1).item()])[:16]

@@ -15,7 +15,7 @@ from pydantic.json_schema import SkipJsonSchema
 from dualicl.core.context import Context
 from dualicl.core.records import Sample, Signature
 from dualicl.core.spec import BadKeyError
-from dualicl.prompts.base import MAX_K_VALUES, PromptSource
+from dualicl.prompts.base import MAX_K_VALUES, Form, PromptSource
 from dualicl.usercode.files import AnyFile, UserFile, user_file
 
 if TYPE_CHECKING:
@@ -77,3 +77,6 @@ class File(PromptSource):
         for first in starts:
             prompts = np.arange(first, min(first + starts.step, self.count))
             yield first, rows.sample(prompts, self.k[-1] + 1)
+
+    def stream(self, seed: int, form: Form) -> str:
+        return self.path.contents[:16]

@@ -25,7 +25,7 @@ def _pool(group: list[Row]) -> Row:
         return group[0]
     values = [row["value"] for row in group]
     pooled = mean_over_seeds(list(map(Estimate.of_row, group)))
-    return group[0] | pooled._asdict() | {"seed_min": min(values), "seed_max": max(values)}
+    return group[0] | pooled.row() | {"seed_min": min(values), "seed_max": max(values)}
 
 
 def average_over_k(rows: Iterable[Row], keys: Sequence[str]) -> list[Row]:
@@ -40,7 +40,7 @@ def average_over_k(rows: Iterable[Row], keys: Sequence[str]) -> list[Row]:
 
 def _derived(estimate: Estimate) -> Row:
     """The columns of a number that is made from means, and so has no spread across prompts."""
-    return {"value": estimate.value, "stderr": estimate.stderr, "sd": None}
+    return estimate.row() | {"sd": None}
 
 
 def retrieval_shares(rows: Iterable[Row], keys: Sequence[str]) -> list[Row]:

@@ -2,7 +2,7 @@
 
 from dualicl.bounds.shared.curve import curve
 from dualicl.stages.base import JobContext, restore
-from dualicl.stages.shared.stored_prompts import stored_blocks
+from dualicl.stages.shared.stored_prompts import stored_blocks, stored_stream
 from dualicl.store import tables
 
 MAX_LISTED_KS = 6
@@ -11,12 +11,11 @@ MAX_LISTED_KS = 6
 def run(job: JobContext) -> None:
     params = job.params
     bound, prompts = restore("bounds", params["bound"]), restore("prompts", params["prompts"])
-    blocks = stored_blocks(job.inputs["data"]) if "data" in job.inputs else ()
-    result = curve(
-        bound, restore("worlds", params["world"]), prompts, params["target_group"], blocks
-    )
+    world, data = restore("worlds", params["world"]), job.inputs.get("data")
+    blocks, stream = (stored_blocks(data), stored_stream(data)) if data else ((), "")
+    result = curve(bound, world, prompts, params["target_group"], blocks, stream)
 
-    scores = [{"metric": bound.metric, "k": k, **e._asdict()} for k, e in result.values.items()]
+    scores = [{"metric": bound.metric, "k": k, **e.row()} for k, e in result.values.items()]
     facts = tables.fact_rows(result.facts)
     facts += [
         {"name": "failed condition", "text": f"{condition}; fails at {_describe(ks, prompts.k)}"}

@@ -1,9 +1,8 @@
 """Gives each of an experiment's claims its verdict."""
 
-from functools import cache, partial
-
 from dualicl.claims.base import Claim
 from dualicl.core.records import Row
+from dualicl.results.opening import open_results
 from dualicl.results.selection import Results, distinct, select
 from dualicl.stages.base import JobContext, restore
 from dualicl.store import tables
@@ -11,7 +10,7 @@ from dualicl.store import tables
 
 def run(job: JobContext) -> None:
     folder = job.inputs["table"]
-    results = Results(cache(partial(tables.read, folder)), tables.about(folder)["swept"])
+    results = open_results(folder)
     rows = []
     for name, stored in sorted(job.params["claims"].items()):
         claim = restore("claims", stored)

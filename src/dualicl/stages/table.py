@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from dualicl.core.records import Row
+from dualicl.results.opening import PAIRED
 from dualicl.results.pooling import average_over_k, pool_seeds, retrieval_shares
 from dualicl.stages.base import JobContext, restore
 from dualicl.store import tables
@@ -35,6 +36,9 @@ def run(job: JobContext) -> None:
     if job.params.get("averages"):
         every = [row for row in rows["curves"] if "progress" not in row] + rows["snapshots"]
         rows["averages"] = average_over_k(every, [*swept, "series", "step", "metric"])
+    rows["noise"] = [
+        row | {"table": name} for name in PAIRED for row in rows[name] if row.get("noise")
+    ]
     rows["geometry"] = [row for given in job.params["geometry"] for row in _geometry(**given)]
     for name, content in rows.items():
         if content or name == "curves":

@@ -21,9 +21,13 @@ _ESTIMATE = {
     "n": _INTEGER,
     "sd": _REAL,
 }
+_PULLS = pa.struct({"pulls": pa.list_(_REAL), "freedom": _REAL})
+_STREAM = pa.struct({"name": _TEXT, "prompts": _PULLS, "seeds": _PULLS, "overlap": _PULLS})
+_NOISE = pa.struct({"streams": pa.list_(_STREAM), "unpaired": _REAL, "unseen": _REAL})
 _RUN = {"series": _TEXT, "seed": _INTEGER, "step": _INTEGER}
 COLUMNS: dict[str, dict[str, Any]] = {
-    "scores": {"step": _INTEGER, **_ESTIMATE},
+    "scores": {"step": _INTEGER, **_ESTIMATE, "noise": _NOISE},
+    "noise": {"table": _TEXT, **_RUN, "metric": _TEXT, "k": _INTEGER, "noise": _NOISE},
     "curves": {"series": _TEXT, **_ESTIMATE, "seed_min": _REAL, "seed_max": _REAL},
     "snapshots": {
         "series": _TEXT,
@@ -74,7 +78,7 @@ def write(
 
 
 def score_rows(estimates: Mapping[tuple[str, int], Any]) -> list[Row]:
-    return [{"metric": metric, "k": k, **e._asdict()} for (metric, k), e in estimates.items()]
+    return [{"metric": metric, "k": k, **e.row()} for (metric, k), e in estimates.items()]
 
 
 def fact_rows(facts: Mapping[str, Any]) -> list[Row]:

@@ -27,7 +27,12 @@ class Curve(NamedTuple):
 
 
 def curve(
-    bound: Bound, world: Any, prompts: Any, target_group: int | None, blocks: Iterable[Block]
+    bound: Bound,
+    world: Any,
+    prompts: Any,
+    target_group: int | None,
+    blocks: Iterable[Block],
+    stream: str = "prompts",
 ) -> Curve:
     """`blocks` is read only by a bound that is `sampled`. Every number returned is finite."""
     try:
@@ -46,21 +51,25 @@ def curve(
     for k in prompts.k if bound.metric else ():
         try:
             with _range_as_condition():
-                estimate = means[k] if bound.sampled else Estimate(float(bound.value(problem, k)))
-            require(all(map(math.isfinite, estimate)), IN_RANGE)
+                estimate = (
+                    means[k].estimate(stream)
+                    if bound.sampled
+                    else Estimate(float(bound.value(problem, k)))
+                )
+            require(estimate.is_finite, IN_RANGE)
             values[k] = estimate
         except ConditionError as condition:
             unmet[str(condition)].append(k)
     return Curve(values, facts, dict(unmet))
 
 
-def _means(bound: Bound, problem: Problem, blocks: Iterable[Block]) -> dict[int, Estimate]:
+def _means(bound: Bound, problem: Problem, blocks: Iterable[Block]) -> dict[int, Moments]:
     world, ks = problem.world, problem.task.k
     engine, moments = Engine(world), {k: Moments() for k in ks}
     for block in blocks:
         for k, statistics in zip(ks, block.prompts.statistics(), strict=True):
             moments[k].add(bound.samples(problem, engine.posterior(statistics)))
-    return {k: total.estimate() for k, total in moments.items()}
+    return moments
 
 
 @contextmanager

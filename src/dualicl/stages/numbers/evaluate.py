@@ -6,7 +6,7 @@ from dualicl.evaluation.scoring import score
 from dualicl.predictors.base import Predict
 from dualicl.stages.base import JobContext, restore
 from dualicl.stages.evaluate import setup_of
-from dualicl.stages.shared.stored_prompts import stored_blocks
+from dualicl.stages.shared.stored_prompts import stored_blocks, stored_stream
 from dualicl.store import tables
 from dualicl.training.layout import weights_path
 
@@ -28,8 +28,8 @@ def run(job: JobContext) -> dict[str, Any]:
             else build(stored, f"model of {name}")
             for name, stored in params["references"].items()
         }
-        blocks = stored_blocks(job.inputs["data"])
-        estimates = score(blocks, predict, metrics, references, params["seed"])
+        blocks, stream = stored_blocks(job.inputs["data"]), stored_stream(job.inputs["data"])
+        estimates = score(blocks, predict, metrics, references, params["seed"], stream)
         rows += [row | {"step": step} for row in tables.score_rows(estimates)]
     tables.write(job.folder, "scores", rows)
     return {"device": getattr(predict, "device_name", "cpu")}

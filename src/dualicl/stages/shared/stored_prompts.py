@@ -29,6 +29,11 @@ def stored_blocks(folder: Path) -> Iterator[Block]:
         yield Block(prompts, clean)
 
 
+def stored_stream(folder: Path) -> str:
+    """The name of the prompts' random numbers."""
+    return store.read_json(folder / store.RECORD)["stream"]
+
+
 def _redraw(folder: Path, stored: Summaries) -> Summaries:
     params, last = store.read_json(folder / store.DESCRIPTION)["params"], stored.query(-1)
     draws = Draws(params["seed"], Stream.PROMPTS, stored.first)
