@@ -8,6 +8,7 @@ from bound_problems import changed, measure, opposites, run, tetrahedron, unit
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from dualicl.core.estimate import Estimate
 from dualicl.core.loader import kind_class, kinds
 from dualicl.prompts.fixed_task import FixedTask
 from dualicl.worlds.linear_mixture import LinearMixture
@@ -110,6 +111,7 @@ def test_extreme_settings_give_finite_numbers_or_a_condition(kind, scales):
     names = ("sigma_mu", "sigma_w", "sigma_x", "sigma_y")
     result = run(kind, changed(world, **dict(zip(names, sigmas, strict=True))), task)
     assert all(0 <= estimate.value < math.inf for estimate in result.values.values())
-    assert all(is_finite(fact) for fact in result.facts.values() if type(fact) is not str)
+    numbers = [fact for fact in result.facts.values() if type(fact) is not str]
+    assert all(f.is_finite if type(f) is Estimate else math.isfinite(f) for f in numbers)
     if kind in CURVES:
         assert sorted([*result.values, *(k for at in result.unmet.values() for k in at)]) == ks
