@@ -25,16 +25,19 @@ class Estimate:
     n: int = 0
     sd: float = 0.0  # across prompts; 0 once it is no plain mean
     pieces: Noise | None = field(default=None, compare=False, repr=False)
+    #: A few prompts carry it, so that value and error may both be too low.
+    rare: bool = field(default=False, compare=False)
 
     @classmethod
     def of_row(cls, row: Row) -> "Estimate":
         """A column that is empty, as for a published curve or a fact, counts as 0."""
         value, stderr, n, sd = (row.get(name) or 0 for name in ("value", "stderr", "n", "sd"))
-        return cls(value, stderr, n, sd, Noise.restored(row["noise"]) if row.get("noise") else None)
+        pieces = Noise.restored(row["noise"]) if row.get("noise") else None
+        return cls(value, stderr, n, sd, pieces, bool(row.get("rare")))
 
     def row(self) -> Row:
         columns = {"value": self.value, "stderr": self.stderr, "n": self.n, "sd": self.sd}
-        return columns | {"noise": self.pieces and self.pieces.stored()}
+        return columns | {"rare": self.rare, "noise": self.pieces and self.pieces.stored()}
 
     @property
     def noise(self) -> Noise:
@@ -46,7 +49,8 @@ class Estimate:
 
     def times(self, factor: float) -> "Estimate":
         scaled = self.noise.times(factor)
-        return Estimate(factor * self.value, abs(factor) * self.stderr, self.n, pieces=scaled)
+        value, error = factor * self.value, abs(factor) * self.stderr
+        return Estimate(value, error, self.n, pieces=scaled, rare=self.rare)
 
     def plus(self, other: "Estimate") -> "Estimate":
         return _made_of(self.value + other.value, (1, self), (1, other))
@@ -77,7 +81,8 @@ def _made_of(value: float, *slopes: tuple[float, Estimate]) -> Estimate:
     """The delta method: `value` is a function of the estimates, with these derivatives."""
     noise = reduce(Noise.plus, (part.noise.times(slope) for slope, part in slopes))
     count = min((part.n for _, part in slopes if part.n), default=0)
-    return Estimate(value, noise.reach(), count, pieces=noise)
+    rare = any(part.rare for _, part in slopes)
+    return Estimate(value, noise.reach(), count, pieces=noise, rare=rare)
 
 
 def mean_over_k(parts: Sequence[Estimate]) -> Estimate:
@@ -94,14 +99,15 @@ def mean_over_seeds(parts: Sequence[Estimate]) -> Estimate:
     streams = {name: s._replace(seeds=seeds) for name, s in mean.noise.streams.items()}
     error = math.sqrt(fmean(part.stderr**2 for part in parts) + variance(values) / len(values))
     noise = mean.noise._replace(streams=streams) if streams else None
-    return Estimate(mean.value, error, parts[0].n, _pooled_sd(parts), noise)
+    return Estimate(mean.value, error, parts[0].n, _pooled_sd(parts), noise, mean.rare)
 
 
 def mean_over_tasks(parts: Sequence[Estimate]) -> Estimate:
     """Each has prompts of its own. The tasks are fixed, so their differences are no error."""
     noise = side_by_side([part.noise for part in parts]).times(1 / len(parts))
     value, count = fmean(part.value for part in parts), sum(part.n for part in parts)
-    return Estimate(value, noise.reach(), count, _pooled_sd(parts), noise)
+    rare = any(part.rare for part in parts)
+    return Estimate(value, noise.reach(), count, _pooled_sd(parts), noise, rare)
 
 
 def _pooled_sd(parts: Sequence[Estimate]) -> float:

@@ -20,6 +20,7 @@ _ESTIMATE = {
     "stderr": _REAL,
     "n": _INTEGER,
     "sd": _REAL,
+    "rare": pa.bool_(),
 }
 _PULLS = pa.struct({"pulls": pa.list_(_REAL), "freedom": _REAL})
 _STREAM = pa.struct({"name": _TEXT, "prompts": _PULLS, "seeds": _PULLS, "overlap": _PULLS})
