@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any
 __version__ = "0.1.0"
 
 if TYPE_CHECKING:
+    from dualicl.api.comparing import compare
     from dualicl.api.curves import bound_curve, risk_curve
     from dualicl.api.loading import load_model, load_prompts, load_results, load_world
     from dualicl.api.posterior import posterior
@@ -26,6 +27,7 @@ _HOMES = {
     "Prior": "dualicl.prompts.prior",
     "TanhMixture": "dualicl.worlds.tanh_mixture",
     "bound_curve": "dualicl.api.curves",
+    "compare": "dualicl.api.comparing",
     "load_model": "dualicl.api.loading",
     "load_prompts": "dualicl.api.loading",
     "load_results": "dualicl.api.loading",
@@ -41,6 +43,7 @@ __all__ = [
     "Prior",
     "TanhMixture",
     "bound_curve",
+    "compare",
     "load_model",
     "load_prompts",
     "load_results",

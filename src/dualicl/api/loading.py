@@ -19,6 +19,7 @@ from dualicl.nn.weights_header import read_header
 from dualicl.pipeline.publish import check_published
 from dualicl.plan.world_file import read_world
 from dualicl.readers.prompts import read_prompts
+from dualicl.results.opening import PAIRED
 from dualicl.store import tables
 from dualicl.store.contents import damaged_files
 from dualicl.training.layout import weights_path
@@ -83,6 +84,17 @@ def load_results(folder: AnyPath, table: str | None = None) -> pa.Table:
         raise ValueError(f"{folder} has no table '{table}'; {suggest(table, names)}")
     check_published(folder / f"{table}.parquet")
     return tables.read_table(folder, table)
+
+
+def experiment_folder(folder: AnyPath) -> Path:
+    """``results/<experiment>``, with its tables as they were published."""
+    folder = _path("folder", folder)
+    if not (folder / "curves.parquet").is_file():
+        raise ValueError(f"{folder} has no curves; name an experiment's folder, as in results/mine")
+    for name in (*PAIRED, "facts", "noise"):
+        if (folder / f"{name}.parquet").exists():
+            check_published(folder / f"{name}.parquet")
+    return folder
 
 
 class Model:

@@ -1,12 +1,14 @@
 """What every kind of claim offers: a rule over the result tables, fixed before they exist."""
 
-from typing import NamedTuple
+from typing import Annotated, NamedTuple
+
+from pydantic import BeforeValidator
 
 from dualicl.claims.shared.logic import Finding
 from dualicl.claims.shared.quantity import Ks, Measured, Quantity, means_over_k
 from dualicl.core.records import Row
-from dualicl.core.spec import Spec
-from dualicl.results.selection import Catalogue, Results, Where, select
+from dualicl.core.spec import Natural, NonEmpty, Spec
+from dualicl.results.selection import Catalogue, Results, Where, one_or_many, select
 
 #: The values of each of a claim's quantities, by its key.
 Found = dict[str, list[Measured]]
@@ -15,6 +17,11 @@ Found = dict[str, list[Measured]]
 class Outcome(NamedTuple):
     finding: Finding
     comparisons: int
+
+
+class Explored(Spec):
+    #: The study seeds whose numbers had been seen.
+    seed: Annotated[tuple[Natural, ...], NonEmpty, BeforeValidator(one_or_many)]
 
 
 class Claim(Spec):
@@ -31,6 +38,8 @@ class Claim(Spec):
     each_seed: bool = False
     #: For an effect that needs scale: the language models for which it was published.
     needs_scale: str = ""
+    #: It was written after its numbers were seen. With their seed, until it holds on another.
+    exploratory: bool | Explored = False
 
     def quantities(self) -> dict[str, Quantity]:
         fields = ((name, getattr(self, name)) for name in type(self).model_fields)
@@ -53,13 +62,21 @@ class Claim(Spec):
         """None if the tables hold nothing that the claim is about."""
         raise NotImplementedError
 
-    def judge(self, name: str, results: Results) -> Row:
-        """The claim's row of ``claims.parquet``."""
-        row = {"name": name, "claim": self.says.strip() or name, "source": self.source}
-        found = {
+    def look_up(self, results: Results) -> Found:
+        return {
             key: quantity.look_up(results, self.where, self.k, self.apart)
             for key, quantity in self.quantities().items()
         }
+
+    def is_exploratory(self, verdict: str, seed: int) -> bool:
+        if isinstance(self.exploratory, bool):
+            return self.exploratory
+        return seed in self.exploratory.seed or verdict != "holds"
+
+    def judge(self, name: str, results: Results) -> Row:
+        """The claim's row of ``claims.parquet``."""
+        row = {"name": name, "claim": self.says.strip() or name, "source": self.source}
+        found = self.look_up(results)
         outcome = self.test(found)
         if outcome is None:
             return row | {"verdict": "not_applicable", "evidence": self._why_not(results)}
@@ -68,6 +85,7 @@ class Claim(Spec):
         if outcome.comparisons > 1:
             evidence += f" (the deciding case of {outcome.comparisons} comparisons)"
         evidence += self._untested(results, found)
+        evidence += "".join(f". {note}" for note in outcome.finding.notes)
         return row | {"verdict": outcome.finding.verdict.name.lower(), "evidence": evidence}
 
     def _untested(self, results: Results, found: Found) -> str:

@@ -17,9 +17,9 @@ class Below(Pairwise):
     #: Whether exact equality fails.
     strict: bool = False
 
-    def compare(self, a: Measured, b: Measured, z: float, evidence: str) -> Finding:
-        finding = less(a, b, z, evidence, strict=self.strict)
+    def compare(self, a: Measured, b: Measured, tail: float, evidence: str) -> Finding:
+        finding = less(a, b, tail, evidence, strict=self.strict)
         if finding.verdict == Verdict.INCONCLUSIVE:
             widened = b.plus(Estimate(self.resolution * abs(b.value)))
-            return finding._replace(verdict=less(a, widened, z, "").verdict)
+            return less(a, widened, tail, evidence)
         return finding

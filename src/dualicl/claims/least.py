@@ -6,7 +6,7 @@ from typing import Annotated, Literal, NamedTuple, Self
 from pydantic import Field, model_validator
 
 from dualicl.claims.base import Claim, Found, Outcome
-from dualicl.claims.shared.logic import Finding, Verdict, at, less, threshold
+from dualicl.claims.shared.logic import Finding, Verdict, at, less, tail_for
 from dualicl.claims.shared.quantity import AnyQuantity, Measured, Quantity, grouped
 from dualicl.core.spec import BadKeyError, suggest
 from dualicl.results.selection import Catalogue, show
@@ -18,6 +18,8 @@ class Race(NamedTuple):
     values: list[Measured]
     #: The positions of those that no other is below, beyond error.
     leaders: list[int]
+    #: On telling the two lowest apart.
+    notes: tuple[str, ...]
 
 
 class Least(Claim):
@@ -54,8 +56,8 @@ class Least(Claim):
         places = [place for place in by_place[0] if all(place in each for each in by_place)]
         # The least is picked from the data, so every pair counts as compared.
         comparisons = len(places) * len(self.among) * (len(self.among) - 1) // 2
-        z = threshold(comparisons)
-        races = {place: _race([each[place] for each in by_place], z) for place in places}
+        tail = tail_for(comparisons)
+        races = {place: _race([each[place] for each in by_place], tail) for place in places}
         if self.along is None:
             findings = [self._wins(race) for race in races.values()]
         else:
@@ -77,7 +79,8 @@ class Least(Claim):
             f"{at(ours)}{self.among[winner]} is {ours.text()}, and the least of the others, "
             f"{self.among[rival]}, is {theirs.text()}"
         )
-        return less(ours, theirs, 0, evidence)._replace(verdict=verdict)
+        margin = (theirs.value - ours.value) / (abs(theirs.value) + abs(ours.value) or 1)
+        return Finding(verdict, margin, evidence, race.notes * (verdict != Verdict.FAILS))
 
     def _moves(self, run: list[Race], along: str) -> Finding:
         steps = list(pairwise(race.leaders for race in run))
@@ -92,17 +95,20 @@ class Least(Claim):
             for race in run
         ]
         place = at(run[0].values[0], without=along)
-        return Finding(
-            verdict, 0.0, f"{place}{'the' if place else 'The'} least is {', then '.join(stops)}"
-        )
+        evidence = f"{place}{'the' if place else 'The'} least is {', then '.join(stops)}"
+        open_notes = (race.notes for race in run if len(race.leaders) > 1)
+        notes = next(open_notes, ()) if verdict == Verdict.INCONCLUSIVE else ()
+        return Finding(verdict, 0.0, evidence, notes)
 
 
 def _place(value: Measured) -> tuple[object, ...]:
     return tuple(value.at.items())
 
 
-def _race(values: list[Measured], z: float) -> Race:
+def _race(values: list[Measured], tail: float) -> Race:
     def beaten(value: Measured) -> bool:
-        return any(less(other, value, z, "").verdict == Verdict.HOLDS for other in values)
+        return any(less(other, value, tail, "").verdict == Verdict.HOLDS for other in values)
 
-    return Race(values, [i for i, value in enumerate(values) if not beaten(value)])
+    leaders = [i for i, value in enumerate(values) if not beaten(value)]
+    first, second, *_ = sorted(values, key=lambda value: (beaten(value), value.value))
+    return Race(values, leaders, less(first, second, tail, "").notes)

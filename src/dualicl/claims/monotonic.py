@@ -4,7 +4,7 @@ from itertools import pairwise
 from typing import Literal
 
 from dualicl.claims.base import Claim, Found, Outcome
-from dualicl.claims.shared.logic import Finding, at, less, threshold
+from dualicl.claims.shared.logic import Finding, at, less, tail_for
 from dualicl.claims.shared.quantity import AnyQuantity, Measured, grouped
 from dualicl.core.spec import BadKeyError
 from dualicl.results.selection import Catalogue, show
@@ -31,10 +31,12 @@ class Monotonic(Claim):
     def test(self, found: Found) -> Outcome | None:
         values = self.averaged(found["of"])
         steps = [step for run in grouped(values, self.along) for step in pairwise(run)]
-        z = threshold(len(steps))
-        return Outcome(min(self._step(a, b, z) for a, b in steps), len(steps)) if steps else None
+        tail = tail_for(len(steps))
+        return Outcome(min(self._step(a, b, tail) for a, b in steps), len(steps)) if steps else None
 
-    def _step(self, a: Measured, b: Measured, z: float) -> Finding:
+    def _step(self, a: Measured, b: Measured, tail: float) -> Finding:
         start, end = (f"{v.text()} at {self.along} = {show(v.at[self.along])}" for v in (a, b))
         evidence = f"{at(a, without=self.along)}{self.of} is {start}, then {end}"
-        return less(a, b, z, evidence) if self.direction == "rises" else less(b, a, z, evidence)
+        return (
+            less(a, b, tail, evidence) if self.direction == "rises" else less(b, a, tail, evidence)
+        )

@@ -3,7 +3,7 @@
 from typing import Literal
 
 from dualicl.claims.base import Claim, Found, Outcome
-from dualicl.claims.shared.logic import Finding, at, both, less, threshold
+from dualicl.claims.shared.logic import Finding, at, both, less, tail_for
 from dualicl.claims.shared.quantity import AnyQuantity, Measured, grouped
 from dualicl.core.spec import NonNegative
 
@@ -24,16 +24,16 @@ class Turns(Claim):
             return None
         # The turning point is picked from the data, so every pair of k counts as compared.
         comparisons = sum(len(curve) * (len(curve) - 1) // 2 for curve in curves)
-        z = threshold(comparisons)
-        return Outcome(min(self._turns(curve, z) for curve in curves), comparisons)
+        tail = tail_for(comparisons)
+        return Outcome(min(self._turns(curve, tail) for curve in curves), comparisons)
 
-    def _turns(self, curve: list[Measured], z: float) -> Finding:
+    def _turns(self, curve: list[Measured], tail: float) -> Finding:
         first, sign = curve[0], 1 if self.shape == "peak" else -1
         mark = first.plus(first.estimate.absolute().times(sign * self.by))
 
         def beyond(inner: Measured, outer: Measured, shown: Measured) -> Finding:
             evidence = f"{shown.text()} at k = {shown.at['k']}"
-            return less(inner.times(sign), outer.times(sign), z, evidence)
+            return less(inner.times(sign), outer.times(sign), tail, evidence)
 
         def turning_at(index: int) -> tuple[int, float, Finding]:
             turn = curve[index]

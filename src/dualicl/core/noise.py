@@ -37,6 +37,12 @@ class Pulls(NamedTuple):
     def variance(self) -> float:
         return float(self.sizes @ self.sizes)
 
+    @property
+    def groups(self) -> int:
+        """How many batches or seeds there are, for each task if there are several."""
+        tasks = len(self.sizes) - self.freedom
+        return int(len(self.sizes) / tasks) if tasks > 0 else 0
+
     def times(self, factor: float) -> "Pulls":
         return Pulls(factor * self.sizes, self.freedom)
 

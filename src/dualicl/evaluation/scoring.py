@@ -1,7 +1,7 @@
 """Scores a predictor on a stream of prompts: every metric's mean at every k."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 
 from dualicl.core.blocks import Block
 from dualicl.core.errors import JobError
@@ -18,10 +18,12 @@ def score(
     references: Mapping[str, Predict],
     seed: int = 0,
     stream: str = "prompts",
+    keep: Callable[[MetricInput], None] | None = None,
 ) -> dict[tuple[str, int], Estimate]:
     """(metric, k) -> estimate. Each reference adds ``gap_to_<name>``, paired prompt by prompt.
 
-    `stream` names the blocks' random numbers, for pairing the estimates with others.
+    `stream` names the blocks' random numbers, for pairing the estimates with others. `keep`
+    is shown every answer.
     """
     totals: dict[tuple[str, int], Moments] = defaultdict(Moments)
     for prompts, clean in blocks:
@@ -36,6 +38,8 @@ def score(
             scored = MetricInput(
                 prompts, position, prediction, clean[position], answers, predict, seed
             )
+            if keep:
+                keep(scored)
             for name, samples in measure_all(metrics, scored):
                 totals[name, k].add(samples)
 

@@ -1,7 +1,9 @@
 """Validates one experiment at every point of its sweep."""
 
 from dataclasses import dataclass, field, replace
-from typing import Any
+from typing import Annotated, Any, Literal
+
+from pydantic import BeforeValidator
 
 from dualicl.bounds.base import Bound
 from dualicl.core.context import Context
@@ -23,6 +25,7 @@ from dualicl.worlds.base import World
 
 #: Bounds and the diagnosis keep a curve for each group.
 MAX_ANALYSED_GROUPS = 4096
+MAX_KEPT_PREDICTIONS = 30_000_000
 
 
 class ExperimentFile(Spec):
@@ -37,6 +40,8 @@ class ExperimentFile(Spec):
     metrics: Any = ()
     bounds: Any = ()
     diagnosis: bool = True
+    #: Further tables to write.
+    keep: Annotated[tuple[Literal["predictions"], ...], BeforeValidator(one_or_many)] = ()
     sweep: dict[str, Any] = {}  # noqa: RUF012
     figures: dict[str, Any] | None = None
     claims: dict[str, Any] | None = None
@@ -61,10 +66,17 @@ class Point:
     references: dict[str, dict[str, Predictor]]
     bounds: dict[str, Bound]
     diagnosed: bool
+    keep: tuple[str, ...] = ()
 
     @property
     def modality(self) -> Modality:
         return MODALITIES[self.world.modality]
+
+    @property
+    def answers(self) -> int:
+        """Of all its predictors, with each seed's final model."""
+        models = sum(len(predictor.trainings()) or 1 for predictor in self.predictors.values())
+        return models * self.prompts.count * len(self.prompts.k)
 
     @property
     def has_centres(self) -> bool:
@@ -105,6 +117,10 @@ def read_experiment(name: str, given: object, context: Context) -> Experiment:
             note = f" (with {describe(labels)})" if labels and points else ""
             raise BadKeyError(error.key, error.cause + note) from None
 
+    if (kept := sum(point.answers for point in points if point.keep)) > MAX_KEPT_PREDICTIONS:
+        raise BadKeyError(
+            "keep", f"{kept:,} predictions are past the limit of {MAX_KEPT_PREDICTIONS:,}"
+        )
     catalogue = _catalogue(points)
     for series in written.published.keys() & catalogue.series.keys():
         raise BadKeyError(f"published.{series}", "a predictor or a bound has the same name")
@@ -155,6 +171,12 @@ def _read_point(labels: dict[str, Label], written: ExperimentFile, context: Cont
         prompts = load("prompts", written.prompts, context)
         if prompts.signature != world.signature:
             raise ValueError(f"these are {prompts.signature}, but the world has {world.signature}")
+    if written.keep:
+        if modality.keeps_answers:
+            raise BadKeyError("keep", "is for numbers: answers.parquet always has those in text")
+        if prompts.form == "statistics":
+            raise BadKeyError("keep", "needs whole sequences, and the prompts' form is statistics")
+        prompts = prompts.model_copy(update={"form": "sequences"})
     context = replace(context, prompts=prompts)
 
     if not written.predictors:
@@ -181,7 +203,8 @@ def _read_point(labels: dict[str, Label], written: ExperimentFile, context: Cont
     has_modes = world.has_posterior and compared["bayes"].offers(TwoModes)
     diagnosed = written.diagnosis and has_modes and prompts.has_statistics
     diagnosed &= world.groups <= MAX_ANALYSED_GROUPS
-    return Point(labels, world, prompts, form, predictors, metrics, references, bounds, diagnosed)
+    parts = predictors, metrics, references, bounds
+    return Point(labels, world, prompts, form, *parts, diagnosed, tuple(set(written.keep)))
 
 
 def _read_list(family: str, given: Any, context: Context) -> list[Any]:

@@ -137,6 +137,8 @@ class _PointJobs:
             "steps": steps,
             "seed": self.settings.seed,
         }
+        if self.point.keep and not steps:
+            params["keep"] = self.point.keep
         if any(p.runs_users_code for p in (params["predictor"], *references.values())):
             # A user's function may sample, and then its answers depend on how it is batched.
             params["batch_size"] = self.settings.evaluation_batch

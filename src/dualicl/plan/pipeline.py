@@ -113,7 +113,8 @@ def plan(study: Study) -> Pipeline:
 def _section(experiment: Experiment, top: Settings) -> Section:
     table, claims = table_job(experiment, top), None
     if experiment.claims:
-        claims = Job("claims", experiment.name, {"claims": experiment.claims}, {"table": table})
+        params = {"claims": experiment.claims, "seed": top.seed}
+        claims = Job("claims", experiment.name, params, {"table": table})
     # A list, since the order of its lines matters and a key ignores that of a mapping.
     about = {"description": experiment.description, "settings": list(settings(experiment).items())}
     return Section(table, figure_jobs(experiment, table), claims, about)

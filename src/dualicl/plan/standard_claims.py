@@ -10,6 +10,8 @@ from dualicl.results.selection import Catalogue
 BOUND_RESOLUTION = 0.1
 #: A predictor counts as Bayes-optimal if its gap is at most this share of the Bayes risk.
 OPTIMAL_GAP = 0.05
+#: No sample can show an error rate of 0, so with class labels this much more is allowed.
+OPTIMAL_ERRORS = 0.01
 
 
 def standard_claims(
@@ -32,13 +34,28 @@ def standard_claims(
                 "right": f"{name}.{bound.metric}",
                 "resolution": BOUND_RESOLUTION,
             }
-    for name in predictors.keys() - {exact} if "risk" in catalogue.series[exact] else ():
-        claims[f"{name}_is_bayes_optimal"] = {
-            "kind": "below",
-            "says": f"{name} is Bayes-optimal here, to within {OPTIMAL_GAP:.0%} of the Bayes risk",
-            "source": "Standard check",
-            "left": f"{name}.gap_to_bayes",
-            "right": {"of": f"{exact}.risk", "times": OPTIMAL_GAP},
-            "mean_over_k": True,
-        }
+    for name in predictors.keys() - {exact}:
+        rule = _by_risk if "risk" in catalogue.series[exact] else _by_error_rate
+        claims[f"{name}_is_bayes_optimal"] = {"source": "Standard check", **rule(name, exact)}
     return claims
+
+
+def _by_risk(name: str, exact: str) -> dict[str, Any]:
+    return {
+        "kind": "below",
+        "says": f"{name} is Bayes-optimal at each k, to within {OPTIMAL_GAP:.0%} of the Bayes risk",
+        "left": f"{name}.gap_to_bayes",
+        "right": {"of": f"{exact}.risk", "times": OPTIMAL_GAP},
+    }
+
+
+def _by_error_rate(name: str, exact: str) -> dict[str, Any]:
+    return {
+        "kind": "close",
+        "says": f"{name} is Bayes-optimal at each k, to within {OPTIMAL_GAP:.0%} of the Bayes "
+        f"error rate plus {OPTIMAL_ERRORS:g}",
+        "left": f"{name}.error_rate",
+        "right": f"{exact}.error_rate",
+        "within": OPTIMAL_GAP,
+        "absolute": OPTIMAL_ERRORS,
+    }

@@ -15,7 +15,11 @@ def run(job: JobContext) -> None:
     for name, stored in sorted(job.params["claims"].items()):
         claim = restore("claims", stored)
         row = claim.judge(name, results)
-        rows.append(row | {"evidence": row["evidence"] + _on_which_model(claim, row, results)})
+        row["evidence"] += _on_which_model(claim, row, results)
+        row["exploratory"] = claim.is_exploratory(row["verdict"], job.params["seed"])
+        if claim.exploratory and not row["exploratory"]:
+            row["evidence"] += ". It was written after the numbers of another seed were seen"
+        rows.append(row)
     tables.write(job.folder, "claims", rows)
 
 

@@ -14,10 +14,13 @@ from dualicl.store import tables
 def run(job: JobContext) -> None:
     swept = job.params["swept"]
     rows: dict[str, list[Row]] = defaultdict(list)
+    kept = []
     for part in job.params["parts"]:
         labels = {"series": part["series"], **part["point"]}
         folder = job.inputs[part["input"]]
         rows["facts"] += [row | labels for row in tables.read(folder, "facts")]
+        if (folder / "predictions.parquet").exists():
+            kept.append((tables.read_table(folder, "predictions"), labels | {"seed": part["seed"]}))
         if part["seed"] is None:
             rows["curves"] += [row | labels for row in tables.read(folder, "scores")]
             rows["answers"] += [row | labels for row in tables.read(folder, "answers")]
@@ -40,6 +43,8 @@ def run(job: JobContext) -> None:
         row | {"table": name} for name in PAIRED for row in rows[name] if row.get("noise")
     ]
     rows["geometry"] = [row for given in job.params["geometry"] for row in _geometry(**given)]
+    if kept:
+        tables.write_joined(job.folder, "predictions", kept, swept)
     for name, content in rows.items():
         if content or name == "curves":
             tables.write(job.folder, name, content, swept, {"series": job.params["series"]})

@@ -50,9 +50,16 @@ COLUMNS: dict[str, dict[str, Any]] = {
     "loss": {**_RUN, "loss": _REAL},
     "facts": {"series": _TEXT, "name": _TEXT, "value": _REAL, "stderr": _REAL, "text": _TEXT},
     "geometry": {"point": _TEXT, "part": _TEXT, "coordinates": pa.list_(_REAL)},
-    "claims": dict.fromkeys(
-        ("claim", "source", "verdict", "evidence", "experiment", "name"), _TEXT
-    ),
+    "claims": dict.fromkeys(("claim", "source", "verdict", "evidence", "experiment", "name"), _TEXT)
+    | {"exploratory": pa.bool_()},
+    "predictions": {
+        "series": _TEXT,
+        "seed": _INTEGER,
+        "prompt": _INTEGER,
+        "k": _INTEGER,
+        "prediction": _REAL,
+        "clean": _REAL,
+    },
 }
 COLUMNS["averages"] = COLUMNS["snapshots"]
 VERSION = 1
@@ -70,12 +77,37 @@ def write(
         key: pa.array([row.get(key) for row in rows], kind) for key, kind in COLUMNS[name].items()
     }
     columns |= {key: pa.array([row[key] for row in rows]) for key in swept}
+    _save(folder, name, pa.table(columns), swept, about)
+
+
+def write_joined(
+    folder: Path, name: str, parts: Sequence[tuple[pa.Table, Row]], swept: Sequence[str] = ()
+) -> None:
+    """For tables too long to be lists of rows: each part, with values that all its rows share."""
+    kinds = COLUMNS[name] | {key: pa.array([row[key] for _, row in parts]).type for key in swept}
+
+    def whole(table: pa.Table, shared: Row) -> pa.Table:
+        return pa.table(
+            {
+                key: table[key].cast(kind)
+                if key in table.column_names and key not in shared
+                else pa.repeat(pa.scalar(shared.get(key), kind), len(table))
+                for key, kind in kinds.items()
+            }
+        )
+
+    _save(folder, name, pa.concat_tables(whole(*part) for part in parts), swept, None)
+
+
+def _save(
+    folder: Path, name: str, table: pa.Table, swept: Sequence[str], about: Mapping[str, Any] | None
+) -> None:
     metadata = {
         "dualicl.format": f"{name}/{VERSION}",
         "dualicl.about": json.dumps({"swept": list(swept), **(about or {})}, sort_keys=True),
     }
     with replacing(folder / f"{name}.parquet") as scratch:
-        pq.write_table(pa.table(columns, metadata=metadata), scratch)
+        pq.write_table(table.replace_schema_metadata(metadata), scratch)
 
 
 def score_rows(estimates: Mapping[tuple[str, int], Any]) -> list[Row]:

@@ -1,16 +1,16 @@
 """Three-valued logic over noisy comparisons.
 
-A comparison is decided when its margin exceeds z standard errors, with z set by Bonferroni's
-inequality over all of a claim's comparisons. A margin is an `Estimate`, and so has its error.
+A comparison is decided when its margin is beyond the reach of its error. The chance of a wrong
+decision is shared out over all of a claim's comparisons, by Bonferroni's inequality.
 """
 
 import math
 from collections.abc import Iterable
 from enum import IntEnum
-from statistics import NormalDist
 from typing import NamedTuple
 
 from dualicl.claims.shared.quantity import Measured
+from dualicl.claims.shared.sample_size import what_would_decide
 from dualicl.core.estimate import Estimate
 from dualicl.results.selection import describe
 
@@ -18,6 +18,7 @@ from dualicl.results.selection import describe
 ERROR_PER_CLAIM = 0.01
 #: Two numbers that differ by less than this share are equal.
 ROUNDING = 1e-12
+RARE = "A few rare prompts carry these numbers, so both value and error may be too low"
 
 
 class Verdict(IntEnum):
@@ -30,27 +31,41 @@ class Finding(NamedTuple):
     """Findings order by verdict and then margin, so `min` is "and" and `max` is "or"."""
 
     verdict: Verdict
-    #: Relative to the sizes compared; it picks the case that the evidence quotes.
+    #: It picks the case that the evidence quotes: relative to the sizes compared or, if that is
+    #: inconclusive, to the error.
     margin: float
     evidence: str
+    #: Further sentences: what would decide it, and whether its error can be trusted.
+    notes: tuple[str, ...] = ()
 
 
-def threshold(comparisons: int) -> float:
-    return -NormalDist().inv_cdf(ERROR_PER_CLAIM / (2 * max(comparisons, 1)))
+def tail_for(comparisons: int) -> float:
+    """The chance, in each direction, that error decides one of so many comparisons."""
+    return ERROR_PER_CLAIM / (2 * max(comparisons, 1))
 
 
-def decide(found: Estimate, z: float, size: float, *, strict: bool = True) -> Verdict:
+def positive(
+    margin: Estimate, tail: float, size: float, evidence: str, *, strict: bool = True
+) -> Finding:
     """Whether a margin between numbers of this `size` is positive. A tie counts unless `strict`."""
-    margin, error = (0.0 if abs(p) <= ROUNDING * size else p for p in (found.value, found.stderr))
-    if margin > z * error or (margin == error == 0 and not strict):
-        return Verdict.HOLDS
-    return Verdict.FAILS if margin < -z * error or error == 0 else Verdict.INCONCLUSIVE
+    value, error = (0.0 if abs(p) <= ROUNDING * size else p for p in (margin.value, margin.stderr))
+    reach, notes = margin.noise.reach(tail) if error else 0.0, (RARE,) * margin.rare
+    if error and abs(value) <= reach:
+        advice = what_would_decide(margin, tail)
+        return Finding(Verdict.INCONCLUSIVE, value / reach, evidence, (advice, *notes))
+    verdict = Verdict.HOLDS if value > 0 or (value == 0 and not strict) else Verdict.FAILS
+    return Finding(verdict, margin.value / (size or math.inf), evidence, notes)
 
 
-def less(a: Measured, b: Measured, z: float, evidence: str, *, strict: bool = True) -> Finding:
+def less(a: Measured, b: Measured, tail: float, evidence: str, *, strict: bool = True) -> Finding:
     margin, size = b.estimate.minus(a.estimate), abs(a.value) + abs(b.value)
-    verdict = decide(margin, z, size, strict=strict)
-    return Finding(verdict, margin.value / (size or math.inf), evidence)
+    return positive(margin, tail, size, evidence, strict=strict)
+
+
+def within(gap: Estimate, tolerance: Estimate, tail: float, size: float, evidence: str) -> Finding:
+    """Each side is tested, as the two margins can have different errors."""
+    margins = tolerance.minus(gap), tolerance.plus(gap)
+    return min(positive(margin, tail, size, evidence, strict=False) for margin in margins)
 
 
 def both(findings: Iterable[Finding]) -> Finding:

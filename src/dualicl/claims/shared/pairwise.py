@@ -1,7 +1,7 @@
 """The base of claims that compare two quantities, wherever both have a value."""
 
 from dualicl.claims.base import Claim, Found, Outcome
-from dualicl.claims.shared.logic import Finding, at, threshold
+from dualicl.claims.shared.logic import Finding, at, tail_for
 from dualicl.claims.shared.quantity import AnyQuantity, Measured, means_over_k, paired
 
 
@@ -9,10 +9,10 @@ class Pairwise(Claim):
     left: AnyQuantity
     right: AnyQuantity
 
-    def compare(self, a: Measured, b: Measured, z: float, evidence: str) -> Finding:
+    def compare(self, a: Measured, b: Measured, tail: float, evidence: str) -> Finding:
         raise NotImplementedError
 
-    def test(self, found: Found) -> Outcome | None:
+    def pairs(self, found: Found) -> list[tuple[Measured, Measured]]:
         left, right = found["left"], found["right"]
         if self.mean_over_k:
             if self.left.k is None and self.right.k is None:
@@ -20,9 +20,12 @@ class Pairwise(Claim):
                 shared = paired(left, right)
                 left, right = ([*{id(p[i]): p[i] for p in shared}.values()] for i in (0, 1))
             left, right = means_over_k(left), means_over_k(right)
-        pairs = paired(left, right)
-        z = threshold(len(pairs))
-        findings = [self.compare(a, b, z, self._quote(a, b)) for a, b in pairs]
+        return paired(left, right)
+
+    def test(self, found: Found) -> Outcome | None:
+        pairs = self.pairs(found)
+        tail = tail_for(len(pairs))
+        findings = [self.compare(a, b, tail, self._quote(a, b)) for a, b in pairs]
         return Outcome(min(findings), len(pairs)) if pairs else None
 
     def _quote(self, a: Measured, b: Measured) -> str:
@@ -31,4 +34,8 @@ class Pairwise(Claim):
         sides = ((self.left, a), (self.right, b))
         measured = " and ".join(f"{q} is {value.text(digits)}" for q, value in sides if q.of)
         constants = "".join(f", against {value.text(digits)}" for q, value in sides if not q.of)
-        return at(a, b) + measured + ", averaged over k" * self.mean_over_k + constants
+        text = at(a, b) + measured + ", averaged over k" * self.mean_over_k + constants
+        gap = a.estimate.minus(b.estimate)
+        if a.estimate.stderr and b.estimate.stderr:  # the two errors do not tell the gap's
+            text += f", a difference of {gap.value:.3g} ± {gap.stderr:.2g}"
+        return text

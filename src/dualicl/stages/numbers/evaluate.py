@@ -3,9 +3,11 @@
 from typing import Any
 
 from dualicl.evaluation.scoring import score
+from dualicl.metrics.base import MetricInput
 from dualicl.predictors.base import Predict
 from dualicl.stages.base import JobContext, restore
 from dualicl.stages.evaluate import setup_of
+from dualicl.stages.numbers.predictions import prediction_rows
 from dualicl.stages.shared.stored_prompts import stored_blocks, stored_stream
 from dualicl.store import tables
 from dualicl.training.layout import weights_path
@@ -19,7 +21,12 @@ def run(job: JobContext) -> dict[str, Any]:
         weights = weights_path(job.inputs[model], step) if model in job.inputs else None
         return restore("predictors", stored).build(setup_of(job)._replace(weights=weights))
 
-    rows = []
+    rows, kept = [], []
+
+    def keep(scored: MetricInput) -> None:
+        if params.get("keep"):
+            kept.append(prediction_rows(scored, metrics))
+
     for step in params["steps"] or [None]:
         predict = build(params["predictor"], "model", step)
         references = {
@@ -29,7 +36,9 @@ def run(job: JobContext) -> dict[str, Any]:
             for name, stored in params["references"].items()
         }
         blocks, stream = stored_blocks(job.inputs["data"]), stored_stream(job.inputs["data"])
-        estimates = score(blocks, predict, metrics, references, params["seed"], stream)
+        estimates = score(blocks, predict, metrics, references, params["seed"], stream, keep)
         rows += [row | {"step": step} for row in tables.score_rows(estimates)]
     tables.write(job.folder, "scores", rows)
+    if kept:
+        tables.write_joined(job.folder, "predictions", [(table, {}) for table in kept])
     return {"device": getattr(predict, "device_name", "cpu")}

@@ -1,0 +1,56 @@
+"""How many prompts or seeds would decide a comparison, if its margin stays as it was measured."""
+
+import math
+
+from dualicl.core.estimate import Estimate
+from dualicl.core.noise import Noise, Pulls, Scatter
+
+#: The chance that the advised run is still inconclusive.
+MISS = 0.2
+MAX_SEEDS = 1000
+
+
+def what_would_decide(margin: Estimate, tail: float) -> str:
+    """A sentence, without its full stop."""
+    is_tie = abs(margin.value) < margin.stderr
+    room = max(abs(margin.value), margin.stderr)
+    noise = margin.noise
+    have = max((scatter.seeds.groups for scatter in noise.streams.values()), default=0)
+
+    def needed(more_prompts: float, seeds: int) -> float:
+        grown = _grown(noise, more_prompts, seeds / have if have else 1)
+        return grown.reach(tail) + grown.reach(MISS)
+
+    # The seeds get half of the variance that there is room for, and the prompts the rest.
+    seeds = have
+    while have and seeds < MAX_SEEDS and needed(math.inf, seeds) > room / math.sqrt(2):
+        seeds += 1 + seeds // 10
+    factor = 1.0
+    while factor < 1e9 and needed(factor, seeds) > room:
+        factor *= 1.1
+    prompts = f"{_rounded(factor * margin.n):,} prompts" if margin.n else ""
+    wanted = [prompts or f"{_rounded(factor):,} times the prompts"] * (factor > 1)
+    wanted += [f"{seeds} seeds"] * (seeds > have)
+    if is_tie:
+        return f"This may be a tie: deciding it would take at least {' and '.join(wanted)}"
+    return f"About {' and '.join(wanted)} would decide it"
+
+
+def _grown(noise: Noise, prompts: float, seeds: float) -> Noise:
+    """The noise that so many times the prompts and seeds would leave."""
+
+    def with_more_seeds(pulls: Pulls) -> Pulls:
+        return Pulls(pulls.sizes / math.sqrt(seeds), (pulls.freedom + 1) * seeds - 1)
+
+    shrink = 1 / math.sqrt(prompts)
+    streams = {
+        name: Scatter(s.prompts.times(shrink), with_more_seeds(s.seeds), with_more_seeds(s.overlap))
+        for name, s in noise.streams.items()
+    }
+    return Noise(streams, noise.unpaired * shrink, noise.unseen / prompts)
+
+
+def _rounded(count: float) -> int:
+    """Up, to two digits."""
+    unit = 10 ** max(0, math.floor(math.log10(count)) - 1)
+    return math.ceil(count / unit) * unit
