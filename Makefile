@@ -62,6 +62,7 @@ bench: install-llm
 	$(VENV_PYTHON) benchmarks/engine.py
 	$(VENV_PYTHON) benchmarks/predict.py
 	$(VENV_PYTHON) benchmarks/overhead.py
+	$(VENV_PYTHON) benchmarks/intervals.py
 	$(VENV_PYTHON) benchmarks/training.py $(ARGS)
 
 # Pins the newest versions that pyproject.toml allows, with torch held at the tested one.

@@ -7,7 +7,8 @@ _missed: list[str] = []
 
 def report(name: str, value: float, at_least: float = -math.inf, at_most: float = math.inf) -> None:
     met = at_least <= value <= at_most
-    target = f"at least {at_least:g}" if at_most == math.inf else f"at most {at_most:g}"
+    limits = (("at least", at_least), ("at most", at_most))
+    target = ", ".join(f"{word} {limit:g}" for word, limit in limits if math.isfinite(limit)) + " "
     print(
         f"  {name:<36}{value:>10.4g}   target: {target:<16}{'met' if met else 'MISSED'}", flush=True
     )

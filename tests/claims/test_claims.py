@@ -5,7 +5,9 @@ import pytest
 from examples import planned, study
 
 from dualicl.core.errors import StudyError
+from dualicl.core.estimate import mean_over_seeds
 from dualicl.core.loader import kinds, load
+from dualicl.core.moments import Moments
 from dualicl.results.selection import Results
 
 
@@ -150,6 +152,25 @@ def test_seeds_and_snapshots():
     assert judge(FALLS | {"along": "progress"}, **tables)["verdict"] == "holds"
     early = {"of": "a.risk", "progress": "1/3"}
     assert judge(BELOW | {"left": early, "right": "a.risk"}, **tables)["verdict"] == "fails"
+
+
+def test_advice_names_seeds_where_they_are_the_limit_and_warns_of_a_tie():
+    def evidence(luck, limit):
+        moments, noise = [Moments() for _ in luck], np.random.default_rng(0).normal(size=6400)
+        for each, shift in zip(moments, luck, strict=True):
+            each.add(noise - noise.mean() + shift)
+        row = curve("a", [0])[0] | mean_over_seeds([m.estimate("s") for m in moments]).row()
+        return judge(BELOW | {"right": limit}, [row])["evidence"]
+
+    # With 7 seeds of sd 1, (t at 0.005 + t at 0.2) / √7 = 1.74 is first below 2.5 / √2.
+    assert evidence([-1, 0, 1], 2.5).endswith(". About 7 seeds would decide it")
+    assert "prompts would decide it" in evidence([0, 0, 1e-5], 0.02)
+    assert "This may be a tie" in evidence([0, 0, 1e-5], 0.001)
+
+
+def test_a_verdict_says_when_rare_prompts_carry_it():
+    assert "rare" not in judge(BELOW | {"right": 2}, curve("a", [1]))["evidence"]
+    assert "rare" in judge(BELOW | {"right": 2}, curve("a", [1], rare=True))["evidence"]
 
 
 def test_exact_facts_and_failed_conditions():

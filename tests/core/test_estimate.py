@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from dualicl.core.estimate import Estimate, mean_over_k, mean_over_tasks
+from dualicl.core.estimate import Estimate, mean_over_k
 
 A, B = Estimate(2.0, 0.002), Estimate(5.0, 0.007)
 OPERATIONS = {
@@ -29,7 +29,3 @@ def test_the_error_is_that_of_the_least_favourable_correlation(name):
     spreads = [on_draws(*repeats(correlation)).std() for correlation in np.linspace(-1, 1, 9)]
     assert found.value == pytest.approx(on_draws(A.value, B.value))
     assert found.stderr == pytest.approx(max(spreads), rel=1e-4)
-
-
-def test_tasks_are_independent():
-    assert mean_over_tasks([A, B]).stderr == pytest.approx((sum(repeats(0)) / 2).std())

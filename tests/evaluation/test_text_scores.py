@@ -5,6 +5,7 @@ import pytest
 from sklearn.metrics import f1_score
 
 from dualicl.core.episodes import Answer, Case, Episode, Item, Layout, TextPrediction
+from dualicl.core.estimate import mean_over_tasks
 from dualicl.core.loader import load
 from dualicl.evaluation.text_scoring import Answered, clustered, score_answers
 from dualicl.metrics.macro_f1 import macro_f1_parts
@@ -26,22 +27,33 @@ def test_macro_f1_and_its_jackknife_error(seed):
     assert parts.var(ddof=1) / 15 == pytest.approx(14 * np.var(left_out))
 
 
+def numbered(seeds, queries, shared):
+    """Each sample's query and seed."""
+    query = np.arange(seeds * queries)
+    return query % queries if shared else query, np.repeat(range(seeds), queries)
+
+
 @pytest.mark.parametrize("shared", [False, True])
 @pytest.mark.parametrize("between_seeds", [0.0, 0.7])
-def test_the_standard_error_matches_the_spread_of_repeated_studies(shared, between_seeds):
-    rng, seeds, queries = np.random.default_rng(0), 8, 20
-    estimates = []
-    for _ in range(1500):
-        difficulty = rng.normal(size=(1 if shared else seeds, queries))
-        values = difficulty + between_seeds * rng.normal(size=(seeds, 1))
-        values = values + 0.3 * rng.normal(size=(seeds, queries))
-        estimates.append(clustered(list(values), difficulty.size))
-    stated = np.sqrt(np.mean([estimate.stderr**2 for estimate in estimates]))
-    assert 0.93 < stated / np.std([estimate.value for estimate in estimates]) < 1.2
+def test_errors_match_the_spread_of_repeated_studies(shared, between_seeds):
+    rng, (query, seed) = np.random.default_rng(0), numbered(8, 20, shared)
+    found = {"plain": [], "paired": [], "tasks": []}
+    for _ in range(500):
+        common = rng.normal(size=160)[query] + between_seeds * rng.normal(size=8)[seed]
+        a, b = (
+            clustered(common + 0.3 * rng.normal(size=160), query, seed, "one") for _ in range(2)
+        )
+        other = clustered(2 * rng.normal(size=160)[query], query, seed, "other")
+        found["plain"].append(a), found["paired"].append(a.minus(b))
+        found["tasks"].append(mean_over_tasks([a, other]))
+    for estimates in found.values():
+        stated = np.sqrt(np.mean([estimate.stderr**2 for estimate in estimates]))
+        assert 0.9 < stated / np.std([estimate.value for estimate in estimates]) < 1.25
+        assert np.mean([abs(e.value) < e.noise.reach(0.025) for e in estimates]) > 0.92
 
 
 def test_a_perfect_score_still_has_an_error_bar():
-    assert clustered([np.ones(10), np.ones(10)], 20).stderr > 0.05
+    assert clustered(np.ones(20), *numbered(2, 10, False), "one").stderr > 0.05
 
 
 def metrics(*kinds):
@@ -71,6 +83,7 @@ def test_tasks_weigh_alike_and_a_long_prompt_takes_its_cell_out():
     assert values["retrieval_error_rate", 1] == (0.75 + 0.5) / 2
     assert (values["unparsable_on_b", 1], values["too_long_on_b", 2]) == (0.5, 0.5)
     assert values["accuracy_on_a", 2] == 1
+    assert values["unparsable_on_a", 2] == 0 < scores["unparsable_on_a", 2].stderr
     assert not {("accuracy", 2), ("accuracy_on_b", 2)} & values.keys()
 
 
@@ -96,3 +109,20 @@ def test_a_gap_is_paired_and_needs_every_prompt_of_both_sides_to_fit():
     values = {key: estimate.value for key, estimate in scores.items()}
     assert values == {("gap_to_b", 1): 0.75, ("gap_to_c", 1): 0, ("gap_to_c", 2): 0}
     assert scores["gap_to_c", 1].stderr > 0.2  # four queries do not show that two models agree
+
+
+def test_conditions_are_paired_if_they_share_their_queries_in_whatever_words():
+    def accuracy(wording, names, order):
+        classes = [(n * n // 3) % 2 for n in order]
+        queries = tuple(
+            Item(f"{wording} {n}", names[c], names) for n, c in zip(order, classes, strict=True)
+        )
+        answers = [Answer(q.output if n % 3 else "") for n, q in zip(order, queries, strict=True)]
+        case = Case(Episode("a", 0, Layout(), (), queries), 1)
+        return score_answers([Answered(case, TextPrediction(answers))], metrics("accuracy"))[
+            "accuracy", 1
+        ]
+
+    plain = accuracy("text", ("no", "yes"), range(400))
+    assert plain.minus(accuracy("review", ("foo", "bar"), range(400))).stderr < 0.01
+    assert plain.minus(accuracy("text", ("no", "yes"), range(1, 401))).stderr > 0.02

@@ -99,7 +99,9 @@ def clustered(values: Floats, query: Array, seed: Array, stream: str) -> Estimat
     def pulls(groups: Array) -> Pulls:
         return Pulls.of_sums(np.bincount(np.unique(groups, return_inverse=True)[1], deviations), n)
 
-    batch, seeds = query % BATCHES, seed % BATCHES
+    # Shuffled, since a file's queries may be sorted or take turns.
+    batch = np.random.default_rng(0).permutation(query.max() + 1)[query] % BATCHES
+    seeds = seed % BATCHES
     scatter = Scatter(pulls(batch), pulls(seeds), pulls(seeds * BATCHES + batch))
     is_share = np.isin(values[counted], (0, 1)).all()
     unseen = unseen_share(len(np.unique(query[counted]))) if is_share else 0.0

@@ -54,8 +54,8 @@ class OwnPosterior(FunctionPredictor):
         if flaw:
             raise UserCodeError(
                 f"{self.name} is not the posterior of {self.world.target}.sample: at k = {flaw.k}, "
-                f"blending it with {flaw.towards} lowers its risk by {flaw.saving:.0%} on {count:,} "
-                "prompts from that sampler. Correct it, or rename it and use it as a python predictor"
+                f"blending it with {flaw.towards} lowers its risk by {flaw.saving:.0%} on "
+                f"{count:,} prompts from that sampler. Correct it, or make it a python predictor"
             )
 
 
