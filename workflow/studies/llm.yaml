@@ -124,6 +124,7 @@ experiments:
       bounded_efficacy_with_one_digit:
         <<: *retrieves_then_learns
         source: After Lin & Lee's Table 1
+        exploratory: {seed: 0}
         says: With a plus sign and one digit, the error against a + b falls and then rises.
         where: {world.digits: 1}
         needs_scale: *other_operator
@@ -398,6 +399,7 @@ experiments:
     claims:
       recognition_works:
         source: Pan et al. (2023)
+        exploratory: {seed: 0}
         says: With random labels in a natural template, the macro-F1 is above that of guessing.
         kind: below
         left: chance.macro_f1

@@ -199,6 +199,7 @@ experiments:
         left: plain.accuracy
       chan_lstm_trains: &chan_trains
         source: A control, since an untrained model is at chance too
+        exploratory: {seed: 0}
         says: With few classes, the LSTM's in-weights accuracy is above 75%.
         kind: below
         where: {prompts.kind: in_weights, world.classes: *chan_few}
@@ -206,6 +207,7 @@ experiments:
         right: gated.accuracy
       chan_rnn_trains:
         <<: *chan_trains
+        exploratory: {seed: 0}
         says: With few classes, the RNN's in-weights accuracy is above 75%.
         right: plain.accuracy
 

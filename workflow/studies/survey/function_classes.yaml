@@ -243,6 +243,7 @@ experiments:
         smoke: null
         laptop:
           source: Garg et al.
+          exploratory: {seed: 0}
           says: At d / 2 examples its normalised risk is within 0.05 of Lasso's.
           kind: close
           left: net.normalised_risk

@@ -71,6 +71,7 @@ experiments:
     claims:
       ginc_bayes_rises: &ginc_rises
         source: Xie et al.
+        exploratory: {seed: 0}
         says: The smoothed posterior is more accurate with the most examples than with none.
         kind: below
         where: {paper: {prompts.example_length: 3}}
@@ -78,6 +79,7 @@ experiments:
         right: {of: bayes.accuracy, k: &ginc_most {laptop: 15, paper: 64}}
       ginc_transformer_rises: &ginc_transformer_rises
         <<: *ginc_rises
+        exploratory: {seed: 0}
         says: On GINC, the transformer is more accurate with the most examples than with none.
         where: &ginc_as_published
           laptop: {world.jumps: 0}
@@ -86,6 +88,7 @@ experiments:
         right: {of: transformer.accuracy, k: *ginc_most}
       ginc_lstm_rises: &ginc_lstm_rises
         <<: *ginc_rises
+        exploratory: {seed: 0}
         says: On GINC, the LSTM is more accurate with the most examples than with none.
         where: *ginc_as_published
         left: {of: recurrent.accuracy, k: 0}
@@ -96,6 +99,7 @@ experiments:
         laptop:
           <<: *ginc_transformer_rises
           source: Xie et al., Theorem 1
+          exploratory: {seed: 0}
           says: With jumps, the transformer gains from the examples.
           where: {world.jumps: 0.05}
       ginc_lstm_rises_with_jumps:
@@ -104,10 +108,12 @@ experiments:
         laptop:
           <<: *ginc_lstm_rises
           source: Xie et al., Theorem 1
+          exploratory: {seed: 0}
           says: With jumps, the LSTM gains from the examples.
           where: {world.jumps: 0.05}
       ginc_lstm_leads:
         source: Xie et al.
+        exploratory: {seed: 0}
         says: With the most examples the LSTM beats the transformer (published for ten tokens).
         kind: below
         where: {paper: {prompts.example_length: 10}}
@@ -140,6 +146,7 @@ experiments:
         absolute: 0.05
       ginc_one_concept_is_learnt:
         source: A control, since an untrained model is flat too
+        exploratory: {seed: 0}
         says: That model is within 5 points of its own world's posterior.
         kind: close
         where: {laptop: {world.concepts: 1}, smoke: {}}

@@ -96,6 +96,7 @@ experiments:
         mean_over_k: true
       moves_to_ridge:
         source: Raventós et al.
+        exploratory: {seed: 0}
         says: The gap to ridge falls at each of the pool's first three enlargements.
         kind: monotonic
         of: net.gap_to_ridge
@@ -146,6 +147,7 @@ experiments:
     claims:
       training_leaves_ridge: &raventos_longer
         source: Raventós et al.
+        exploratory: {seed: 0}
         says: With a small pool, the longer run ends further from ridge.
         kind: monotonic
         of: net.gap_to_ridge
@@ -155,11 +157,13 @@ experiments:
         mean_over_k: true
       training_nears_ridge:
         <<: *raventos_longer
+        exploratory: {seed: 0}
         says: With a large pool, it ends nearer to ridge.
         direction: falls
         where: {world.pool.size: *raventos_large}
       training_leaves_the_pool:
         <<: *raventos_longer
+        exploratory: {seed: 0}
         says: With a large pool, it also ends further from the pool's posterior.
         of: net.gap_to_bayes
         where: {world.pool.size: *raventos_large}

@@ -117,6 +117,7 @@ experiments:
         smoke: null
         laptop:
           source: Akyürek et al., the phases by depth
+          exploratory: {seed: 0}
           says: With one layer, it is nearer to the best gradient step than to least squares, either ridge, or answering 0.
           kind: least
           among: [net.mspd_to_least_squares, net.mspd_to_ridge_1/10, net.mspd_to_ridge_1/2,
@@ -279,6 +280,7 @@ experiments:
     claims:
       weights_come_late:
         source: Akyürek et al., probing
+        exploratory: {seed: 0}
         says: The weights are read better from the last layer than from the first.
         kind: below
         left: &akyurek_last_w
@@ -287,6 +289,7 @@ experiments:
         where: &akyurek_ordinary {world.kind: linear_functions}
       mlp_beats_linear:
         source: Akyürek et al., probing
+        exploratory: {seed: 0}
         says: In the last layer, an MLP reads the weights better than a linear map.
         kind: below
         left: *akyurek_last_w
@@ -297,6 +300,7 @@ experiments:
         smoke: null
         laptop:
           source: Akyürek et al., the control task
+          exploratory: {seed: 0}
           says: The last layer holds the weights better than the control network's does.
           kind: below
           left: {of: *akyurek_last_w, where: *akyurek_ordinary}
@@ -305,6 +309,7 @@ experiments:
         smoke: null
         laptop:
           source: Akyürek et al., the control task
+          exploratory: {seed: 0}
           says: The middle layer holds X'y better than the control network's does.
           kind: below
           left:
