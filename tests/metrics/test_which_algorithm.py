@@ -51,7 +51,7 @@ def both_weights(x, y, k):
 
 def assert_is_mean_of(estimate, samples):
     expected = samples.mean(), samples.std(ddof=1) / len(samples) ** 0.5, len(samples)
-    assert estimate[:3] == pytest.approx(expected, rel=1e-8)
+    assert (estimate.value, estimate.stderr, estimate.n) == pytest.approx(expected, rel=1e-8)
 
 
 def test_spd_and_its_mean_over_the_underdetermined_k():
