@@ -1,10 +1,10 @@
 """A block of prompts as predictors see it: whole sequences, or only their statistics."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from dualicl.core.records import Array, Sample
+from dualicl.core.records import Array, Floats, Sample
 from dualicl.core.sufficient import Statistics, prefix_statistics
 
 
@@ -27,26 +27,39 @@ class Sequences:
 
 @dataclass(frozen=True)
 class Summaries:
-    """Prompts reduced to their sufficient statistics, one entry per k."""
+    """Prompts reduced to their sufficient statistics, which `at` gives for each of the k."""
 
     ks: tuple[int, ...]
-    entries: Sequence[Statistics]
+    at: Callable[[int], Statistics]
     first: int = 0
 
     def statistics(self) -> Iterator[Statistics]:
-        return iter(self.entries)
+        return map(self.at, self.ks)
 
     def query(self, index: int) -> Array:
-        return self.entries[index].query
+        return self.at(self.ks[index]).query
 
 
 Prompts = Sequences | Summaries
+
+
+class Design(NamedTuple):
+    """How a block of a designed sample was drawn. Like the clean labels, no predictor sees it."""
+
+    #: For each k, what each prompt counts for, since the tails are drawn more than they occur.
+    weights: Sequence[Floats]
+    #: The query is N(mu, sd_x²), whatever the examples are, and its clean label is w·x.
+    mu: Floats  # (d, prompts)
+    sd_x: Floats  # (d,)
+    w: Floats  # (d, prompts)
 
 
 class Block(NamedTuple):
     prompts: Prompts
     #: The queries' clean labels: ``clean[index]`` belongs to ``prompts.ks[index]``.
     clean: Sequence[Array]
+    #: None if the prompts are independent draws.
+    design: Design | None = None
 
 
 def sequence_block(sample: Sample, ks: tuple[int, ...], first: int = 0) -> Block:

@@ -9,6 +9,10 @@ from dualicl.core.estimate import Estimate
 from dualicl.core.noise import BATCHES, Noise, Pulls, Scatter, unseen_share
 from dualicl.core.records import Array, Floats
 
+#: A mean is `rare` if one prompt lies this many standard deviations out, holds this share of the
+#: squared deviations, and moves the mean by this share of itself.
+RARE_DEVIATIONS, RARE_SQUARES, RARE_PULL = 10, 0.1, 1e-3
+
 
 @dataclass
 class Moments:
@@ -18,35 +22,58 @@ class Moments:
     """
 
     n: int = 0
-    mean: float = 0.0
+    mean: float = 0.0  # of the samples as they are
     squares: float = 0.0  # about the mean
-    sums: Floats = field(default_factory=lambda: np.zeros(BATCHES))  # of each batch, about the mean
+    #: Of each batch: the sum of its samples less their controls, about `mean`; and its weight.
+    sums: Floats = field(default_factory=lambda: np.zeros(BATCHES))
+    masses: Floats = field(default_factory=lambda: np.zeros(BATCHES))
+    #: The square of what single samples add to `sums`: its total, and its largest.
+    pulls: float = 0.0
+    largest: float = 0.0
     is_share: bool = False
+    is_designed: bool = False
 
-    def add(self, samples: Array) -> None:
-        self.is_share = samples.dtype == bool
-        count = len(samples)
-        mean = float(np.add.reduce(samples)) / count
+    def add(
+        self, samples: Array, weights: Floats | None = None, control: Floats | None = None
+    ) -> None:
+        """Samples with `weights` are of a designed sample, where only the batches are independent.
+
+        Their `control` has the mean 0. It is taken off the mean, but not off the spread.
+        """
+        self.is_share, self.is_designed = samples.dtype == bool, weights is not None
+        weights = np.ones(len(samples)) if weights is None else weights
+        masses = _by_batch(weights, self.n)
+        before, mass = float(self.masses.sum()), float(np.add.reduce(weights))
+        mean = float(np.add.reduce(weights * samples)) / mass
         centred = samples - mean
-        shift = mean - self.mean
-        total = self.n + count
-        self.squares += float(centred @ centred) + shift * shift * self.n * count / total
-        before, after = _sizes(self.n), _sizes(total)
-        self.sums += _by_batch(centred, self.n) + shift * (after * self.n / total - before)
-        self.mean += shift * count / total
-        self.n = total
+        pulls = weights * centred
+        shift, share = mean - self.mean, mass / (before + mass)
+        self.squares += float(pulls @ centred) + shift * shift * before * share
+        if control is not None:
+            pulls -= weights * control
+        self.sums += _by_batch(pulls, self.n) + shift * ((1 - share) * masses - share * self.masses)
+        self.pulls += float(pulls @ pulls)
+        self.largest = max(self.largest, float(pulls.max()), -float(pulls.min()))
+        self.mean += shift * share
+        self.masses += masses
+        self.n += len(samples)
 
     def estimate(self, stream: str = "") -> Estimate:
         """It is paired with those of the same `stream`, if that is named."""
-        sd = math.sqrt(self.squares / (self.n - 1))
+        mass = float(self.masses.sum())
+        sd = math.sqrt(self.squares / mass * self.n / (self.n - 1))
+        correction = float(self.sums.sum()) / mass if self.is_designed else 0.0
+        pulls = Pulls.of_sums((self.sums - correction * self.masses)[: self.n], mass)
+        error = math.sqrt(pulls.variance) if self.is_designed else sd / math.sqrt(self.n)
         unseen = unseen_share(self.n) if self.is_share else 0.0
-        pulls = Pulls.of_sums(self.sums[: self.n], self.n)
         pieces = Noise({stream: Scatter(pulls)}, unseen=unseen) if stream else None
-        return Estimate(self.mean, math.hypot(sd / math.sqrt(self.n), unseen), self.n, sd, pieces)
+        value = self.mean + correction
+        return Estimate(value, math.hypot(error, unseen), self.n, sd, pieces, self._is_rare(value))
 
-
-def _sizes(count: int) -> Array:
-    return count // BATCHES + (np.arange(BATCHES) < count % BATCHES)
+    def _is_rare(self, value: float) -> bool:
+        """A share has an error for what was not seen, and needs no warning."""
+        least = math.sqrt(self.pulls * max(RARE_SQUARES, RARE_DEVIATIONS**2 / self.n))
+        return not self.is_share and self.largest > max(least, RARE_PULL * self.n * abs(value))
 
 
 def _by_batch(samples: Floats, first: int) -> Floats:

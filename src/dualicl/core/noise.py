@@ -24,7 +24,7 @@ class Pulls(NamedTuple):
     freedom: float = math.inf
 
     @classmethod
-    def of_sums(cls, sums: Floats, count: int) -> "Pulls":
+    def of_sums(cls, sums: Floats, count: float) -> "Pulls":
         """`sums` are of each group's deviations from the mean of all `count` samples."""
         groups = len(sums)
         return (

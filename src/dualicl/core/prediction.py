@@ -1,5 +1,6 @@
 """One predictor's answers to a block of prompts at one k. Prompts are the last axis."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any, Self
 
@@ -7,10 +8,15 @@ import numpy as np
 
 from dualicl.core.records import Array, Floats
 
+#: From (d, prompts) queries to the (d, prompts) weights w that would answer each with w·x.
+Slopes = Callable[[Floats], Floats]
+
 
 class Prediction:
     #: What it was worked out from, if that is a posterior, for metrics to look at.
     posterior: Any = None
+    #: Offered by a predictor that is linear in the query, or nearly so.
+    slopes: Slopes | None = None
 
     @property
     def mean(self) -> Floats:
@@ -35,6 +41,7 @@ class PointPrediction(Prediction):
 
     labels: Floats
     posterior: Any = None
+    slopes: Slopes | None = None
 
     @property
     def mean(self) -> Floats:

@@ -38,6 +38,14 @@ class Statistics(NamedTuple):
         chosen = [part[..., prompts] if np.ndim(part) else part for part in parts]
         return Statistics._make([*chosen, lambda among: self.exact(prompts[among])])
 
+    def with_query(self, query: Floats) -> "Statistics":
+        """The same examples before other queries."""
+        return self._replace(
+            query=query,
+            x_sum=self.x_sum - self.query + query,
+            exact=lambda prompts: self.exact(prompts).with_query(decimals(query[:, prompts])),
+        )
+
     def without_query(self) -> "Statistics":
         """As if the query had not been seen: `k` then counts one fewer than the inputs."""
         return self._replace(

@@ -7,6 +7,7 @@ from dualicl.core.blocks import Block
 from dualicl.core.errors import JobError
 from dualicl.core.estimate import Estimate
 from dualicl.core.moments import Moments
+from dualicl.core.query_control import QueryControl
 from dualicl.metrics.base import Metric, MetricInput, Reference, measure_all
 from dualicl.predictors.base import Predict
 
@@ -26,7 +27,7 @@ def score(
     is shown every answer.
     """
     totals: dict[tuple[str, int], Moments] = defaultdict(Moments)
-    for prompts, clean in blocks:
+    for prompts, clean, design in blocks:
         others = {
             name: other(prompts) for name, other in references.items() if other is not predict
         }
@@ -40,8 +41,12 @@ def score(
             )
             if keep:
                 keep(scored)
+            weights, controls = design and design.weights[position], {}
+            if design and prediction.slopes:
+                control = QueryControl(prediction.slopes, prompts.query(position), design, position)
+                controls = dict(pair for metric in metrics for pair in metric.controls(control))
             for name, samples in measure_all(metrics, scored):
-                totals[name, k].add(samples)
+                totals[name, k].add(samples, weights, controls.get(name))
 
     estimates = {key: total.estimate(stream) for key, total in sorted(totals.items())}
     for (name, k), estimate in estimates.items():

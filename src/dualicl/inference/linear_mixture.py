@@ -4,13 +4,13 @@ It is computed in floats, and again in decimals for the prompts where rounding w
 """
 
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import cast
 
 import numpy as np
 
 from dualicl.core.blocks import Prompts
-from dualicl.core.exact import Indices, digits, digits_for
+from dualicl.core.exact import Indices, decimals, digits, digits_for
 from dualicl.core.prediction import PointPrediction, Prediction
 from dualicl.core.records import Array, Floats
 from dualicl.core.sufficient import Statistics
@@ -49,7 +49,7 @@ class Engine(Terms):
     def predict(self, prompts: Prompts) -> Iterator[Prediction]:
         for statistics in prompts.statistics():
             posterior = self.posterior(statistics)
-            yield PointPrediction(posterior.prediction, posterior)
+            yield PointPrediction(posterior.prediction, posterior, posterior.slopes)
 
     def posterior(self, statistics: Statistics, with_odds: bool = False) -> Posterior:
         """`with_odds` keeps the odds accurate too between groups that have no weight left."""
@@ -113,11 +113,21 @@ class Mended:
     def odds(self, group: int) -> Floats:
         return self._mend(lambda posterior: posterior.odds(group))
 
+    def reweighted_for(self, query: Floats) -> "Mended":
+        with np.errstate(all="ignore"), digits(self.precision):
+            precise = self.precise.reweighted_for(decimals(query[:, self.doubtful]))
+            return replace(self, rough=self.rough.reweighted_for(query), precise=precise)
+
+    def slopes(self, query: Floats) -> Floats:
+        return self.reweighted_for(query).w_mean
+
     def reweighting_only(self) -> Prediction:
-        return PointPrediction(self._mend(lambda posterior: posterior.reweighting_only().mean))
+        labels = self._mend(lambda posterior: posterior.reweighting_only().mean)
+        return PointPrediction(labels, slopes=lambda query: self.reweighted_for(query).w_reweighted)
 
     def shifting_only(self) -> Prediction:
-        return PointPrediction(self._mend(lambda posterior: posterior.shifting_only().mean))
+        labels = self._mend(lambda posterior: posterior.shifting_only().mean)
+        return PointPrediction(labels, slopes=lambda _: self.w_shifted)
 
     def _mend(self, read: Callable[[Posterior], Array]) -> Floats:
         with np.errstate(all="ignore"), digits(self.precision):

@@ -6,6 +6,7 @@ from typing import Any, ClassVar, NamedTuple
 from dualicl.core.blocks import Prompts
 from dualicl.core.modality import OfModality
 from dualicl.core.prediction import Prediction
+from dualicl.core.query_control import QueryControl
 from dualicl.core.records import Array, Floats
 from dualicl.predictors.base import Predict, Predictor
 
@@ -63,6 +64,10 @@ class Metric(OfModality):
 
     def measure(self, scored: MetricInput) -> Samples:
         raise NotImplementedError
+
+    def controls(self, control: QueryControl) -> Samples:
+        """For some of its names, noise of mean 0 to take off the samples of a designed block."""
+        return iter(())
 
 
 def measure_all(metrics: Iterable[Metric], scored: MetricInput) -> Samples:

@@ -3,6 +3,7 @@
 from typing import Any, Literal
 
 from dualicl.core.context import Context
+from dualicl.core.query_control import QueryControl
 from dualicl.core.spec import BadKeyError, Positive
 from dualicl.metrics.base import Metric, MetricInput, Samples
 
@@ -27,3 +28,6 @@ class NormalisedRisk(Metric):
 
     def measure(self, scored: MetricInput) -> Samples:
         yield self.kind, (scored.prediction.mean - scored.clean) ** 2 / self.by
+
+    def controls(self, control: QueryControl) -> Samples:
+        yield self.kind, control.against(control.design.w) / self.by

@@ -2,7 +2,10 @@
 
 from typing import Any, Literal
 
+import numpy as np
+
 from dualicl.core.context import Context
+from dualicl.core.query_control import QueryControl
 from dualicl.core.spec import Count
 from dualicl.metrics.base import Metric, MetricInput, Samples
 from dualicl.worlds.base import AnyWorld
@@ -24,3 +27,7 @@ class RetrievalRisk(Metric):
     def measure(self, scored: MetricInput) -> Samples:
         target = self.world.group_labels(self.group, scored.prompts.query(scored.position))
         yield self.kind, (scored.prediction.mean - target) ** 2
+
+    def controls(self, control: QueryControl) -> Samples:
+        w = self.world.group_labels(self.group, np.eye(len(control.query)))
+        yield self.kind, control.against(w[:, None])

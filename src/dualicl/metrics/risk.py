@@ -3,6 +3,7 @@
 from typing import Any, Literal
 
 from dualicl.core.context import Context
+from dualicl.core.query_control import QueryControl
 from dualicl.metrics.base import Metric, MetricInput, Samples
 
 
@@ -17,3 +18,6 @@ class Risk(Metric):
 
     def measure(self, scored: MetricInput) -> Samples:
         yield self.kind, (scored.prediction.mean - scored.clean) ** 2
+
+    def controls(self, control: QueryControl) -> Samples:
+        yield self.kind, control.against(control.design.w)

@@ -4,7 +4,6 @@ from typing import Any, Literal, Self
 
 from pydantic import Field, model_validator
 
-from dualicl.core.prediction import PointPrediction
 from dualicl.core.setup import Setup
 from dualicl.core.spec import BadKeyError, Positive, Spec
 from dualicl.inference.shared.ridge import ridge_predictions
@@ -40,4 +39,4 @@ class Ridge(Predictor):
         return self
 
     def build(self, setup: Setup) -> Predict:
-        return lambda prompts: map(PointPrediction, ridge_predictions(prompts, self.penalty))
+        return lambda prompts: ridge_predictions(prompts, self.penalty)

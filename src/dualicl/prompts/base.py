@@ -12,6 +12,7 @@ from dualicl.core.modality import OfModality
 from dualicl.core.records import Sample, Signature
 from dualicl.core.spec import BadKeyError, Count, Natural, NonEmpty, Spec, Unkeyed, parse_integer
 from dualicl.core.sufficient import packed_size
+from dualicl.prompts.shared.sobol import Points
 from dualicl.store.fingerprint import digest
 
 MAX_K = 10**9
@@ -91,7 +92,8 @@ class PromptSource(OfModality):
     def sample(self, draws: Draws, count: int, length: int) -> Sample:
         raise NotImplementedError
 
-    def sample_statistics(self, draws: Draws, count: int, first: int) -> Block:
+    def sample_statistics(self, points: Points) -> Block:
+        """A block of the designed sample: a prompt for each of the `points`."""
         raise NotImplementedError
 
     def values_per_prompt(self, form: Form) -> int:
@@ -101,7 +103,9 @@ class PromptSource(OfModality):
         return (self.k[-1] + 1) * (d + 2)
 
     def _block_starts(self, form: Form) -> range:
-        working_values = max(self.values_per_prompt(form), self.signature.d**2)
+        d = self.signature.d
+        # Statistics are held one k at a time.
+        working_values = max(self.values_per_prompt(form), d**2) if form == "sequences" else d**2
         return range(0, self.count, max(1, min(BLOCK_PROMPTS, BLOCK_VALUES // working_values)))
 
     def samples(self, seed: int) -> Iterator[tuple[int, Sample]]:
@@ -119,19 +123,17 @@ class PromptSource(OfModality):
             return
         starts = self._block_starts(form)
         for first in starts:
-            draws = Draws(seed, Stream.PROMPTS, first)
-            yield self.sample_statistics(draws, min(starts.step, self.count - first), first)
+            yield self.sample_statistics(Points(seed, first, min(starts.step, self.count - first)))
 
     def stream(self, seed: int, form: Form) -> str:
         """A name that two sources share if they spend the same random numbers on the same prompts.
 
-        The witness is where a trial leaves the generator.
+        All designed samples of a seed do. For sequences, the witness is where a trial leaves the
+        generator.
         """
-        draws, count = Draws(seed, Stream.PROMPTS), min(self._block_starts(form).step, 64)
-        if form == "sequences":
-            self.sample(draws, count, self.k[-1] + 1)
-        else:
-            self.sample_statistics(draws, count, 0)
-        grid = self.k if form == "statistics" else self.k[-1]
-        layout = [self.kind, self.signature.d, grid, self.count, self._block_starts(form).step]
+        if form == "statistics":
+            return f"designed {seed}"
+        draws, step = Draws(seed, Stream.PROMPTS), self._block_starts(form).step
+        self.sample(draws, min(step, 64), self.k[-1] + 1)
+        layout = [self.kind, self.signature.d, self.k[-1], self.count, step]
         return digest([*layout, draws.uniform(1).item()])[:16]

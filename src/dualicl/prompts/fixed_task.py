@@ -14,6 +14,7 @@ from dualicl.core.spec import BadKeyError, Count, NonEmpty, NonNegative, Number,
 from dualicl.prompts.base import PromptSource
 from dualicl.prompts.shared.resolution import check_resolution
 from dualicl.prompts.shared.rotation import sample_statistics
+from dualicl.prompts.shared.sobol import Points
 
 
 class Shorthand(Spec):
@@ -100,6 +101,6 @@ class FixedTask(PromptSource):
         y = clean + self.tau_y * draws.normal(length, count) if self.tau_y else clean
         return Sample(x.transpose(2, 0, 1), y.T, clean.T)
 
-    def sample_statistics(self, draws: Draws, count: int, first: int) -> Block:
-        mu, w = (np.repeat(np.array(v)[:, None], count, axis=1) for v in (self.mu, self.w))
-        return sample_statistics(draws.generator, self.k, mu, w, self.input_sd, self.tau_y, first)
+    def sample_statistics(self, points: Points) -> Block:
+        mu, w = (np.repeat(np.array(v)[:, None], points.count, axis=1) for v in (self.mu, self.w))
+        return sample_statistics(points, self.k, mu, w, self.input_sd, self.tau_y)

@@ -14,6 +14,7 @@ from dualicl.core.spec import BadKeyError, Spec
 from dualicl.prompts.shared.of_world import OfWorld
 from dualicl.prompts.shared.resolution import check_resolution
 from dualicl.prompts.shared.rotation import sample_statistics
+from dualicl.prompts.shared.sobol import Points
 
 
 class Shorthand(Spec):
@@ -62,9 +63,13 @@ class Prior(OfWorld):
         sample = self.world.sample(draws, count, length)
         return sample if self.label_noise else sample._replace(y=sample.clean)
 
-    def sample_statistics(self, draws: Draws, count: int, first: int) -> Block:
+    def sample_statistics(self, points: Points) -> Block:
         world: Any = self.world
-        mu, w = (np.ascontiguousarray(part.T) for part in world.sample_tasks(draws, count))
-        sd_x = np.full(world.d, world.sigma_x)
+        # The first coordinate is the most even, so each group gets its share of the prompts.
+        edges = np.cumsum(world.shares)
+        group = np.searchsorted(edges[:-1] / edges[-1], points.uniform(1)[0], side="right")
+        mu, w = (np.ascontiguousarray(part[group].T) for part in world.centres)
+        w += world.sigma_w * points.normal(world.d)
+        mu += world.sigma_mu * points.normal(world.d)
         sd_y = world.sigma_y if self.label_noise else 0.0
-        return sample_statistics(draws.generator, self.k, mu, w, sd_x, sd_y, first)
+        return sample_statistics(points, self.k, mu, w, np.full(world.d, world.sigma_x), sd_y)

@@ -21,6 +21,8 @@ from dualicl.store.formats import check_format
 
 FILE = "prompts.parquet"
 FORMAT = "prompts/1"
+#: A file with no rows, which says how to draw a designed sample.
+RECIPE_FORMAT = "prompts/2"
 #: Wider inputs, which are images, go in one column of lists.
 MAX_INPUT_COLUMNS = 128
 
@@ -40,21 +42,22 @@ def write_sequences(folder: Path, samples: Iterable[tuple[int, Sample]], ks: Ite
     _write(folder, (table(*numbered) for numbered in samples), {"form": "sequences", "k": list(ks)})
 
 
-def write_statistics(folder: Path, blocks: Iterable[Block], ks: Iterable[int], d: int) -> None:
-    """A row per prompt and k. Within a block, all prompts at one k come together."""
-    names = [f"{stem}{i + 1}" for stem in ("query", "x_sum", "xy") for i in range(d)]
-    names += [f"gram{i + 1}_{j + 1}" for i, j in zip(*np.triu_indices(d), strict=True)]
+def write_recipe(folder: Path, recipe: dict[str, Any]) -> None:
+    empty = pa.table({"prompt": pa.array([], pa.int64())})
+    metadata = {"dualicl.format": RECIPE_FORMAT, "dualicl.about": json.dumps({"recipe": recipe})}
+    with replacing(folder / FILE) as scratch:
+        pq.write_table(empty.replace_schema_metadata(metadata), scratch)
 
-    def table(block: Block) -> pa.Table:
-        prompts = block.prompts.first + np.arange(len(block.clean[0]))
-        rows = [
-            [prompts, np.full_like(prompts, s.k), *s.query, *s.x_sum, *s.xy, *s.gram, clean]
-            for s, clean in zip(block.prompts.statistics(), block.clean, strict=True)
-        ]
-        columns = [np.concatenate(parts) for parts in zip(*rows, strict=True)]
-        return pa.table(columns, names=["prompt", "k", *names, "y_clean"])
 
-    _write(folder, map(table, blocks), {"form": "statistics", "k": list(ks), "d": d})
+def read_recipe(folder: Path) -> dict[str, Any] | None:
+    """None if the file holds the prompts themselves."""
+    return _about(folder).get("recipe")
+
+
+def _about(folder: Path) -> dict[str, Any]:
+    metadata = pq.read_schema(folder / FILE).metadata
+    check_format(metadata[b"dualicl.format"].decode(), RECIPE_FORMAT, folder / FILE)
+    return json.loads(metadata[b"dualicl.about"])
 
 
 def _write(folder: Path, tables: Iterator[pa.Table], about: dict[str, Any]) -> None:
@@ -78,10 +81,8 @@ def _write(folder: Path, tables: Iterator[pa.Table], about: dict[str, Any]) -> N
 
 
 def read_blocks(folder: Path) -> Iterator[Block]:
+    about = _about(folder)
     with pq.ParquetFile(folder / FILE, pre_buffer=False) as file:
-        metadata = file.schema_arrow.metadata
-        check_format(metadata[b"dualicl.format"].decode(), FORMAT, folder / FILE)
-        about = json.loads(metadata[b"dualicl.about"])
         ks, first = tuple(about["k"]), 0
         wanted = [name for name in file.schema_arrow.names if name not in ("prompt", "k")]
         for group in range(file.num_row_groups):
@@ -109,9 +110,10 @@ def _sequences(table: pa.Table, ks: tuple[int, ...], first: int) -> Block:
 
 
 def _summaries(columns: list[Any], ks: tuple[int, ...], first: int, d: int) -> Block:
+    """Release 0.1 stored statistics: a row per prompt and k, with each k's prompts together."""
     values = np.stack([column.reshape(len(ks), -1) for column in columns], axis=1)
-    entries = []
+    entries = {}
     for k, at_k in zip(ks, values, strict=True):
         query, x_sum, xy, gram, _ = np.split(at_k, np.cumsum([d, d, d, packed_size(d)]))
-        entries.append(Statistics(k, query, x_sum, gram, xy))
-    return Block(Summaries(ks, entries, first), list(values[:, -1]))
+        entries[k] = Statistics(k, query, x_sum, gram, xy)
+    return Block(Summaries(ks, entries.__getitem__, first), list(values[:, -1]))

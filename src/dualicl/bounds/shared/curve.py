@@ -12,6 +12,7 @@ from dualicl.bounds.base import Bound, ConditionError, Facts, Problem, require
 from dualicl.core.blocks import Block
 from dualicl.core.estimate import Estimate
 from dualicl.core.moments import Moments
+from dualicl.core.query_control import QueryControl
 from dualicl.inference.linear_mixture import Engine
 from dualicl.prompts.fixed_task import FixedTask
 from dualicl.worlds.linear_mixture import LinearMixture
@@ -66,9 +67,15 @@ def curve(
 def _means(bound: Bound, problem: Problem, blocks: Iterable[Block]) -> dict[int, Moments]:
     world, ks = problem.world, problem.task.k
     engine, moments = Engine(world), {k: Moments() for k in ks}
-    for block in blocks:
-        for k, statistics in zip(ks, block.prompts.statistics(), strict=True):
-            moments[k].add(bound.samples(problem, engine.posterior(statistics)))
+    w = problem.geometry.task_w if bound.metric == "risk" else problem.geometry.w[problem.target]
+    for prompts, _, design in blocks:
+        for position, statistics in enumerate(prompts.statistics()):
+            posterior, weights, control = engine.posterior(statistics), None, None
+            if design:
+                # That of the risk itself, so that the bound stays above it prompt by prompt.
+                of_risk = QueryControl(posterior.slopes, statistics.query, design, position)
+                weights, control = design.weights[position], of_risk.against(w[:, None])
+            moments[ks[position]].add(bound.samples(problem, posterior), weights, control)
     return moments
 
 

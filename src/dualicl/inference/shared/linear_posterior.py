@@ -204,11 +204,22 @@ class Posterior(TwoModes):
     def prediction(self) -> Floats:
         return self._at_query(self.w_mean)
 
+    def reweighted_for(self, query: Floats) -> "Posterior":
+        """With the weights that these queries would give. The solve serves again."""
+        if self.engine.world.pool:  # its groups have one mu
+            return self
+        return type(self)(self.engine, self.statistics.with_query(query), self.solved)
+
+    def slopes(self, query: Floats) -> Floats:
+        return self.reweighted_for(query).w_mean
+
     def reweighting_only(self) -> Prediction:
-        return PointPrediction(self._at_query(self.w_reweighted))
+        labels = self._at_query(self.w_reweighted)
+        return PointPrediction(labels, slopes=lambda query: self.reweighted_for(query).w_reweighted)
 
     def shifting_only(self) -> Prediction:
-        return PointPrediction(self._at_query(self.w_shifted))
+        w = self.w_shifted
+        return PointPrediction(self._at_query(w), slopes=lambda _: w)
 
 
 class LargePoolPosterior(Posterior):

@@ -4,8 +4,9 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from dualicl.core.blocks import Prompts
+from dualicl.core.blocks import Prompts, Sequences
 from dualicl.core.exact import decimals, digits, digits_for
+from dualicl.core.prediction import PointPrediction
 from dualicl.core.records import Array, Floats
 from dualicl.core.sufficient import Statistics
 from dualicl.inference.shared.rounding import (
@@ -22,11 +23,13 @@ from dualicl.inference.shared.solve import solve_shifted
 TOLERANCE_PER_DIMENSION = 3e-9
 
 
-def ridge_predictions(prompts: Prompts, penalty: float) -> Iterator[Floats]:
+def ridge_predictions(prompts: Prompts, penalty: float) -> Iterator[PointPrediction]:
     """At each k, what the minimiser of |Xw - y|² + penalty·|w|² gives the query."""
     # Bounds the norm of (I + G / penalty)⁻¹, which more examples only lower.
     ceiling = np.ones(prompts.query(0).shape[1])
     for statistics in prompts.statistics():
+        if not isinstance(prompts, Sequences):  # then no k extends the one before it
+            ceiling[:] = 1
         tolerance = TOLERANCE_PER_DIMENSION * len(statistics.query)
         with np.errstate(all="ignore"):
             w = _weights(statistics, penalty)
@@ -42,8 +45,14 @@ def ridge_predictions(prompts: Prompts, penalty: float) -> Iterator[Floats]:
         if len(doubtful):
             worst = float(squares[:, doubtful].max())
             with digits(digits_for(worst * worst)):
-                prediction[doubtful] = exact_ridge_prediction(statistics.exact(doubtful), penalty)
-        yield prediction
+                exact = statistics.exact(doubtful)
+                w[:, doubtful] = precise = _weights(exact, decimals(penalty))
+                prediction[doubtful] = np.einsum("ip,ip->p", exact.query, precise)
+        yield _linear(prediction, w)
+
+
+def _linear(prediction: Floats, w: Floats) -> PointPrediction:
+    return PointPrediction(prediction, slopes=lambda _: w)
 
 
 def _cancellation(

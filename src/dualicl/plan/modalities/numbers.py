@@ -18,8 +18,6 @@ from dualicl.plan.rates import (
 from dualicl.predictors.base import Predictor
 from dualicl.prompts.base import Form, PromptSource
 
-#: Below this k, whole sequences are cheap, and a model added later gets the very same prompts.
-STATISTICS_FROM_K = 64
 MAX_PROMPT_VALUES = 20_000_000
 MAX_DATA_BYTES = 20 * 10**9
 SECONDS_PER_STORED_VALUE = 3e-8
@@ -47,14 +45,12 @@ class Numbers(Modality):
         obstacles += [] if prompts.has_statistics else ["this kind of prompt"]
         if prompts.form == "statistics" and obstacles:
             raise BadKeyError("form", f"{obstacles[0]} needs whole sequences")
-        smaller = prompts.values_per_prompt("statistics") < prompts.values_per_prompt("sequences")
-        form = prompts.form
-        if form == "auto":
-            worthwhile = smaller and prompts.k[-1] >= STATISTICS_FROM_K
-            form = "statistics" if worthwhile and not obstacles else "sequences"
+        if not obstacles and prompts.form != "sequences":
+            return "statistics"  # they are not stored, and are held one k at a time
 
-        values = prompts.values_per_prompt(form)
-        why = f"; {obstacles[0]} needs whole sequences" if obstacles and smaller else ""
+        values = prompts.values_per_prompt("sequences")
+        avoidable = obstacles and prompts.values_per_prompt("statistics") < values
+        why = f"; {obstacles[0]} needs whole sequences" if avoidable else ""
         if values > MAX_PROMPT_VALUES:
             raise BadKeyError(
                 "k",
@@ -66,12 +62,14 @@ class Numbers(Modality):
                 f"{8 * values * prompts.count / 1e9:,.0f} GB of prompts are past the limit of "
                 f"{MAX_DATA_BYTES / 1e9:.0f} GB{why}",
             )
-        return form
+        return "sequences"
 
     def cost(self, job: Job, data: Job, start: float) -> Cost:
         prompts = data.params["prompts"]
         passes = len(job.params.get("steps", ())) or 1
         values = prompts.count * prompts.values_per_prompt(data.params["form"])
+        if job is data and data.params["form"] == "statistics":
+            return Cost(start)
         seconds = start + passes * values * SECONDS_PER_STORED_VALUE
         asked = prompts.count + sum(m.extra_prompts(prompts) for m in job.params.get("metrics", ()))
         for predictor in [job.params.get("predictor"), *job.params.get("references", {}).values()]:

@@ -1,4 +1,4 @@
-"""Draws prompts of numbers, as whole sequences or as their sufficient statistics."""
+"""Draws prompts of numbers, as whole sequences; of a designed sample it keeps the recipe."""
 
 from dualicl.stages.base import JobContext, restore
 from dualicl.store import prompt_store
@@ -9,6 +9,5 @@ def run(job: JobContext) -> dict[str, str]:
     if job.params["form"] == "sequences":
         prompt_store.write_sequences(job.folder, source.samples(seed), source.k)
     else:
-        blocks = source.blocks(seed, "statistics")
-        prompt_store.write_statistics(job.folder, blocks, source.k, source.signature.d)
+        prompt_store.write_recipe(job.folder, {"prompts": job.params["prompts"], "seed": seed})
     return {"stream": source.stream(seed, job.params["form"])}
