@@ -11,7 +11,7 @@ from dualicl.core.records import Array, Floats
 
 #: A mean is `rare` if one prompt lies this many standard deviations out, holds this share of the
 #: squared deviations, and moves the mean by this share of itself.
-RARE_DEVIATIONS, RARE_SQUARES, RARE_PULL = 10, 0.1, 1e-3
+RARE_DEVIATIONS, RARE_SQUARES, RARE_PULL = 10, 0.2, 3e-3
 
 
 @dataclass
