@@ -1,7 +1,7 @@
 """Times the Bayes engine beside a plain NumPy loop, in one run and on one thread.
 
 Both sides draw their prompts, predict and square the error. Each time is the median of a few
-rounds, in which the two sides take turns.
+rounds, in which the two sides take turns. Variances are measured across seeds.
 """
 
 import contextlib
@@ -31,6 +31,7 @@ from dualicl.plan.study import read_study
 
 ROUNDS = 5
 LOOP_PROMPTS = 20
+SEEDS = 100
 TETRAHEDRON = {
     "world": {"kind": "linear_mixture", "arrangement": "tetrahedron", "delta": 1 / 16},
     "prompts": {"kind": "fixed_task", "blend": {1: 2, 2: 1, 3: 0.2}, "k": {"to": 127}},
@@ -63,26 +64,27 @@ def points(experiment: Experiment) -> list[Point]:
 def loop_seconds(experiment: Experiment) -> float:
     """Per prompt, summed over the sweep."""
     cases: list[Any] = points(experiment)
-    started = time.perf_counter()
+    started = time.process_time()
     for point in cases:
         plain_loop.squared_errors(point.world, point.prompts, LOOP_PROMPTS, seed=0)
-    return (time.perf_counter() - started) / LOOP_PROMPTS
+    return (time.process_time() - started) / LOOP_PROMPTS
 
 
-def engine_risks(point: Any) -> Any:
-    return score(point.prompts.blocks(0, point.form), Engine(point.world).predict, [Risk()], {})
+def engine_risks(point: Any, seed: int = 0) -> Any:
+    blocks = point.prompts.blocks(seed, point.form)
+    return score(blocks, Engine(point.world).predict, [Risk()], {})
 
 
 def engine_seconds(experiment: Experiment) -> float:
     cases = points(experiment)
-    started = time.perf_counter()
+    started = time.process_time()
     for point in cases:
         engine_risks(point)
-    return (time.perf_counter() - started) / cases[0].prompts.count
+    return (time.process_time() - started) / cases[0].prompts.count
 
 
 def pipeline_seconds(experiment: Experiment) -> float:
-    """Every job from prompts to report, through Parquet files, without their start-up."""
+    """Every job from prompts to report, through the store, without their start-up."""
     with tempfile.TemporaryDirectory() as folder, contextlib.chdir(folder):
         run = Run.from_command_line([write_study(Path(folder), experiment)], {})
         run.start()
@@ -97,6 +99,33 @@ def pipeline_seconds(experiment: Experiment) -> float:
 def medians(*timers: Callable[[], float]) -> list[float]:
     rounds = [[timer() for timer in timers] for _ in range(ROUNDS)]
     return [statistics.median(times) for times in zip(*rounds, strict=True)]
+
+
+def variance_ratios(experiment: Experiment) -> dict[int, float]:
+    """By k: the variance of a mean of plain sequences, over ours at the same count."""
+    (point,), (plain,) = points(experiment), points(changed(experiment, form="sequences"))
+    ours = [[e.value for e in engine_risks(point, seed).values()] for seed in range(SEEDS)]
+    theirs = np.array([e.stderr**2 for e in engine_risks(plain).values()])
+    return dict(zip(point.prompts.k, theirs / np.var(ours, axis=0, ddof=1), strict=True))
+
+
+def plain_seconds(experiment: Experiment) -> float:
+    """Per prompt, for the same engine on plain sequences."""
+    return engine_seconds(changed(experiment, form="sequences"))
+
+
+def compare_errors(title: str, experiment: Experiment, least_gain: float) -> None:
+    print(f"{title}: plain sampling's variance over ours")
+    ratios = variance_ratios(experiment)
+    for k, ratio in ratios.items():
+        report(f"k = {k}", ratio, at_least=least_gain)
+    timers = (loop_seconds, plain_seconds, engine_seconds)
+    loop, plain, engine = medians(*(partial(timer, experiment) for timer in timers))
+    report("cost of a prompt, ours / plain", engine / plain, at_most=3)
+    # The loop draws plainly, so it needs that many times more prompts at the hardest k.
+    count, gain = points(experiment)[0].prompts.count, min(ratios.values())
+    print(f"  Time to equal error: loop {loop * count * gain:.0f} s, engine {engine * count:.3f} s")
+    report("loop / engine, to equal error", loop * gain / engine, at_least=1000)
 
 
 def check_that_both_compute_the_same() -> None:
@@ -121,6 +150,15 @@ def main() -> None:
     )
     report("loop / engine", loop / engine, at_least=1000)
     report("loop / pipeline", loop / pipeline, at_least=500)
+
+    ascent = changed(EARLY_ASCENT, k=[0, 4, 16, 256], count=20_000) | {"sweep": {"world.d": [3]}}
+    compare_errors("Early ascent, d = 3", ascent, least_gain=20)
+    compare_errors("Tetrahedron", changed(TETRAHEDRON, k=[16, 32, 64, 127]), least_gain=10)
+    # Here plain sequences are at their cheapest, since each k adds a single example.
+    plain, engine = medians(
+        partial(plain_seconds, TETRAHEDRON), partial(engine_seconds, TETRAHEDRON)
+    )
+    report("the same cost, at every k to 127", engine / plain, at_most=3)
 
     print("Scaling of the pipeline")
     short, long = (changed(EARLY_ASCENT, k=[k], count=100_000) for k in (1000, 1_000_000))

@@ -33,7 +33,7 @@ def test_the_manuals_examples_run(monkeypatch):
     assert attempted and not failed
 
 
-@pytest.mark.parametrize("k", [[0, 4], [0, 1000]], ids=["sequences", "statistics"])
+@pytest.mark.parametrize("k", [[0, 4], [0, 1000]])
 def test_curves_have_a_studys_numbers(k):
     world, prompts = EXPERIMENT["world"], EXPERIMENT["prompts"] | {"k": k}
     predictors = {"bayes": "bayes", "ridge": "ridge"}

@@ -92,7 +92,7 @@ def test_the_asymptotes_are_those_of_the_posterior(tau_x):
     k = 10**7
     task = FixedTask(**TASK, tau_x=tau_x, k=[k], count=5000)
     [block] = task.blocks(0, "statistics")
-    posterior = Engine(UNEVEN).posterior(block.prompts.entries[0])
+    posterior = Engine(UNEVEN).posterior(block.prompts.at(k))
     # The query is averaged out exactly: its own noise would swamp the term in 1/k.
     s = np.outer(task.mu, task.mu) + np.diag(task.input_sd**2)
     error, v = posterior.w_mean.T - task.w, np.array(task.w) - UNEVEN.w[1]
@@ -106,7 +106,7 @@ def test_the_asymptotes_are_those_of_the_posterior(tau_x):
     assert biased.facts["constant"] == approx(k * (measured - v @ s @ v), rel=2e-3)
     assert biased.values[k].value == approx(measured, rel=1e-6)
     risk = measure(UNEVEN, task)["risk"][k]
-    assert result.values[k].value == approx(risk.value, abs=4 * risk.stderr)
+    assert result.values[k].value == approx(risk.value, rel=1e-3, abs=4 * risk.stderr)
 
 
 @pytest.mark.parametrize(

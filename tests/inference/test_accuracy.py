@@ -230,11 +230,11 @@ def test_long_sums_are_not_rounded():
 
 def test_exact_sampled_statistics_round_to_the_sampled_ones():
     world = random_world(np.random.default_rng(3), 3, 2)
-    ((block, _),) = prompts_for(world, kind="prior", k=[0, 1, 3, 500], count=6).blocks(
+    ((block, *_),) = prompts_for(world, kind="prior", k=[0, 1, 3, 500], count=6).blocks(
         0, "statistics"
     )
     some = np.array([1, 4])
-    for entry in block.entries:
+    for entry in block.statistics():
         exact, rounded = entry.exact(some), entry.of(some)
         assert exact.k == rounded.k
         for name in ("query", "x_sum", "gram", "xy"):

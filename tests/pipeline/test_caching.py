@@ -193,7 +193,8 @@ def test_a_run_that_fails_leaves_nothing_that_passes_for_current(space):
 
 def test_a_half_written_parquet_file_is_never_read(tmp_path):
     space = Workspace(tmp_path / "a place")
-    space.write(study(EXACT | {"prompts.count": 300_000, "prompts.k": [0, 15]}))
+    large = {"prompts.count": 300_000, "prompts.k": [0, 15], "prompts.form": "sequences"}
+    space.write(study(EXACT | large))
     process = space.start()
     wait_for(
         lambda: any(p.stat().st_size > 1e6 for p in space.folder.glob("store/data/*/.*.partial"))
@@ -212,7 +213,7 @@ def test_a_damaged_file_in_the_store_is_computed_again(space):
     whole = prompts.read_bytes()
     prompts.write_bytes(whole[:1000])
     assert not space.run()  # nothing needs it yet
-    space.write(study(EXACT | {"predictors": {"ridge": "ridge"}}))
+    space.write(study(EXACT | {"predictors": {"ridge": "ridge"}, "prompts.form": "sequences"}))
     assert computing(space.run()) == {"data": 1, "evaluate": 1}
     assert prompts.read_bytes() == whole
 

@@ -187,12 +187,12 @@ def test_fixed_task_prompts_are_shared_across_worlds_and_prior_prompts_are_not(t
     ("predictors", "k", "form"),
     [
         ({"b": "bayes", "r": "ridge"}, [0, 10**6], "statistics"),
-        ({"b": "bayes"}, [0, 31], "sequences"),
-        ({"b": "bayes"}, {"to": 127}, "sequences"),
+        ({"b": "bayes"}, [0, 31], "statistics"),
+        ({"b": "bayes", "s": "least_squares"}, {"to": 127}, "sequences"),
         ({"n": {"kind": "transformer", "context": 129}}, [0, 128], "sequences"),
     ],
 )
-def test_statistics_are_drawn_when_they_pay_and_all_predictors_allow(tmp_path, predictors, k, form):
+def test_statistics_are_drawn_when_all_predictors_allow(tmp_path, predictors, k, form):
     pipeline = planned(tmp_path, study({"predictors": predictors, "prompts.k": k}))
     assert [job.params["form"] for job in pipeline.jobs.values() if job.stage == "data"] == [form]
 

@@ -37,7 +37,7 @@ def test_the_tables_open_whole(release):
 
 @each_release
 def test_the_checkpoint_still_gives_the_stored_risk_on_the_stored_prompts(release):
-    ((prompts, clean),) = prompt_store.read_blocks(release / "data")
+    ((prompts, clean, _),) = prompt_store.read_blocks(release / "data")
     answers = load_model(release / "model.safetensors")(prompts.x, prompts.y)
     risks = [((answers[:, k] - c) ** 2).mean() for k, c in zip(prompts.ks, clean, strict=True)]
     rows = tables.read(release / "results" / "mine", "curves")

@@ -1,13 +1,13 @@
 """The settings that the tests of bounds share, and the measured risks to compare with."""
 
-from collections import defaultdict
-
 import numpy as np
 
 from dualicl.bounds.shared.curve import curve
 from dualicl.core.loader import load
-from dualicl.core.moments import Moments
+from dualicl.evaluation.scoring import score
 from dualicl.inference.linear_mixture import Engine
+from dualicl.metrics.retrieval_risk import RetrievalRisk
+from dualicl.metrics.risk import Risk
 from dualicl.prompts.fixed_task import FixedTask
 from dualicl.worlds.linear_mixture import LinearMixture
 
@@ -50,15 +50,9 @@ def values(kind, world, task, target=1):
 
 def measure(world, task, target=1):
     """metric -> k -> estimate for the Bayes predictor, on the prompts that `run` uses."""
-    engine = Engine(world)
-    truths = {"risk": np.array(task.w), "retrieval_risk": np.array(world.w[target - 1])}
-    totals = {metric: defaultdict(Moments) for metric in truths}
-    for block in task.blocks(SEED, "statistics"):
-        for statistics in block.prompts.statistics():
-            prediction = engine.posterior(statistics).prediction
-            for metric, w in truths.items():
-                totals[metric][statistics.k].add((prediction - w @ statistics.query) ** 2)
-    return {m: {k: total.estimate() for k, total in at.items()} for m, at in totals.items()}
+    metrics = [Risk(), RetrievalRisk(world=world, group=target)]
+    found = score(task.blocks(SEED, "statistics"), Engine(world).predict, metrics, {})
+    return {metric.kind: {k: found[metric.kind, k] for k in task.k} for metric in metrics}
 
 
 def risks(world, task, metric="risk"):

@@ -1,8 +1,13 @@
+from pathlib import Path
+
 import numpy as np
+import pyarrow as pa
+import pyarrow.parquet as pq
 import pytest
-from examples import prompts_for, random_world
+from examples import EXPERIMENT, prompts_for, random_world
 from hypothesis import given
 from hypothesis import strategies as st
+from in_process import run_study, write_study
 from scipy import stats
 
 from dualicl.core.blocks import sequence_block
@@ -10,6 +15,7 @@ from dualicl.core.draws import Draws
 from dualicl.core.moments import Moments
 from dualicl.inference.linear_mixture import Engine
 from dualicl.results.pooling import pool_seeds
+from dualicl.stages.shared.stored_prompts import stored_blocks
 from dualicl.store import prompt_store
 from dualicl.worlds.linear_mixture import LinearMixture
 
@@ -70,54 +76,72 @@ SOURCES = {
 
 
 @pytest.mark.parametrize("source", SOURCES)
-def test_sampled_statistics_have_the_joint_law_of_real_prompts(source):
+def test_sampled_statistics_have_the_law_of_real_prompts_at_each_k(source):
     world = random_world(np.random.default_rng(4), 3, 2)
-    # The gaps between these cover no, few and more than d unseen examples.
-    prompts = prompts_for(world, k=[0, 1, 3, 6, 10, 15, 40], count=20_000, **SOURCES[source])
+    prompts = prompts_for(world, k=[0, 1, 2, 3, 4, 7, 8, 40], count=20_000, **SOURCES[source])
+    chances = np.random.default_rng(0)
 
     def features(form, seed):
-        blocks = []
-        for block in prompts.blocks(seed, form):
-            rows, before = [], 0.0
-            for s, clean in zip(block.prompts.statistics(), block.clean, strict=True):
+        found = {k: [] for k in prompts.k}
+        for block, cleans, design in prompts.blocks(seed, form):
+            for index, (s, clean) in enumerate(zip(block.statistics(), cleans, strict=True)):
                 entries = np.vstack([s.query, s.x_sum, s.gram, s.xy, clean])
-                # Products test the dependence within one k, and differences that between two.
+                # Products test the dependence between entries.
                 products = entries * np.roll(entries, 4, axis=0)
                 residual = s.xy[0] - np.array(TASK["w"]) @ s.gram[:3]
-                rows += [entries, products, entries - before, residual, residual * s.xy[1]]
-                before = entries
-            blocks.append(np.vstack(rows).round(8))
-        return np.hstack(blocks)
+                rows = np.vstack([entries, products, residual, residual * s.xy[1]]).round(8)
+                if design:  # rejection by the weights undoes the widening
+                    rows = rows[:, chances.random(len(clean)) < 0.75 * design.weights[index]]
+                found[s.k].append(rows)
+        return map(np.hstack, found.values())
 
-    p = stats.ks_2samp(features("statistics", 0), features("sequences", 1), axis=1, method="asymp")
-    assert p.pvalue.min() > 0.001 / len(p.pvalue)
+    for ours, real in zip(features("statistics", 0), features("sequences", 1), strict=True):
+        p = stats.ks_2samp(ours, real, axis=1, method="asymp").pvalue
+        assert p.min() > 0.001 / (len(p) * len(prompts.k))
 
 
 def test_a_billion_examples_have_the_right_scale():
     world = random_world(np.random.default_rng(5), 3, 2)
     k = 10**9
     prompts = prompts_for(world, k=[k], count=5000, **SOURCES["noisy labels"])
-    ((block, _),) = prompts.blocks(0, "statistics")
-    (s,) = block.statistics()
-    assert_zero_mean(s.gram[0] - k * (0.7**2 + 0.6**2))
-    assert_zero_mean((s.x_sum[0] - (k + 1) * 0.7) ** 2 - (k + 1) * 0.6**2)
+    ((block, _, design),) = prompts.blocks(0, "statistics")
+    (s,), (weights,) = block.statistics(), design.weights
+    assert_zero_mean(weights * (s.gram[0] - k * (0.7**2 + 0.6**2)))
+    assert_zero_mean(weights * ((s.x_sum[0] - (k + 1) * 0.7) ** 2 - (k + 1) * 0.6**2))
     noise = s.xy[0] - np.array(TASK["w"]) @ s.gram[:3]
-    assert_zero_mean(noise**2 - 1.3**2 * s.gram[0])
+    assert_zero_mean(weights * (noise**2 - 1.3**2 * s.gram[0]))
 
 
-@pytest.mark.parametrize("form", ["sequences", "statistics"])
-def test_prompts_come_back_from_parquet_unchanged(tmp_path, form):
+def test_prompts_come_back_from_parquet_unchanged(tmp_path):
     prompts = prompts_for(WORLD, kind="prior", k=[0, 2, 9], count=5003)
-    if form == "sequences":
-        prompt_store.write_sequences(tmp_path, prompts.samples(7), prompts.k)
-    else:
-        prompt_store.write_statistics(tmp_path, prompts.blocks(7, form), prompts.k, 2)
+    prompt_store.write_sequences(tmp_path, prompts.samples(7), prompts.k)
     stored = list(prompt_store.read_blocks(tmp_path))
     assert [block.prompts.first for block in stored] == [0, 5000]
-    for drawn, read in zip(prompts.blocks(7, form), stored, strict=True):
+    for drawn, read in zip(prompts.blocks(7, "sequences"), stored, strict=True):
         np.testing.assert_array_equal(drawn.clean, read.clean)
         for ours, theirs in zip(drawn.prompts.statistics(), read.prompts.statistics(), strict=True):
             np.testing.assert_equal(ours[:5], theirs[:5])
+
+
+def test_statistics_that_release_0_1_stored_still_read(tmp_path):
+    names = ["prompt", "k", "query1", "x_sum1", "xy1", "gram1_1", "y_clean"]
+    columns = [[0, 1, 0, 1], [0, 0, 9, 9], *np.arange(20.0).reshape(5, 4)]
+    about = '{"form": "statistics", "k": [0, 9], "d": 1}'
+    metadata = {"dualicl.format": "prompts/1", "dualicl.about": about}
+    pq.write_table(pa.table(columns, names=names, metadata=metadata), tmp_path / prompt_store.FILE)
+    (block,) = stored_blocks(tmp_path)
+    np.testing.assert_equal(
+        block.prompts.at(9)[:5], (9, [[2, 3]], [[6, 7]], [[14, 15]], [[10, 11]])
+    )
+    np.testing.assert_equal(block.clean, [[16, 17], [18, 19]])
+
+
+def test_a_designed_sample_is_not_stored():
+    write_study(EXPERIMENT | {"predictors": {"bayes": "bayes"}})
+    run_study()
+    (path,) = Path().glob("store/data/*/prompts.parquet")
+    assert pq.read_metadata(path).num_rows == 0
+    assert sum(len(block.clean[0]) for block in stored_blocks(path.parent)) == 300
 
 
 @pytest.mark.parametrize(
@@ -150,7 +174,8 @@ def test_streamed_moments_equal_those_of_the_whole(seed, sizes, offset):
     for chunk in np.split(samples, np.cumsum(sizes)[:-1]):
         moments.add(chunk)
     expected = (samples.mean(), stats.sem(samples), len(samples), samples.std(ddof=1))
-    assert moments.estimate() == pytest.approx(expected, rel=1e-6)
+    found = moments.estimate()
+    assert (found.value, found.stderr, found.n, found.sd) == pytest.approx(expected, rel=1e-6)
 
 
 def test_pooling_seeds_keeps_the_shared_prompts_error_whole():

@@ -70,7 +70,7 @@ def risk_curve(
     ... )
     >>> task = dualicl.FixedTask(mu=[1, 0], w=[0, 1], k=[0, 4, 4096], count=5000)
     >>> dualicl.risk_curve(world, task).value.round(1).tolist()  # it ascends before it falls
-    [2.7, 3.4, 0.0]
+    [2.6, 3.4, 0.0]
     >>> gap = dualicl.risk_curve(world, task, "ridge", metric="gap_to_bayes")
     >>> gap.k.tolist()
     [0, 4, 4096]

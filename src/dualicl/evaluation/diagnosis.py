@@ -5,7 +5,6 @@ The grid is the diagnosis's own, so it also finds what happens beyond the k that
 
 import math
 from collections.abc import Sequence
-from statistics import NormalDist
 from typing import Any, cast
 
 import numpy as np
@@ -87,9 +86,8 @@ def _rounding(prompts: PromptSource, seed: int) -> float:
 
 
 def _above(a: Estimate, b: Estimate, comparisons: int, rounding: float = LEAST_ROUNDING) -> bool:
-    z = -NormalDist().inv_cdf(FALSE_ALARM / comparisons)
     excess = a.minus(b)
-    return excess.value > z * excess.stderr + rounding
+    return excess.value > excess.noise.reach(FALSE_ALARM / comparisons) + rounding
 
 
 def _first_retrieved(

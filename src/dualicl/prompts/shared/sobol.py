@@ -70,7 +70,9 @@ class Points:
         # Random digits after the point's own make each number exactly uniform.
         values = digits + _unit(shifts, 52 - BITS)
         values *= 2.0**-BITS
-        return values.reshape(len(coordinates), len(numbers) * BATCHES)[:, skipped:][:, : self.count]
+        return values.reshape(len(coordinates), len(numbers) * BATCHES)[:, skipped:][
+            :, : self.count
+        ]
 
 
 def sobol_digits(numbers: Array) -> NDArray[np.uint32]:
@@ -107,7 +109,7 @@ def _scramble(digits: NDArray[np.uint32], keys: NDArray[np.uint64]) -> NDArray[n
     return digits
 
 
-def _mirrored(words: NDArray[np.uint32]) -> NDArray[np.uint32]:
+def _mirrored(words: Array) -> NDArray[np.uint32]:
     """With their bits in the opposite order."""
     words = words.byteswap()
     for width, mask in ((4, 0x0F0F0F0F), (2, 0x33333333), (1, 0x55555555)):
