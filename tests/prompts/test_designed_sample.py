@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 from bound_problems import early_ascent, tetrahedron
-from examples import prompts_for, random_world
+from examples import planned, prompts_for, random_world, study
 from scipy import stats
 
 import dualicl
@@ -55,11 +55,11 @@ def test_blocks_of_any_size_give_the_same_points():
     np.testing.assert_array_equal(np.hstack(parts), Points(1, 0, 300).uniform(40))
 
 
-@pytest.mark.parametrize("freedom", [1, 2, 3, 4, 30, 10**9])
-def test_chi_has_its_law(freedom):
-    rng = np.random.default_rng(0)
-    chi = Chi(rng.normal(size=(1, 400_000)), rng.random((2, 400_000)))
-    assert stats.kstest(chi(np.array([freedom]))[0] ** 2, stats.chi2(freedom).cdf).pvalue > 0.001
+def test_chi_has_its_law():
+    rng, freedom = np.random.default_rng(0), np.array([10**9, 30, 4, 3, 2, 1])
+    roots = Chi(rng.normal(size=(7, 300_000)), rng.random((14, 300_000)))(freedom)
+    for row, degrees in zip(roots, freedom, strict=True):
+        assert stats.kstest(row**2, stats.chi2(degrees).cdf).pvalue > 0.001
 
 
 def test_groups_get_their_shares():
@@ -116,6 +116,12 @@ def test_samples_of_one_seed_pair_whatever_their_noise_and_k():
     assert task.stream(0, "statistics") == other.stream(0, "statistics")
     (a,), (_, b) = estimates(world, task), estimates(world, other)
     assert a.minus(b).stderr < a.stderr / 10
+
+
+def test_an_evaluation_that_draws_its_prompts_names_their_code(tmp_path):
+    jobs = planned(tmp_path, study({"predictors": {"ridge": "ridge"}})).jobs.values()
+    (data,), (evaluate,) = ([j for j in jobs if j.stage == s] for s in ("data", "evaluate"))
+    assert {name for name in data.code if ".prompts." in name} <= evaluate.code.keys()
 
 
 def test_a_few_prompts_are_plain_draws():

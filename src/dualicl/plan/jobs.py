@@ -139,6 +139,8 @@ class _PointJobs:
         }
         if self.point.keep and not steps:
             params["keep"] = self.point.keep
+        if self.point.form == "statistics":
+            params["prompts"] = self.point.prompts  # the job draws them, so their code is its own
         if any(p.runs_users_code for p in (params["predictor"], *references.values())):
             # A user's function may sample, and then its answers depend on how it is batched.
             params["batch_size"] = self.settings.evaluation_batch

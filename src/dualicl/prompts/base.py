@@ -23,6 +23,8 @@ DEFAULT_COUNT = {"smoke": 200, "laptop": 20_000, "paper": 500_000}
 #: stream of its own, so these two numbers are part of what a seed means.
 BLOCK_PROMPTS = 5000
 BLOCK_VALUES = 8_000_000
+#: A designed sample is held one k at a time, and its prompts do not depend on its blocks.
+DESIGNED_BLOCK_PROMPTS = 10_240
 
 
 class KRange(Spec):
@@ -104,8 +106,9 @@ class PromptSource(OfModality):
 
     def _block_starts(self, form: Form) -> range:
         d = self.signature.d
-        # Statistics are held one k at a time.
-        working_values = max(self.values_per_prompt(form), d**2) if form == "sequences" else d**2
+        if form == "statistics":  # a prompt's work is a few d × d matrices
+            return range(0, self.count, min(DESIGNED_BLOCK_PROMPTS, BLOCK_VALUES // (3 * d**2)))
+        working_values = max(self.values_per_prompt(form), d**2)
         return range(0, self.count, max(1, min(BLOCK_PROMPTS, BLOCK_VALUES // working_values)))
 
     def samples(self, seed: int) -> Iterator[tuple[int, Sample]]:

@@ -12,34 +12,38 @@ class Chi:
         """`normals` is (rows, prompts), and `uniforms` has twice the rows."""
         tests, self.spares = np.split(uniforms, 2)
         self.normals = normals
-        self.slack = np.log(tests) - normals**2 / 2
-        #: With at least these degrees of freedom a normal surely passes the test; see `_rejected`.
-        self.safe_from = 2 / 3 + 2 * np.maximum(
-            (normals**2) ** 2 / (-54 * np.log(tests)), 4 * normals**2 / 9
-        )
+        logs, squares = np.log(tests), normals * normals
+        self.slack = logs - squares / 2
+        #: From this shape on a normal surely passes: its base is then at least 1/2, and the log
+        #: of its chance to pass is above -z⁴ / (54 shape).
+        self.safe_from = squares * np.maximum(squares / (-54 * logs), 4 / 9)
 
     def __call__(self, freedom: Array) -> Floats:
         """The first rows, with these degrees of freedom, which fall from row to row."""
-        from scipy.special import gammaincinv, log_ndtr, ndtr, ndtri
+        from scipy.special import log_ndtr, ndtr, ndtri
 
-        roots = np.empty((len(freedom), self.normals.shape[1]))
-        for row, (normals, degrees) in enumerate(zip(self.normals, freedom.tolist(), strict=False)):
-            if degrees == 1:
-                roots[row] = -ndtri(ndtr(-normals) / 2)
-            elif degrees == 2:
-                roots[row] = np.sqrt(-2 * log_ndtr(-normals))
-            else:  # Marsaglia and Tsang (2000), with the inverse distribution after a rejection
-                shape = degrees / 2 - 1 / 3
-                base = 1 + normals * (9 * shape) ** -0.5
-                halves = shape * base * base * base
-                if len(again := self._rejected(row, degrees, base)):
-                    halves[again] = gammaincinv(degrees / 2, self.spares[row, again])
-                np.sqrt(2 * halves, out=roots[row])
+        roots = self._by_rejection(freedom[freedom > 2])
+        for row in range(len(roots), len(freedom)):
+            negated = -self.normals[row : row + 1]
+            if freedom[row] == 2:
+                roots = np.vstack([roots, np.sqrt(-2 * log_ndtr(negated))])
+            else:
+                roots = np.vstack([roots, -ndtri(ndtr(negated) / 2)])
         return roots
 
-    def _rejected(self, row: int, degrees: int, base: Floats) -> Array:
-        """While base ≥ 1/2, the log of the chance to pass is above -z⁴ / (54 shape)."""
-        unsure = np.flatnonzero(self.safe_from[row] > degrees)
-        cube = np.maximum(base[unsure], 1e-100) ** 3
-        passing = (degrees / 2 - 1 / 3) * (1 - cube + np.log(cube))
-        return unsure[self.slack[row, unsure] >= passing]
+    def _by_rejection(self, freedom: Array) -> Floats:
+        """Marsaglia and Tsang's (2000) method, with the inverse distribution after a rejection."""
+        from scipy.special import gammaincinv
+
+        rows, shape = len(freedom), freedom[:, None] / 2 - 1 / 3
+        base = self.normals[:rows] * (9 * shape) ** -0.5
+        base += 1
+        squares = base * base
+        squares *= base
+        unsure = np.flatnonzero(self.safe_from[:rows] > shape)
+        row, cube = unsure // base.shape[1], np.maximum(squares.take(unsure), 1e-300)
+        failed = self.slack.take(unsure) >= shape.take(row) * (1 - cube + np.log(cube))
+        squares *= 2 * shape
+        again = unsure[failed]
+        squares.put(again, 2 * gammaincinv(freedom[row[failed]] / 2, self.spares.take(again)))
+        return np.sqrt(squares, out=squares)

@@ -69,10 +69,8 @@ class Points:
         digits = _mirrored(_scramble(sobol_digits(numbers)[coordinates, :, None], keys))
         # Random digits after the point's own make each number exactly uniform.
         values = digits + _unit(shifts, 52 - BITS)
-        values *= 2.0**-BITS
-        return values.reshape(len(coordinates), len(numbers) * BATCHES)[:, skipped:][
-            :, : self.count
-        ]
+        values = values.reshape(len(coordinates), len(numbers) * BATCHES)
+        return values[:, skipped : skipped + self.count] * 2.0**-BITS
 
 
 def sobol_digits(numbers: Array) -> NDArray[np.uint32]:
