@@ -125,7 +125,7 @@ def test_a_posterior_that_peeks_is_refused():
 
 def test_a_wrong_prior_is_the_posterior_of_that_other_world():
     changes = {"weights": [0.95, 0.05], "sigma_y": 1}
-    task = FixedTask(mu=[1, 0], w=[0.6, 0.8], k=[4], count=300)
+    task = FixedTask(mu=[1, 0], w=[0.6, 0.8], k=[4], count=300, form="sequences")
     x, y, clean = sample(task, 300, 5)
     wrong = posterior(LinearMixture(**EXPERIMENT["world"] | changes), x, y[:, :-1]).prediction
     right = posterior(WORLD, x, y[:, :-1]).prediction
