@@ -153,7 +153,8 @@ def test_going_back_to_a_study_restores_its_results_without_snakemakes_memory(sp
 
 def test_a_sweep_runs_only_its_new_values_and_drops_removed_ones(space):
     def run_with(*values):
-        space.write(study(EXACT | {"figures": None, "sweep": {"world.sigma_w": list(values)}}))
+        swept = {"sweep": {"world.sigma_w": list(values)}, "prompts.form": "sequences"}
+        space.write(study(EXACT | {"figures": None} | swept))
         ran = space.run()
         picture = (space.folder / "results/mine/curves.png").read_bytes()
         return ran, {row["world.sigma_w"] for row in space.table("mine")}, picture
