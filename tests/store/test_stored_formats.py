@@ -9,9 +9,12 @@ from in_process import curve, run_study
 from workspaces import ROOT
 
 from dualicl import load_model, load_results
+from dualicl.stages.shared.stored_prompts import stored_blocks
 from dualicl.store import episode_store, prompt_store, tables
 
 RELEASES = sorted((ROOT / "tests" / "fixtures").glob("release-*"))
+#: Columns that a release's tables lack, and that readers must do without.
+ADDED_SINCE = {"release-0.1": ("rare", "exploratory", "noise")}
 each_release = pytest.mark.parametrize("release", RELEASES, ids=lambda path: path.name)
 
 
@@ -21,8 +24,8 @@ def test_every_table_has_a_fixture_in_its_current_format():
         for release in RELEASES
         for path in release.rglob("*.parquet")
     }
-    assert stored >= {prompt_store.FORMAT, episode_store.FORMAT}
-    assert stored >= {*(f"{name}/{tables.VERSION}" for name in tables.COLUMNS)}
+    assert stored >= {prompt_store.FORMAT, prompt_store.RECIPE_FORMAT, episode_store.FORMAT}
+    assert stored >= {*tables.FORMATS.values()}
 
 
 @each_release
@@ -31,6 +34,8 @@ def test_the_tables_open_whole(release):
         table, stored = load_results(path.parent, path.stem), pq.read_table(path)
         assert table.to_pylist() == stored.to_pylist() != []
         for name, kind in tables.COLUMNS[path.stem].items():
+            if name in ADDED_SINCE.get(release.name, ()):
+                continue
             assert table.schema.field(name).type == kind, f"{path}: {name}"
     assert tables.about(release / "results" / "mine")["swept"] == ["prompts.tau_y"]
 
@@ -64,6 +69,11 @@ def test_the_replies_are_found_and_give_the_stored_answers(release, monkeypatch)
         assert tables.read(Path("results", name), "answers") == stored
     episodes = list(dict.fromkeys(c.episode for c in episode_store.read_cases(release / "text")))
     assert [len(episode.queries) for episode in episodes] == [2, 2]
+
+
+def test_the_recipe_of_a_designed_sample_still_draws_its_prompts():
+    ((prompts, clean, _),) = stored_blocks(RELEASES[1] / "recipe")
+    assert prompts.ks == (0, 1, 4) and len(clean[0]) == 20
 
 
 def test_a_later_format_asks_for_an_upgrade():

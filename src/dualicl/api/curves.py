@@ -8,7 +8,6 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from dualicl.bounds.base import Facts
 from dualicl.bounds.shared.curve import curve
 from dualicl.core.context import Context
 from dualicl.core.errors import Unavailable
@@ -37,12 +36,19 @@ class Curve(NamedTuple):
     stderr: Floats  # 0 where the value is exact
 
 
+class SampledFact(NamedTuple):
+    value: float
+    stderr: float
+    n: int
+    sd: float
+
+
 class BoundCurve(NamedTuple):
     k: NDArray[np.int64]  # only those at which the theorem's conditions hold
     value: Floats
     stderr: Floats
     #: The theorem's constants, by name.
-    facts: Facts
+    facts: dict[str, float | str | SampledFact]
     #: Each condition that fails, with the k at which it does.
     unmet: dict[str, list[int]]
 
@@ -125,7 +131,11 @@ def bound_curve(
         theorem = load("bounds", bound, Context(world=point.world, prompts=point.prompts))
     blocks = point.prompts.blocks(seed, point.form)
     result = curve(theorem, point.world, point.prompts, point.prompts.target_group, blocks)
-    return BoundCurve(*_arrays(result.values), result.facts, result.unmet)
+    facts = {
+        name: SampledFact(f.value, f.stderr, f.n, f.sd) if isinstance(f, Estimate) else f
+        for name, f in result.facts.items()
+    }
+    return BoundCurve(*_arrays(result.values), facts, result.unmet)
 
 
 def _valid_seed(seed: int) -> int:

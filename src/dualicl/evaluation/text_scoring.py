@@ -100,7 +100,7 @@ def clustered(values: Floats, query: Array, seed: Array, stream: str) -> Estimat
         return Pulls.of_sums(np.bincount(np.unique(groups, return_inverse=True)[1], deviations), n)
 
     # Shuffled, since a file's queries may be sorted or take turns.
-    batch = np.random.default_rng(0).permutation(query.max() + 1)[query] % BATCHES
+    batch = np.random.default_rng(0).permutation(int(query.max()) + 1)[query] % BATCHES
     seeds = seed % BATCHES
     scatter = Scatter(pulls(batch), pulls(seeds), pulls(seeds * BATCHES + batch))
     is_share = np.isin(values[counted], (0, 1)).all()

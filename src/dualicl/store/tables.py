@@ -62,7 +62,9 @@ COLUMNS: dict[str, dict[str, Any]] = {
     },
 }
 COLUMNS["averages"] = COLUMNS["snapshots"]
-VERSION = 1
+#: Version 2 added the columns `rare`, `noise` and `exploratory`. Readers do without them.
+_SECOND = ("scores", "curves", "snapshots", "averages", "seeds", "claims")
+FORMATS = {name: f"{name}/{2 if name in _SECOND else 1}" for name in COLUMNS}
 
 
 def write(
@@ -103,7 +105,7 @@ def _save(
     folder: Path, name: str, table: pa.Table, swept: Sequence[str], about: Mapping[str, Any] | None
 ) -> None:
     metadata = {
-        "dualicl.format": f"{name}/{VERSION}",
+        "dualicl.format": FORMATS[name],
         "dualicl.about": json.dumps({"swept": list(swept), **(about or {})}, sort_keys=True),
     }
     with replacing(folder / f"{name}.parquet") as scratch:
@@ -132,7 +134,7 @@ def read_table(folder: Path, name: str) -> pa.Table:
     path = folder / f"{name}.parquet"
     with pq.ParquetFile(path) as file:
         found = (file.schema_arrow.metadata or {}).get(b"dualicl.format", b"").decode()
-        check_format(found, f"{name}/{VERSION}", path)
+        check_format(found, FORMATS[name], path)
         return file.read(use_threads=False)
 
 

@@ -96,9 +96,10 @@ def _directions() -> NDArray[np.uint32]:
 
 
 def _scramble(digits: NDArray[np.uint32], keys: NDArray[np.uint64]) -> NDArray[np.uint32]:
-    """Owen's scramble by a hash (Burley, 2020): each digit is flipped by those before it.
+    """Owen's scramble by a hash (Burley, 2020; Vegdahl's constants, 2021).
 
-    The key that is added makes the result uniform, and the steps after it are one to one.
+    Each digit is flipped by those before it. The key that is added makes the result uniform, and
+    the steps after it are one to one.
     """
     digits = (digits ^ digits * 0x3D20ADEA) + keys.astype(np.uint32)
     digits *= (keys >> BITS).astype(np.uint32) | 1
