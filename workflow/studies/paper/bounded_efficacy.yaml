@@ -18,7 +18,7 @@ experiments:
       <<: *near_group_1
       target_group: 1
       k: {to: 1048576, spacing: doubling}
-      count: *many
+      count: {smoke: 200, laptop: 300000}  # rare prompts carry the dip at the smallest δ
     bounds:
       [theorem_6_1, theorem_6_1_asymptotic, jensen_biased, biased_closed_form, large_k_limit_biased]
     sweep:
@@ -140,12 +140,12 @@ experiments:
     description: >
       Two opposite groups, with inputs from the first. The labels are all zero (τ_y = 0), which is
       what Lemma 6.2 treats, or random: standard normal and independent of x (τ_y = 1).
-    world:
+    world: &opposites
       kind: linear_mixture
       mu: [[1, 0, 0], [-1, 0, 0]]
       w: [[1, 0, 0], [-1, 0, 0]]
       delta: 1/81
-    prompts:
+    prompts: &uninformative
       kind: fixed_task
       mu_group: 1
       w: [0, 0, 0]
@@ -179,13 +179,25 @@ experiments:
         by: 0.5
         back: past_start
         where: {prompts.tau_y: 0}
-      random_labels:
-        <<: *efficacy
-        source: Lemma 6.2, informal
-        says: With random labels, the retrieval risk at least halves and then rises above its start.
-        where: {prompts.tau_y: 1}
       lemma_6_2:
         <<: *bounds_the_retrieval_risk
         source: Lemma 6.2, corrected
         says: On its interval of k, the retrieval risk under zero labels is at most the bound.
         right: lemma_6_2.retrieval_risk
+
+  random_labels:
+    description: >
+      The random labels of uninformative_labels again. At δ = 1/81 the dip is very near one half,
+      so the claim on it takes many more prompts.
+    world: *opposites
+    prompts: {<<: *uninformative, tau_y: 1, count: {smoke: 200, laptop: 4000000}}
+    diagnosis: false
+    sweep:
+      world.delta: {smoke: [1e-5], laptop: [1e-5, 1/81]}
+    figures: {}
+    claims:
+      random_labels:
+        <<: *efficacy
+        source: Lemma 6.2, informal
+        says: With random labels, the retrieval risk at least halves and then rises above its start.
+        where: {}
