@@ -10,7 +10,7 @@ import numpy as np
 from verdicts import finish, report
 
 from dualicl.claims.shared.logic import ERROR_PER_CLAIM, tail_for
-from dualicl.core.estimate import Estimate, mean_over_k, mean_over_seeds
+from dualicl.core.estimate import Estimate, mean_over_k, mean_over_seeds, mean_over_tasks
 from dualicl.core.loader import load
 from dualicl.core.moments import Moments
 from dualicl.core.setup import Setup
@@ -63,6 +63,9 @@ def few_seeds(seed: int) -> Iterator[tuple[str, Estimate]]:
     for spread in (0, 0.25, 1):
         values = rng.normal(size=100) + spread * rng.normal(size=5)[turn]
         yield f"text, 5 seeds that differ by {spread}", clustered(values, query, turn, "text")
+    tasks = [rng.normal(size=100) + rng.normal(size=5)[turn], *(0.2 * rng.normal(size=(5, 100)))]
+    found = [clustered(values, query, turn, str(task)) for task, values in enumerate(tasks)]
+    yield "text, 6 tasks of which one is noisy", mean_over_tasks(found)
 
 
 def measure(study: Study, most: float) -> None:

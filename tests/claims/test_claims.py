@@ -164,7 +164,7 @@ def test_advice_names_seeds_where_they_are_the_limit_and_warns_of_a_tie():
 
     # With 7 seeds of sd 1, (t at 0.005 + t at 0.2) / √7 = 1.74 is first below 2.5 / √2.
     assert evidence([-1, 0, 1], 2.5).endswith(". About 7 seeds would decide it")
-    assert "prompts would decide it" in evidence([0, 0, 1e-5], 0.02)
+    assert "in all) would decide it" in evidence([0, 0, 1e-5], 0.02)
     assert "This may be a tie" in evidence([0, 0, 1e-5], 0.001)
 
 

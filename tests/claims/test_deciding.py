@@ -75,6 +75,20 @@ def test_swept_points_are_paired_only_if_they_share_their_random_numbers():
         dualicl.compare("results/mine", "a.rsk", 0)
 
 
+def test_clean_labels_are_paired_with_noisy_ones():
+    prompts = PROMPTS | {"kind": "fixed_task", "mu_group": 1, "w_group": 2}
+    judged(prompts=prompts, sweep={"prompts.tau_y": [0, 0.01]})
+    sides = ({"of": "bayes.risk", "where": {"prompts.tau_y": noise}} for noise in (0, 0.01))
+    assert dualicl.compare("results/mine", *sides).stderr.max() < 0.002
+
+
+def test_rounding_is_no_error():
+    world = {"kind": "linear_mixture", "mu": [[2, 0], [-1, 0]], "w": [[0.1, 0.7]] * 2}
+    world |= {"sigma_w": 0, "sigma_mu": 0.5}
+    found = judged(world=world, predictors={"bayes": "bayes", "s": "shifting_only"})
+    assert found["s_is_bayes_optimal"]["verdict"] == "holds"
+
+
 def test_tables_of_release_0_1_fall_back_to_the_sum_of_the_errors():
     folder = shutil.copytree(ROOT / "tests/fixtures/release-0.1/results/mine", "old")
     rows = tables.read(Path(folder), "curves")
@@ -130,6 +144,26 @@ class Sure(Coins):
     def posterior_probabilities(self, x, y):
         return tails(x, y)
 
+class Flips:
+    label_classes = 2
+
+    def sample(self, rng, count, length):
+        x = rng.normal(size=(count, length, 1))
+        y = ((x[..., 0] > 0) ^ (rng.random((count, length)) < 2e-4)).astype(int)
+        return x, y, y
+
+    def posterior_probabilities(self, x, y):
+        return np.where(np.concatenate([x <= 0, x > 0], axis=2), 1 - 2e-4, 2e-4)
+
+class Wide:
+    def sample(self, rng, count, length):
+        x = rng.normal(size=(count, length, 70))
+        y = (x @ rng.normal(size=(count, 70, 1)))[..., 0]
+        return x, y, y
+
+    def posterior_mean(self, x, y):
+        return 0 * y
+
 def tails(x, y):
     return np.stack([1 + 0 * y, 0 * y], axis=2)
 
@@ -180,6 +214,8 @@ def test_an_accuracy_of_one_has_an_error_bar():
         ("Lines", {"factor": 1.2}, False),
         ("Lines", {"penalty": 4}, False),
         ("Coins", {"prior": 10}, False),
+        ("Flips", {}, True),
+        ("Wide", {}, False),
     ],
 )
 def test_a_users_posterior_must_agree_with_their_sampler(name, keys, is_right):
@@ -187,7 +223,7 @@ def test_a_users_posterior_must_agree_with_their_sampler(name, keys, is_right):
         judged(world=own(name, **keys))
     else:
         with pytest.raises(JobError, match=f"is not the posterior of own.py:{name}.sample: at k"):
-            judged(world=own(name, **keys))
+            judged(world=own(name, **keys), prompts=PROMPTS | {"k": [0, 8, 32], "count": 100})
 
 
 def test_the_advised_number_of_prompts_decides():
@@ -202,7 +238,9 @@ def test_the_advised_number_of_prompts_decides():
         )["c"]
 
     pilots = [verdict(200, seed) for seed in range(12)]
-    advised = [re.search(r"About ([\d,]+) prompts", row["evidence"]) for row in pilots]
+    advised = [
+        re.search(r"About .* the prompts \(([\d,]+) in all", row["evidence"]) for row in pilots
+    ]
     count = int(np.median([int(found[1].replace(",", "")) for found in advised if found]))
     assert 200 < count < 4000
     assert [verdict(count, seed)["verdict"] for seed in range(12, 22)].count("holds") >= 6
@@ -220,6 +258,10 @@ def test_an_exploratory_claim_is_marked_until_it_holds_on_a_fresh_seed():
         found = judged({"seed": seed}, claims=claims)
         assert {name for name, row in found.items() if row["exploratory"]} == marked
         assert Path("results/report.html").read_text().count("Exploratory:") == len(marked)
+    Path("p.csv").write_text("prompt,x1,x2,x3,y\na,1,0,0,5\nb,1,0,0,5.01\nc,1,0,0,5.02\n")
+    large = {"kind": "below", "left": 1, "right": "bayes.risk", "exploratory": {"seed": 0}}
+    found = judged({"seed": 1}, prompts={"kind": "file", "path": "p.csv"}, claims={"c": large})
+    assert found["c"]["verdict"] == "holds" and found["c"]["exploratory"]
 
 
 @pytest.mark.parametrize(

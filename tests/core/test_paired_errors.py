@@ -27,8 +27,14 @@ def test_few_prompts_give_the_paired_t_test(count):
 def test_batches_do_not_depend_on_how_the_prompts_arrive():
     a, b = 1e6 + np.random.default_rng(0).normal(size=(2, 10 * BATCHES))
     gap = mean_of(a, cuts=[3, 100, 101, 517]).minus(mean_of(b, cuts=[300]))
-    batch_means = (a - b).reshape(-1, BATCHES).mean(axis=0)
-    assert gap.stderr == pytest.approx(batch_means.std(ddof=1) / BATCHES**0.5)
+    assert gap.stderr == pytest.approx(mean_of(a - b).noise.reach())
+
+
+def test_the_order_of_a_file_does_not_matter():
+    samples = np.random.default_rng(0).normal(size=(2, 1024)) + np.array([[0], [9]])
+    for ordered in (samples.ravel(), samples.T.ravel()):
+        found = mean_of(ordered)
+        assert found.noise.reach() == pytest.approx(found.stderr, rel=0.25)
 
 
 def test_streams_that_differ_are_not_paired():

@@ -154,3 +154,15 @@ def test_weighted_moments_are_those_of_the_whole():
     assert (found.value, found.sd**2) == pytest.approx((mean, spread))
     assert found.stderr == pytest.approx(sums.std(ddof=1) * BATCHES**0.5 / weights.sum())
     assert found.noise.reach() == pytest.approx(found.stderr)
+
+
+def test_a_control_that_adds_noise_is_dropped():
+    """The weights switch sharply with the query, so Bayes is far from linear in it."""
+    world = dualicl.LinearMixture(
+        mu=[[-1], [0], [1]], w=[[1], [-1], [1]], sigma_x=0.1, sigma_mu=0, sigma_w=0
+    )
+    task = {"kind": "fixed_task", "mu": [0], "w": [1], "tau_x": 5, "k": [0], "count": 20_000}
+    ours, plain = (
+        dualicl.risk_curve(world, task | {"form": form}) for form in ("statistics", "sequences")
+    )
+    assert ours.stderr < plain.stderr and abs(ours.value - plain.value) < 4 * plain.stderr

@@ -4,9 +4,7 @@ from collections import defaultdict
 from collections.abc import Mapping
 from typing import Any
 
-import numpy as np
-
-from dualicl.api.curves import Curve
+from dualicl.api.curves import Curve, as_curve
 from dualicl.api.loading import AnyPath, experiment_folder
 from dualicl.claims.below import Below
 from dualicl.plan.messages import within
@@ -54,11 +52,7 @@ def compare(
     found = [
         a.estimate.over(b.estimate) if ratio else a.estimate.minus(b.estimate) for a, b in pairs
     ]
-    return Curve(
-        np.array([place.get("k", -1) for place in places], dtype=np.int64),
-        np.array([estimate.value for estimate in found]),
-        np.array([estimate.stderr for estimate in found]),
-    )
+    return as_curve((place.get("k", -1) for place in places), found)
 
 
 def _catalogue(results: Results) -> Catalogue:

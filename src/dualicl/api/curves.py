@@ -1,7 +1,8 @@
 """Curves against k, computed in this process: the numbers that a study with that seed gives."""
 
 import inspect
-from collections.abc import Callable, Mapping
+import warnings
+from collections.abc import Callable, Collection, Iterable, Mapping
 from contextlib import suppress
 from typing import Any, NamedTuple
 
@@ -110,7 +111,7 @@ def risk_curve(
     if not chosen:
         hint = suggest(metric, {name for name, _ in estimates})
         raise ValueError(f"metric: '{metric}' is not measured here; {hint}")
-    return _arrays(chosen)
+    return as_curve(chosen, chosen.values())
 
 
 def bound_curve(
@@ -135,7 +136,7 @@ def bound_curve(
         name: SampledFact(f.value, f.stderr, f.n, f.sd) if isinstance(f, Estimate) else f
         for name, f in result.facts.items()
     }
-    return BoundCurve(*_arrays(result.values), facts, result.unmet)
+    return BoundCurve(*as_curve(result.values, result.values.values()), facts, result.unmet)
 
 
 def _valid_seed(seed: int) -> int:
@@ -167,9 +168,10 @@ def _point(**written: Any) -> Point:
         return point
 
 
-def _arrays(estimates: Mapping[int, Estimate]) -> Curve:
-    return Curve(
-        np.array(list(estimates), dtype=np.int64),
-        np.array([estimate.value for estimate in estimates.values()]),
-        np.array([estimate.stderr for estimate in estimates.values()]),
-    )
+def as_curve(ks: Iterable[int], estimates: Collection[Estimate]) -> Curve:
+    """It warns where rare prompts carry a mean, as a study's tables would."""
+    k = np.array(list(ks), dtype=np.int64)
+    if rare := [int(at) for at, estimate in zip(k, estimates, strict=True) if estimate.rare]:
+        text = f"rare prompts carry the mean at k = {rare}: value and stderr may both be too low"
+        warnings.warn(text, stacklevel=3)
+    return Curve(k, np.array([e.value for e in estimates]), np.array([e.stderr for e in estimates]))

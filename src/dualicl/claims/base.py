@@ -68,10 +68,10 @@ class Claim(Spec):
             for key, quantity in self.quantities().items()
         }
 
-    def is_exploratory(self, verdict: str, seed: int) -> bool:
+    def is_exploratory(self, verdict: str, seed: int | None) -> bool:
         if isinstance(self.exploratory, bool):
             return self.exploratory
-        return seed in self.exploratory.seed or verdict != "holds"
+        return seed in (*self.exploratory.seed, None) or verdict != "holds"
 
     def judge(self, name: str, results: Results) -> Row:
         """The claim's row of ``claims.parquet``."""

@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass, field
+from functools import lru_cache, partial
 
 import numpy as np
 
@@ -12,24 +13,37 @@ from dualicl.core.records import Array, Floats
 #: A mean is `rare` if one prompt lies this many standard deviations out, holds this share of the
 #: squared deviations, and moves the mean by this share of itself.
 RARE_DEVIATIONS, RARE_SQUARES, RARE_PULL = 10, 0.2, 3e-3
+#: A control that multiplies the variance by more than this is dropped.
+HARMFUL = 2
+
+
+@dataclass
+class _Tally:
+    """Of weighted deviations from the running mean."""
+
+    sums: Floats = field(default_factory=lambda: np.zeros(BATCHES))  # of each batch
+    squares: float = 0.0
+    largest: float = 0.0
+
+    def add(self, deviations: Floats, by_batch: Floats) -> None:
+        self.sums += by_batch
+        self.squares += float(deviations @ deviations)
+        self.largest = max(self.largest, float(deviations.max()), -float(deviations.min()))
 
 
 @dataclass
 class Moments:
     """Chan's pairwise update, which stays accurate when the spread is tiny beside the mean.
 
-    Sample i belongs to batch i mod `BATCHES`. Samples that are booleans make a share.
+    Samples that are booleans make a share.
     """
 
     n: int = 0
     mean: float = 0.0  # of the samples as they are
     squares: float = 0.0  # about the mean
-    #: Of each batch: the sum of its samples less their controls, about `mean`; and its weight.
-    sums: Floats = field(default_factory=lambda: np.zeros(BATCHES))
-    masses: Floats = field(default_factory=lambda: np.zeros(BATCHES))
-    #: The square of what single samples add to `sums`: its total, and its largest.
-    pulls: float = 0.0
-    largest: float = 0.0
+    masses: Floats = field(default_factory=lambda: np.zeros(BATCHES))  # each batch's weight
+    raw: _Tally = field(default_factory=_Tally)
+    controlled: _Tally | None = None
     is_share: bool = False
     is_designed: bool = False
 
@@ -41,19 +55,21 @@ class Moments:
         Their `control` has the mean 0. It is taken off the mean, but not off the spread.
         """
         self.is_share, self.is_designed = samples.dtype == bool, weights is not None
+        by_batch = partial(_in_turns if self.is_designed else _at_random, first=self.n)
         weights = np.ones(len(samples)) if weights is None else weights
-        masses = _by_batch(weights, self.n)
+        masses = by_batch(weights)
         before, mass = float(self.masses.sum()), float(np.add.reduce(weights))
         mean = float(np.add.reduce(weights * samples)) / mass
         centred = samples - mean
-        pulls = weights * centred
+        deviations = weights * centred
         shift, share = mean - self.mean, mass / (before + mass)
-        self.squares += float(pulls @ centred) + shift * shift * before * share
+        self.squares += float(deviations @ centred) + shift * shift * before * share
+        recentring = shift * ((1 - share) * masses - share * self.masses)
+        self.raw.add(deviations, by_batch(deviations) + recentring)
         if control is not None:
-            pulls -= weights * control
-        self.sums += _by_batch(pulls, self.n) + shift * ((1 - share) * masses - share * self.masses)
-        self.pulls += float(pulls @ pulls)
-        self.largest = max(self.largest, float(pulls.max()), -float(pulls.min()))
+            deviations -= weights * control
+            self.controlled = self.controlled or _Tally()
+            self.controlled.add(deviations, by_batch(deviations) + recentring)
         self.mean += shift * share
         self.masses += masses
         self.n += len(samples)
@@ -62,22 +78,42 @@ class Moments:
         """It is paired with those of the same `stream`, if that is named."""
         mass = float(self.masses.sum())
         sd = math.sqrt(self.squares / mass * self.n / (self.n - 1))
-        correction = float(self.sums.sum()) / mass if self.is_designed else 0.0
-        pulls = Pulls.of_sums((self.sums - correction * self.masses)[: self.n], mass)
+        tally, value = self.raw, self.mean
+        pulls = Pulls.of_sums(tally.sums[: self.n], mass)
+        if self.controlled:
+            correction = float(self.controlled.sums.sum()) / mass
+            left = Pulls.of_sums(self.controlled.sums - correction * self.masses, mass)
+            # It fails a predictor that is far from linear in the query, and a risk is not negative.
+            if left.variance <= HARMFUL * pulls.variance and (value + correction) * value >= 0:
+                tally, value, pulls = self.controlled, value + correction, left
         error = math.sqrt(pulls.variance) if self.is_designed else sd / math.sqrt(self.n)
         unseen = unseen_share(self.n) if self.is_share else 0.0
         pieces = Noise({stream: Scatter(pulls)}, unseen=unseen) if stream else None
-        value = self.mean + correction
-        return Estimate(value, math.hypot(error, unseen), self.n, sd, pieces, self._is_rare(value))
+        rare = self._is_rare(tally, value)
+        return Estimate(value, math.hypot(error, unseen), self.n, sd, pieces, rare)
 
-    def _is_rare(self, value: float) -> bool:
+    def _is_rare(self, tally: _Tally, value: float) -> bool:
         """A share has an error for what was not seen, and needs no warning."""
-        least = math.sqrt(self.pulls * max(RARE_SQUARES, RARE_DEVIATIONS**2 / self.n))
-        return not self.is_share and self.largest > max(least, RARE_PULL * self.n * abs(value))
+        least = math.sqrt(tally.squares * max(RARE_SQUARES, RARE_DEVIATIONS**2 / self.n))
+        return not self.is_share and tally.largest > max(least, RARE_PULL * self.n * abs(value))
 
 
-def _by_batch(samples: Floats, first: int) -> Floats:
+def _in_turns(samples: Floats, first: int) -> Floats:
+    """The batches' sums in a designed sample, where sample i belongs to batch i mod `BATCHES`."""
     whole = len(samples) - len(samples) % BATCHES
     sums = samples[:whole].reshape(-1, BATCHES).sum(axis=0, dtype=np.float64)
     sums[: len(samples) - whole] += samples[whole:]
     return sums[(np.arange(BATCHES) - first) % BATCHES]
+
+
+def _at_random(samples: Floats, first: int) -> Floats:
+    """The same for other samples, which may come from a file in some order."""
+    return np.bincount(_batches(first, len(samples)), samples, BATCHES)
+
+
+@lru_cache(maxsize=4)
+def _batches(first: int, count: int) -> Array:
+    """Fixed by each sample's number alone. The first ones get a batch each."""
+    drawn = np.random.Generator(np.random.PCG64(0).advance(first)).random(count)
+    numbers = np.arange(first, first + count)
+    return np.where(numbers < BATCHES, numbers, (drawn * BATCHES).astype(np.int64))

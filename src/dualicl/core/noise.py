@@ -21,6 +21,7 @@ class Pulls(NamedTuple):
     """Of independent batches or seeds, scaled so that their squares sum to a variance."""
 
     sizes: Floats = np.zeros(0)
+    #: One less than their number, for each task.
     freedom: float = math.inf
 
     @classmethod
@@ -37,11 +38,18 @@ class Pulls(NamedTuple):
     def variance(self) -> float:
         return float(self.sizes @ self.sizes)
 
-    @property
-    def groups(self) -> int:
-        """How many batches or seeds there are, for each task if there are several."""
-        tasks = len(self.sizes) - self.freedom
-        return int(len(self.sizes) / tasks) if tasks > 0 else 0
+    def reach(self, tail: float | None) -> float:
+        """Several tasks' pulls lie side by side, and have more freedom (Satterthwaite, 1946)."""
+        variance, freedom = self.variance, self.freedom
+        if (
+            tail
+            and variance
+            and len(self.sizes) > freedom + 1
+            and not len(self.sizes) % (freedom + 1)
+        ):
+            shares = (self.sizes.reshape(-1, int(freedom) + 1) ** 2).sum(axis=1) / variance
+            freedom /= float(shares @ shares)
+        return quantile(tail, freedom) * math.sqrt(variance)
 
     def times(self, factor: float) -> "Pulls":
         return Pulls(factor * self.sizes, self.freedom)
@@ -64,7 +72,7 @@ class Scatter(NamedTuple):
 
     def reach(self, tail: float | None) -> float:
         # Each variance has its own quantile (Banerjee, 1961), which is safe with few seeds.
-        prompts, seeds, overlap = (quantile(tail, p.freedom) ** 2 * p.variance for p in self)
+        prompts, seeds, overlap = (pulls.reach(tail) ** 2 for pulls in self)
         return math.sqrt(prompts + max(seeds - overlap, 0.0))
 
 
@@ -127,7 +135,7 @@ def side_by_side(noises: Sequence[Noise]) -> Noise:
     joined = (
         Pulls(
             np.concatenate([pulls.sizes for pulls in parts]),
-            sum(pulls.freedom for pulls in parts if len(pulls.sizes)) or math.inf,
+            min(pulls.freedom for pulls in parts),
         )
         for parts in zip(*scatters, strict=True)
     )

@@ -113,7 +113,9 @@ def plan(study: Study) -> Pipeline:
 def _section(experiment: Experiment, top: Settings) -> Section:
     table, claims = table_job(experiment, top), None
     if experiment.claims:
-        params = {"claims": experiment.claims, "seed": top.seed}
+        # Another seed is no fresh evidence on prompts from a file.
+        is_drawn = all(point.prompts.kind != "file" for point in experiment.points)
+        params = {"claims": experiment.claims, "seed": top.seed if is_drawn else None}
         claims = Job("claims", experiment.name, params, {"table": table})
     # A list, since the order of its lines matters and a key ignores that of a mapping.
     about = {"description": experiment.description, "settings": list(settings(experiment).items())}

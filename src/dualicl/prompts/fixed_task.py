@@ -11,7 +11,7 @@ from dualicl.core.context import Context
 from dualicl.core.draws import Draws
 from dualicl.core.records import Floats, Sample, Signature
 from dualicl.core.spec import BadKeyError, Count, NonEmpty, NonNegative, Number, Spec, Vector
-from dualicl.prompts.base import PromptSource
+from dualicl.prompts.base import Form, PromptSource
 from dualicl.prompts.shared.resolution import check_resolution
 from dualicl.prompts.shared.rotation import sample_statistics
 from dualicl.prompts.shared.sobol import Points
@@ -100,6 +100,10 @@ class FixedTask(PromptSource):
         clean = np.array(self.w) @ x
         y = clean + self.tau_y * draws.normal(length, count) if self.tau_y else clean
         return Sample(x.transpose(2, 0, 1), y.T, clean.T)
+
+    def stream(self, seed: int, form: Form) -> str:
+        """The labels' noise is drawn last, so prompts without it are paired with the others."""
+        return PromptSource.stream(self.model_copy(update={"tau_y": 1.0}), seed, form)
 
     def sample_statistics(self, points: Points) -> Block:
         mu, w = (np.repeat(np.array(v)[:, None], points.count, axis=1) for v in (self.mu, self.w))

@@ -123,7 +123,8 @@ class Quantity(Spec):
 def _without_rounding(row: Row) -> Row:
     """A sampled share of 0 keeps its error."""
     tiny = [key for key in ("value", "stderr") if abs(row[key] or 0) < SQUARED_ROUNDING]
-    return row | dict.fromkeys(tiny, 0.0) if "value" in tiny else row
+    zeroed = dict.fromkeys(tiny, 0.0) | ({"noise": None} if "stderr" in tiny else {})
+    return row | zeroed if "value" in tiny else row
 
 
 def _written_short(given: Any) -> Any:

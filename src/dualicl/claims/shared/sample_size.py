@@ -15,7 +15,9 @@ def what_would_decide(margin: Estimate, tail: float) -> str:
     is_tie = abs(margin.value) < margin.stderr
     room = max(abs(margin.value), margin.stderr)
     noise = margin.noise
-    have = max((scatter.seeds.groups for scatter in noise.streams.values()), default=0)
+    have = max(
+        (int(s.seeds.freedom) + 1 for s in noise.streams.values() if len(s.seeds.sizes)), default=0
+    )
 
     def needed(more_prompts: float, seeds: int) -> float:
         grown = _grown(noise, more_prompts, seeds / have if have else 1)
@@ -28,8 +30,11 @@ def what_would_decide(margin: Estimate, tail: float) -> str:
     factor = 1.0
     while factor < 1e9 and needed(factor, seeds) > room:
         factor *= 1.1
-    prompts = f"{_rounded(factor * margin.n):,} prompts" if margin.n else ""
-    wanted = [prompts or f"{_rounded(factor):,} times the prompts"] * (factor > 1)
+    wanted = []
+    if factor > 1:  # in text, n is the product of `count`, the seeds and the tasks
+        times = f"{factor:.1f} times" if factor < 10 else f"{_rounded(factor):,} times"
+        total = f" ({_rounded(factor * margin.n):,} in all)" if margin.n else ""
+        wanted += [f"{times} the prompts{total}"]
     wanted += [f"{seeds} seeds"] * (seeds > have)
     if is_tie:
         return f"This may be a tie: deciding it would take at least {' and '.join(wanted)}"

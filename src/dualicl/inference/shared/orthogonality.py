@@ -17,7 +17,8 @@ THRESHOLD = 5.5
 TOLERANCE = 0.01
 #: A smaller share of the labels' mean square is put down to rounding.
 ROUNDING = 1e-6
-MAX_RIDGE_DIMENSION = 64
+#: An outcome that is expected this many times in a trial may be missing from it as seldom.
+UNSEEN = 16
 
 
 class Flaw(NamedTuple):
@@ -41,13 +42,15 @@ def _flaws(sample: Sample, answers: Mapping[int, Floats], y: Array, truth: Array
     def inner(a: Floats, b: Floats) -> Floats:
         return (a * b).reshape(len(y), -1).sum(axis=1)
 
+    count, largest = len(y), np.abs(truth).max()
     for k, answer in answers.items():
         error = truth[:, k] - answer
         risk = inner(error, error).mean()
         floor = TOLERANCE * risk + ROUNDING * inner(truth[:, k], truth[:, k]).mean()
         for name, step in _steps(sample.x, y, k, answer):
             products, length = inner(error, step), inner(step, step).mean()
-            certain = abs(products.mean()) - THRESHOLD * products.std() / np.sqrt(len(y))
+            certain = abs(products.mean()) - THRESHOLD * products.std() / np.sqrt(count)
+            certain -= UNSEEN / count * largest * np.sqrt(length)
             if certain > 0 and certain**2 > floor * length:
                 yield Flaw(products.mean() ** 2 / length / risk, k, name)
 
@@ -61,8 +64,14 @@ def _steps(x: Array, y: Array, k: int, answer: Floats) -> Iterator[tuple[str, Fl
     if k:
         yield "the mean of the labels seen", y[:, :k].mean(axis=1) - answer
         yield "the last label", y[:, k - 1] - answer
-    if k and y.ndim == 2 and x.shape[2] <= MAX_RIDGE_DIMENSION:
-        seen = x[:, :k].astype(np.float64)
-        penalty = (seen**2).mean() or 1.0
-        w = np.linalg.solve(seen.mT @ seen + penalty * np.eye(x.shape[2]), seen.mT @ y[:, :k, None])
-        yield "ridge regression", (x[:, k] * w[..., 0]).sum(axis=1) - answer
+    if k and y.ndim == 2:
+        yield "ridge regression", _ridge(x[:, :k] * 1.0, y[:, :k, None], x[:, k, None]) - answer
+
+
+def _ridge(x: Floats, y: Floats, query: Array) -> Floats:
+    """By the smaller of its two systems."""
+    _, k, d = x.shape
+    penalty = ((x**2).mean() or 1.0) * np.eye(min(k, d))
+    if k < d:
+        return (query @ x.mT @ np.linalg.solve(x @ x.mT + penalty, y))[:, 0, 0]
+    return (query @ np.linalg.solve(x.mT @ x + penalty, x.mT @ y))[:, 0, 0]
