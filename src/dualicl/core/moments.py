@@ -108,7 +108,7 @@ def _in_turns(samples: Floats, first: int) -> Floats:
 
 def _at_random(samples: Floats, first: int) -> Floats:
     """The same for other samples, which may come from a file in some order."""
-    return np.bincount(_batches(first, len(samples)), samples, BATCHES)
+    return np.asarray(np.bincount(_batches(first, len(samples)), samples, BATCHES), np.float64)
 
 
 @lru_cache(maxsize=4)
