@@ -7,7 +7,7 @@ import pytest
 import torch
 from examples import planned
 
-from dualicl.core.blocks import Sequences
+from dualicl.core.blocks import Block, Sequences
 from dualicl.core.context import Context
 from dualicl.core.draws import Draws
 from dualicl.core.errors import JobError, StudyError
@@ -29,7 +29,7 @@ def scored(metric, predict, references=None, world=WORLD):
     context = Context(world=world, prompts=prompts)
     x, y, clean = prompts.sample(Draws(1), 300, 6)
     blocks = [
-        (Sequences(prompts.k, x[part], y[part], part.start), clean[part].T[list(prompts.k)])
+        Block(Sequences(prompts.k, x[part], y[part], part.start), clean[part].T[list(prompts.k)])
         for part in (slice(0, 200), slice(200, 300))
     ]
 

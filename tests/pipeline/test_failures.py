@@ -147,7 +147,8 @@ def test_a_mistyped_command_is_given_its_right_form(tmp_path, module, arguments,
 )
 def test_a_full_or_read_only_disk_gives_its_cause(tmp_path, options, cause):
     space = Workspace(tmp_path, module=LAUNCHER)
-    space.write({"experiments": {"mine": experiment(**{"prompts.count": 20_000})}})
+    stored = {"prompts.count": 20_000, "prompts.form": "sequences"}
+    space.write({"experiments": {"mine": experiment(**stored)}})
     (tmp_path / "disk").mkdir()
     mount = f'mount -t tmpfs -o {options} none disk && exec "$@"'
     within = ["unshare", "--map-root-user", "--mount", "sh", "-c", mount, "-"]

@@ -142,9 +142,10 @@ def test_the_gradient_is_taken_at_the_query_and_compared_with_both_weights():
         return (PointPrediction(answer.mean**2) for answer in LEAST_SQUARES(prompts))
 
     # The gradient of (w·x)² is w times the sign of the query's label.
-    ((_, clean),) = source.blocks(5, "sequences")
+    (block,) = source.blocks(5, "sequences")
     found = measured({"kind": "gradient_alignment"}, squared, source)
-    assert found["gradient_cosine_w", 4].value == pytest.approx(np.sign(clean[1][:-1]).mean())
+    signs = np.sign(block.clean[1][:-1])
+    assert found["gradient_cosine_w", 4].value == pytest.approx(signs.mean())
 
 
 def test_a_probe_refuses_prompts_whose_functions_it_cannot_find():
