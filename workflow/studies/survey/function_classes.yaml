@@ -211,7 +211,7 @@ experiments:
   garg_sparse:
     description: Sparse linear functions, where least squares is no longer the best.
     world: {kind: linear_functions, d: {laptop: 8, paper: 20}, sparsity: {laptop: 1, paper: 3}}
-    prompts: {kind: prior, <<: *garg_linear_prompts, count: {smoke: 10, laptop: 2000, paper: 1280}}
+    prompts: {kind: prior, <<: *garg_linear_prompts, count: {smoke: 10, laptop: 6300, paper: 1280}}
     predictors:
       net: {smoke: null, laptop: *garg_linear_net}
       least_squares: least_squares

@@ -9,7 +9,7 @@ experiments:
     prompts: &akyurek_prompts
       kind: prior
       k: {to: {smoke: 4, laptop: 8, paper: 39}}
-      count: {smoke: 100, laptop: 10000, paper: 20000}
+      count: {smoke: 100, laptop: 22000, paper: 20000}
     predictors:
       net: &akyurek_net
         kind: transformer
@@ -155,7 +155,10 @@ experiments:
       A network for each noise and prior, against ridge at several penalties. The Bayes-optimal
       penalty is (sigma_y / sigma_w)².
     world: *akyurek_world
-    prompts: {<<: *akyurek_prompts, k: {laptop: [1, 2, 3], paper: [1, 2, 3, 4, 5, 6, 7]}}
+    prompts:
+      kind: prior
+      k: {laptop: [1, 2, 3], paper: [1, 2, 3, 4, 5, 6, 7]}
+      count: {smoke: 100, laptop: 10000, paper: 20000}
     predictors:
       net:
         smoke: *akyurek_net
