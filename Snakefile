@@ -13,7 +13,7 @@ include: "workflow/rules/report.smk"
 rule all:
     """It has no output, so it always runs; and then one of the handlers below publishes."""
     input:
-        ancient([*RUN.targets(), *REPORTED]),
+        everything,
     default_target: True
     localrule: True
     shell:

@@ -151,6 +151,11 @@ def test_going_back_to_a_study_restores_its_results_without_snakemakes_memory(sp
     assert space.table("mine") == first
 
 
+def test_another_workflow_profile_leaves_no_job_undone(space):
+    edit(space, "figures/shared/style.py")
+    assert space.run("--workflow-profile", "none") == {"figure": 1}
+
+
 def test_a_sweep_runs_only_its_new_values_and_drops_removed_ones(space):
     def run_with(*values):
         swept = {"sweep": {"world.sigma_w": list(values)}, "prompts.form": "sequences"}

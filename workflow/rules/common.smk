@@ -6,7 +6,7 @@ import sys
 from pathlib import Path
 
 from snakemake.logging import logger
-from snakemake.settings.types import Quietness
+from snakemake.settings.types import Quietness, RerunTrigger
 
 # In a checkout, run the code beside this file, wherever the package was installed from.
 SOURCE = Path(workflow.basedir, "src")
@@ -76,6 +76,13 @@ def finish(errors):
     print("", *lines, sep="\n", flush=True)
     if not succeeded:
         sys.exit(1)
+
+
+def everything(wildcards):
+    # A finished batch's command differs from run to run. If that triggered a rerun, Snakemake would
+    # skip all jobs after it. The setting exists only once the Snakefile has been read.
+    workflow.dag_settings.rerun_triggers = frozenset([RerunTrigger.MTIME])
+    return ancient([*RUN.targets(), *REPORTED])
 
 
 def needs(wildcards):
