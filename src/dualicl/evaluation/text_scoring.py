@@ -97,7 +97,8 @@ def clustered(values: Floats, query: Array, seed: Array, stream: str) -> Estimat
     deviations = np.where(counted, values - mean, 0)
 
     def pulls(groups: Array) -> Pulls:
-        return Pulls.of_sums(np.bincount(np.unique(groups, return_inverse=True)[1], deviations), n)
+        sums = np.bincount(np.unique(groups, return_inverse=True)[1], deviations)
+        return Pulls.of_sums(sums.astype(float), n)
 
     # Shuffled, since a file's queries may be sorted or take turns.
     batch = np.random.default_rng(0).permutation(int(query.max()) + 1)[query] % BATCHES
