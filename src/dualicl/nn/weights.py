@@ -26,7 +26,9 @@ def save_tensors(path: Path, tensors: Mapping[str, Tensor], about: dict[str, Any
 
 def load_described(path: Path) -> tuple[dict[str, Any], dict[str, Tensor]]:
     """What a file says of itself, and its tensors. Files of release 0.1 have no checksum."""
-    about, tensors = read_about(path), load_file(path)
+    about = read_about(path)
+    # Copies, because a mapped tensor's alignment follows the header's length and affects rounding.
+    tensors = {name: tensor.clone() for name, tensor in load_file(path).items()}
     if "checksum" in about and about["checksum"] != _checksum(tensors):
         raise DamagedFile(path)
     return about, tensors
