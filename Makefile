@@ -8,10 +8,14 @@ LAUNCH := $(VENV_PYTHON) -m dualicl.pipeline.launch
 OPTIONS = --quiet rules host reason --cores $(CORES) $(ARGS)
 # A study named in ARGS takes the place of the target's own.
 study = $(if $(findstring --configfile,$(ARGS)),,--configfile workflow/studies/$(1).yaml)
+# xgboost-cpu has no build for macOS, where xgboost itself is as small.
+XGBOOST_BY_PLATFORM := sed -E -e '/^xgboost(-cpu)?==/!b' -e 's/.*==//' -e h \
+	-e "s/.*/xgboost==&; sys_platform == 'darwin'/p" -e g \
+	-e "s/.*/xgboost-cpu==&; sys_platform != 'darwin'/"
 FROZEN := build/lock/bin/pip freeze --exclude dualicl | sed 's/+cpu$$//' | grep -viE '^(nvidia|cuda|triton)' \
-	| sed "s/^xgboost-cpu.*/&; sys_platform != 'darwin'/"
+	| $(XGBOOST_BY_PLATFORM)
 
-.PHONY: all install install-llm llm survey test test-llm lint bench lock
+.PHONY: all install install-llm llm survey test test-llm lint bench gpu-check lock
 
 all: install
 	@$(LAUNCH) $(OPTIONS)
@@ -22,7 +26,8 @@ install:
 	@stamp="$$(pwd -P) $$(cat requirements.lock pyproject.toml | cksum)"; \
 	if [ "$$stamp" != "$$(cat .venv/installed 2>/dev/null)" ]; then \
 	  set -e; \
-	  $(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "dualicl needs Python 3.11 or later: try make PYTHON=python3.11")'; \
+	  $(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "dualicl needs Python 3.11 to 3.13: try make PYTHON=python3.11")'; \
+	  $(PYTHON) -c 'import sys; sys.version_info < (3, 14) or print("After Python 3.13, some packages need a C compiler. If this fails, remove .venv and try make PYTHON=python3.13")'; \
 	  echo "Installing the pinned packages into .venv"; \
 	  case "$$(cat .venv/installed 2>/dev/null)" in ""|"$$(pwd -P) "*) clear=;; *) clear=--clear;; esac; \
 	  $(PYTHON) -m venv $$clear .venv; \
@@ -64,6 +69,9 @@ bench: install-llm
 	$(VENV_PYTHON) benchmarks/overhead.py
 	$(VENV_PYTHON) benchmarks/intervals.py
 	$(VENV_PYTHON) benchmarks/training.py $(ARGS)
+
+gpu-check: install
+	@$(VENV_PYTHON) benchmarks/gpu_check.py $(ARGS)
 
 # Pins the newest versions that pyproject.toml allows, with torch held at the tested one.
 lock:
