@@ -135,7 +135,8 @@ def check_tables(study: Study, local: Study) -> None:
 
 def main(scratch: Path) -> None:
     profile = ("--profile", "profiles/slurm", "--slurm-init-seconds-before-status-checks", "2")
-    study = Study(sys.executable, scratch / "on slurm", *profile)
+    # Models this small would ask for no GPU, and `device=cuda` would need a real one.
+    study = Study(sys.executable, scratch / "on slurm", *profile, "--set-resources", "train:gpu=1")
     # At the same time, to use the cores while the other waits for Slurm.
     local = Study(ROOT / ".venv/bin/python", scratch / "local", "--cores", "2")
     cancelled = cancel_midway(study)

@@ -16,11 +16,11 @@ slurm-init-seconds-before-status-checks: 10
 # Otherwise a job's command passes through one more shell, which expands $ in paths and values.
 slurm-pass-command-as-script: true
 
-# What your cluster needs:
+# What your cluster needs. Both rules have jobs with a GPU and jobs without:
 # default-resources:
 #   slurm_account: my_project
-#   slurm_partition: cpu
+#   slurm_partition: cpu,gpu
+# With device=cuda every training has a GPU, so it can name a type:
 # set-resources:
 #   train:
-#     slurm_partition: gpu
 #     gpu_model: a100

@@ -65,7 +65,7 @@ def test_a_larger_training_asks_for_more(planned, device, larger, needs_memory):
 
 def test_a_larger_evaluation_asks_for_more(planned):
     base, more_prompts, wider = (
-        request(planned(written)[1])
+        request(planned(written, device="cpu")[1])
         for written in (
             study(10_000, **LARGE),
             study(100_000, **LARGE),
@@ -90,10 +90,26 @@ def test_a_larger_evaluation_asks_for_more(planned):
     ],
 )
 def test_the_device_decides_on_a_gpu(planned, of_study, of_model, gpus):
-    training, evaluation = planned(study(device=of_model, **LARGE), device=of_study)
+    training, evaluation = planned(study(10_000, device=of_model, **LARGE), device=of_study)
     assert request(training).gpu == gpus
     assert request(training).cpus_per_task == (2 if gpus else 8)
-    assert request(evaluation).gpu == 0
+    assert request(evaluation).gpu == gpus
+    assert training.options["device"] == evaluation.options["device"] == (of_model or of_study)
+
+
+@pytest.mark.parametrize(("of_study", "of_model"), [("auto", None), ("cuda", "auto")])
+def test_auto_leaves_a_tiny_model_on_the_cpu(planned, of_study, of_model):
+    for job in planned(study(device=of_model), device=of_study):
+        assert (job.options["device"], request(job).gpu) == ("cpu", 0)
+
+
+def test_auto_gives_a_gpu_to_a_tiny_model_that_would_train_for_hours(planned):
+    training = planned(study(steps=1_000_000))[0]
+    assert (training.options["device"], request(training).gpu) == ("auto", 1)
+
+
+def test_a_tiny_model_trains_on_a_gpu_if_told_to_and_is_scored_without(planned):
+    assert [request(job).gpu for job in planned(study(), device="cuda")] == [1, 0]
 
 
 def test_a_retry_asks_for_more(planned):
@@ -123,9 +139,11 @@ def test_a_users_function_never_runs_on_the_login_node(planned):
 
 
 @pytest.mark.parametrize("scale", ["smoke", "laptop", "paper"])
-def test_only_trainings_ask_for_a_gpu(scale):
+def test_only_published_sizes_ask_for_a_gpu_to_train_and_to_be_scored(scale):
     for job in default_jobs(scale):
-        assert request(job).gpu == (job.stage == "train"), job.label
+        training = job if job.stage == "train" else job.inputs.get("model")
+        is_published = training is not None and training.params["recipe"].width == 1024
+        assert request(job).gpu == is_published, job.label
 
 
 def test_the_smoke_study_submits_no_evaluation():
@@ -136,7 +154,7 @@ def test_the_published_size_fits_an_ordinary_cluster(planned):
     training, evaluation = planned(study(512_000), scale="paper")
     assert 2 * HOUR < request(training).runtime < 12 * HOUR
     assert 4000 < request(training).mem_mb < 16_000
-    assert 2 * HOUR < request(evaluation).runtime < 48 * HOUR
+    assert HOUR / 2 < request(evaluation).runtime < 4 * HOUR
 
 
 def test_at_paper_scale_the_login_node_gets_only_short_jobs():
@@ -148,13 +166,13 @@ def test_at_paper_scale_the_login_node_gets_only_short_jobs():
 
 
 def test_the_estimate_names_a_gpu_only_if_one_is_asked_for(planned):
-    assert "GPU" in announce(list(planned(study())), 2)
-    assert "GPU" not in announce(list(planned(study(), device="cpu")), 2)
+    assert "GPU" in announce(list(planned(study(**LARGE))), 2)
+    assert "GPU" not in announce(list(planned(study(**LARGE), device="cpu")), 2)
 
 
 def test_a_dry_run_shows_the_requests_and_ends_with_the_estimate(tmp_path):
     workspace = Workspace(tmp_path)
-    workspace.write(study(**LARGE))
+    workspace.write(study(10, **LARGE))
     workspace.run("--dry-run")
     output = workspace.output
     rules = Counter(re.findall(r"^(?:local)?rule (\w+):", output, re.MULTILINE))

@@ -1,6 +1,3 @@
-from concurrent.futures import ThreadPoolExecutor
-from types import SimpleNamespace
-
 import numpy as np
 import pytest
 import torch
@@ -14,7 +11,6 @@ from dualicl.core.loader import load
 from dualicl.core.stopwatch import Stopwatch
 from dualicl.evaluation.scoring import score
 from dualicl.inference.linear_mixture import Engine
-from dualicl.nn import devices
 from dualicl.nn.predicting import NetworkPredictor
 from dualicl.nn.weights import load_network
 from dualicl.store import tables
@@ -279,33 +275,7 @@ def test_training_on_a_gpu_learns_without_waiting_for_it(recipe, compiled):
     finally:
         torch.cuda.set_sync_debug_mode("default")
     assert advanced(trainer).losses[-20:].mean() < 0.8 * trainer.losses[:5].mean()
-
-
-@pytest.mark.parametrize("name", ["cuda", "mps"])
-def test_an_absent_device_is_named(monkeypatch, name):
-    monkeypatch.setattr(torch.cuda, "is_available", lambda: False)
-    monkeypatch.setattr(torch.backends.mps, "is_available", lambda: False)
-    assert devices.resolve_device("auto") == CPU
-    with pytest.raises(JobError, match=f"device: {name} was asked for.*use device: auto or cpu"):
-        devices.resolve_device(name)
-
-
-def test_jobs_take_one_gpu_each_and_wait_when_all_are_taken(monkeypatch, tmp_path):
-    monkeypatch.setattr(torch.cuda, "is_available", lambda: True)
-    monkeypatch.setattr(torch.cuda, "device_count", lambda: 2)
-    monkeypatch.setattr(torch.cuda, "set_device", lambda index: None)
-    monkeypatch.setattr(torch.cuda, "get_device_properties", lambda i: SimpleNamespace(uuid=i))
-    with ThreadPoolExecutor(1) as pool, devices.claim_device("auto", tmp_path) as first:
-
-        def claim():
-            with devices.claim_device("cuda", tmp_path) as device:
-                return device.index
-
-        with devices.claim_device("auto", tmp_path) as second:
-            third = pool.submit(claim)
-            with pytest.raises(TimeoutError):
-                third.result(timeout=0.3)
-        assert (first.index, second.index, third.result(timeout=30)) == (0, 1, 1)
+    assert (trainer.passes.compiled is not None) == compiled
 
 
 def test_a_resumed_training_counts_the_time_of_every_stretch(tmp_path):

@@ -1,5 +1,6 @@
 """Opens what a user or a study saved: worlds, prompts, result tables and trained models."""
 
+import re
 import shlex
 from os import PathLike
 from pathlib import Path
@@ -105,9 +106,11 @@ class Model:
         self.path = path
         #: Its sizes; and its recipe, world, seeds and step.
         self.architecture, self.training = read_header(path)
+        from dualicl.nn.devices import unclaimed_device
         from dualicl.nn.predicting import NetworkPredictor
 
-        self._predict = NetworkPredictor(path, device, None)
+        place = device if device == "auto" else unclaimed_device(device)
+        self._predict = NetworkPredictor(path, place, None)
         #: The torch module itself.
         self.network: Any = self._predict.network
 
@@ -138,7 +141,7 @@ def load_model(path: AnyPath, name: str = "", *, device: str = "cpu") -> Model:
     """
     path, name, device = _path("path", path), name or "", str(device)  # perhaps a torch.device
     _check_text("name", name)
-    if device.partition(":")[0] not in DEVICES:
+    if not re.fullmatch(r"auto|(cpu|cuda|mps)(:(0|[1-9]\d?))?", device):
         raise ValueError(f"device: there is none called {device!r}; {suggest(device, DEVICES)}")
     if (path / "provenance.json").is_file():
         records = store.read_json(path / "provenance.json")

@@ -1,51 +1,43 @@
 """Chooses where a job computes."""
 
-import time
-from collections.abc import Iterator, Sequence
+import warnings
+from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from functools import cache
 from pathlib import Path
 
 import torch
-from filelock import FileLock, Timeout
 
 from dualicl.core.errors import JobError
+from dualicl.nn.cuda_support import obstacle, usable_gpus
+from dualicl.nn.gpu_locks import first_free
+
+
+def is_present(device: torch.device) -> bool:
+    if device.type == "cuda":
+        usable = usable_gpus()
+        return bool(usable) if device.index is None else device.index in usable
+    return device.type != "mps" or torch.backends.mps.is_available()
 
 
 def resolve_device(wanted: str) -> torch.device:
-    present = {"cuda": torch.cuda.is_available(), "mps": torch.backends.mps.is_available()}
+    """`auto` is CUDA or the CPU. Apple's `mps` is untried, so it has to be asked for."""
+    device = torch.device("cuda" if wanted == "auto" else wanted)
+    if is_present(device):
+        return device
+    cause = obstacle() if device.type == "cuda" else None
     if wanted == "auto":
-        return torch.device(next((name for name, there in present.items() if there), "cpu"))
-    if not present.get(wanted, True):
-        raise JobError(
-            f"device: {wanted} was asked for, but torch {torch.__version__} finds no such device "
-            "here; use device: auto or cpu"
-        )
-    return torch.device(wanted)
+        if cause:
+            print(f"dualicl: using the CPU, as {cause}", flush=True)
+        return torch.device("cpu")
+    cause = cause or f"torch {torch.__version__} finds no such device here"
+    raise JobError(f"device: {wanted} was asked for, but {cause}; or use device: auto or cpu")
 
 
 def device_name(device: torch.device) -> str:
     if device.type == "cuda":
         return f"cuda ({torch.cuda.get_device_name(device)})"
     return device.type
-
-
-@contextmanager
-def first_free(locks: Sequence[Path], poll_seconds: float = 1.0) -> Iterator[int]:
-    """Hold the first of `locks` that no other process holds, and yield its index."""
-    while True:
-        for index, path in enumerate(locks):
-            lock = FileLock(path)
-            try:
-                lock.acquire(blocking=False)
-            except Timeout:
-                continue
-            try:
-                yield index
-            finally:
-                lock.release()
-            return
-        time.sleep(poll_seconds)
 
 
 @contextmanager
@@ -56,11 +48,12 @@ def claim_device(wanted: str, lock_folder: Path) -> Iterator[torch.device]:
         yield device
         return
     lock_folder.mkdir(parents=True, exist_ok=True)
+    usable = usable_gpus()
     # By UUID, because under a scheduler every job sees its own GPU as number 0.
-    names = [torch.cuda.get_device_properties(i).uuid for i in range(torch.cuda.device_count())]
-    with first_free([lock_folder / f"gpu-{name}" for name in names]) as index:
-        torch.cuda.set_device(index)
-        yield torch.device("cuda", index)
+    names = [torch.cuda.get_device_properties(index).uuid for index in usable]
+    with first_free([lock_folder / f"gpu-{name}" for name in names]) as place:
+        torch.cuda.set_device(usable[place])
+        yield torch.device("cuda", usable[place])
 
 
 _HELD = ExitStack()
@@ -68,5 +61,22 @@ _HELD = ExitStack()
 
 @cache
 def hold_device(wanted: str, lock_folder: Path) -> torch.device:
-    """`claim_device` until the process ends, so that one job's networks share their GPU."""
-    return _HELD.enter_context(claim_device(wanted, lock_folder))
+    """`claim_device` until the process ends, so that one evaluation's networks share their GPU."""
+    device = _HELD.enter_context(claim_device(wanted, lock_folder))
+    if device.type == "cuda":
+        # By default cuDNN rounds float32 to TF32, in a language model's convolutions too.
+        torch.backends.cudnn.allow_tf32 = False
+    return device
+
+
+def unclaimed_device(wanted: str) -> torch.device:
+    """For use outside a job: with no lock, and the CPU in place of a device that is absent."""
+    try:
+        device = resolve_device(wanted)
+    except JobError as error:
+        warnings.warn(f"using the CPU; {error}", stacklevel=2)
+        return torch.device("cpu")
+    if device.type == "cuda" and device.index is None:
+        usable, current = usable_gpus(), torch.cuda.current_device()
+        return torch.device("cuda", current if current in usable else usable[0])
+    return device

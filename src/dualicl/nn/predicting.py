@@ -1,17 +1,19 @@
 """Runs a saved network on blocks of prompts."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from pathlib import Path
 
 import numpy as np
 import torch
 from torch import Tensor
 
-from dualicl import store
 from dualicl.core.blocks import Sequences
 from dualicl.core.prediction import Prediction
 from dualicl.core.records import Array, Floats
-from dualicl.nn.devices import device_name, hold_device
+from dualicl.nn.devices import device_name, hold_device, is_present, unclaimed_device
+from dualicl.nn.gpu_locks import JOB_LOCKS
+from dualicl.nn.memory import halving
+from dualicl.nn.precision import full_float32
 from dualicl.nn.weights import load_network
 
 #: Token states per batch: few enough for a processor's cache, or enough to fill a GPU.
@@ -24,14 +26,22 @@ def as_tensor(array: Array, device: torch.device) -> Tensor:
     return torch.from_numpy(np.array(array, dtype=dtype, order="C")).to(device)
 
 
+def _place(wanted: str, is_large: bool) -> torch.device:
+    """A model is still scored where the device that trained it is absent."""
+    if wanted == "cpu" or not is_large:
+        return torch.device("cpu")
+    name = "mps" if wanted == "mps" and is_present(torch.device("mps")) else "auto"
+    locks = JOB_LOCKS.get()
+    return hold_device(name, locks) if locks else unclaimed_device(name)
+
+
 class NetworkPredictor:
     """Predicts in float32 on any device, so that rounding is not mistaken for a gap to Bayes."""
 
-    def __init__(self, path: Path, device: str, batch_size: int | None) -> None:
+    def __init__(self, path: Path, device: str | torch.device, batch_size: int | None) -> None:
+        """`device` is a study's setting, or a torch device to use as it is."""
         network = load_network(path)
-        # "auto", since a cluster gives evaluation no GPU even where training asks for one.
-        on_cpu = device == "cpu" or not network.shape.is_large
-        self.device = hold_device("cpu" if on_cpu else "auto", store.LOCKS)
+        self.device = _place(device, network.shape.is_large) if isinstance(device, str) else device
         self.device_name = device_name(self.device)
         self.network = network.to(self.device)
         states = BATCH_STATES["cpu" if self.device.type == "cpu" else "accelerator"]
@@ -40,8 +50,8 @@ class NetworkPredictor:
 
     def __call__(self, prompts: Sequences) -> Iterator[Prediction]:
         ks = list(prompts.ks)
-        with torch.inference_mode():
-            outputs = torch.cat([self.network(x, y)[:, ks] for x, y in self._batches(prompts)])
+        with torch.inference_mode(), full_float32(self.device):
+            outputs = torch.cat(self._in_batches(lambda x, y: self.network(x, y)[:, ks], prompts))
             return iter(self.network.head.predictions(outputs.cpu().double()))
 
     def hidden_states(self, prompts: Sequences) -> Array:
@@ -56,28 +66,36 @@ class NetworkPredictor:
             block.register_forward_hook(lambda _, __, states: seen.append(states.cpu()))
             for block in blocks.children()
         ]
+
+        def states(x: Tensor, y: Tensor) -> Tensor:
+            seen.clear()
+            self.network(x, y)
+            return torch.stack(seen)
+
         try:
-            with torch.inference_mode():
-                for x, y in self._batches(prompts):
-                    self.network(x, y)
+            with torch.inference_mode(), full_float32(self.device):
+                return torch.cat(self._in_batches(states, prompts), dim=1).numpy()
         finally:
             for hook in hooks:
                 hook.remove()
-        return np.stack([torch.cat(seen[i :: len(hooks)]).numpy() for i in range(len(hooks))])
 
     def query_gradient(self, prompts: Sequences, k: int) -> Floats:
         """(d, prompts): the derivative of the real-valued prediction at `k` in its query."""
-        gradients = []
-        # cuDNN differentiates a recurrent layer only in training mode.
-        with torch.backends.cudnn.flags(enabled=False):
-            for x, y in self._batches(prompts):
-                inputs = x[:, : k + 1].clone().requires_grad_()
-                answers = self.network(inputs, y[:, : k + 1], [k])
-                gradients.append(torch.autograd.grad(answers.sum(), inputs)[0][:, k])
-        return torch.cat(gradients).cpu().double().numpy().T
 
-    def _batches(self, prompts: Sequences) -> Iterator[tuple[Tensor, Tensor]]:
-        x, y = (
-            as_tensor(part, self.device).split(self.batch_size) for part in (prompts.x, prompts.y)
+        def gradient(x: Tensor, y: Tensor) -> Tensor:
+            inputs = x[:, : k + 1].clone().requires_grad_()
+            answers = self.network(inputs, y[:, : k + 1], [k])
+            return torch.autograd.grad(answers.sum(), inputs)[0][:, k]
+
+        # cuDNN differentiates a recurrent layer only in training mode.
+        with full_float32(self.device, cudnn=False):
+            return torch.cat(self._in_batches(gradient, prompts)).cpu().double().numpy().T
+
+    def _in_batches(
+        self, work: Callable[[Tensor, Tensor], Tensor], prompts: Sequences
+    ) -> list[Tensor]:
+        x, y = (as_tensor(part, self.device) for part in (prompts.x, prompts.y))
+        results, self.batch_size = halving(
+            lambda size: list(map(work, x.split(size), y.split(size))), self.batch_size
         )
-        return zip(x, y, strict=True)
+        return results

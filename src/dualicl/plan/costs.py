@@ -13,6 +13,7 @@ from dualicl.plan.rates import (
     Cost,
     forward_seconds,
     shape_of,
+    takes_gpu,
     threads_for,
 )
 
@@ -76,7 +77,7 @@ def _training(job: Job, start: float) -> Cost:
     activations = min(recipe.batch_size * shape.activations_per_sequence, 10**9)
     # Weights, gradients and two moments, and a copy of most of that while saving.
     memory_mb = 3000 + (28 * shape.block_parameters + 4 * activations) // 10**6
-    wants_gpu = (recipe.device or job.options["device"]) in ("auto", "cuda")
+    wants_gpu = takes_gpu(job, on_core, on_gpu, threads_for(shape))
     return Cost(on_core, memory_mb, threads_for(shape), on_gpu if wants_gpu else None)
 
 

@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 from dualicl.plan.experiment import Experiment, Point
 from dualicl.plan.job import Job
 from dualicl.plan.modalities.base import DIAGNOSIS
+from dualicl.plan.placement import placed
 from dualicl.plan.study import Settings
 from dualicl.predictors.base import Predictor
 from dualicl.predictors.bayes import Bayes
@@ -113,11 +114,13 @@ class _PointJobs:
             "reuse": self.settings.reuse,
         }
         return {
-            seed: Job(
-                "train",
-                f"{self.place}: {name}, seed {seed}",
-                {**shared, "recipe": recipe, "model_seed": seed},
-                options={"device": self.settings.device},
+            seed: placed(
+                Job(
+                    "train",
+                    f"{self.place}: {name}, seed {seed}",
+                    {**shared, "recipe": recipe, "model_seed": seed},
+                    options={"device": self.settings.device},
+                )
             )
             for seed, recipe in predictor.trainings().items()
         }
@@ -146,7 +149,7 @@ class _PointJobs:
             params["batch_size"] = self.settings.evaluation_batch
         options = {"device": self.settings.device, "batch_size": self.settings.evaluation_batch}
         label = (model.label if model else f"{self.place}: {name}") + (", snapshots" * bool(steps))
-        return Job("evaluate", label, params, inputs, options)
+        return placed(Job("evaluate", label, params, inputs, options))
 
 
 def _series(experiment: Experiment) -> dict[str, dict[str, str]]:

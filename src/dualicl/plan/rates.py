@@ -1,6 +1,6 @@
 """What estimates of cost are made of.
 
-The processor's rates were measured on one core of an AMD EPYC 7002; the GPU's is an assumption.
+The processor's rates were measured on one core of an AMD EPYC 7002; the GPU's are assumptions.
 """
 
 from typing import NamedTuple
@@ -10,11 +10,16 @@ from dualicl.plan.job import Job
 
 CORE_FLOPS = 4e10
 GPU_FLOPS = 5e13
+GPU_FLOAT32_FLOPS = 1e13
 #: In a small network, time goes into touching activations and into calls, not arithmetic.
 CORE_SECONDS_PER_ACTIVATION = 3e-9
 SECONDS_PER_LAYER_STEP = 1.5e-3
 START_SECONDS = {"train": 4.0, "figure": 2.5}
 LARGE_THREADS = 8
+#: A machine has about this many cores for each GPU, to share a large job or run a small one each.
+CORES_BESIDE_GPU = 8
+#: A longer job holds up its study, however many others run beside it.
+SHORT_SECONDS = 3600
 
 
 class Cost(NamedTuple):
@@ -27,6 +32,19 @@ class Cost(NamedTuple):
     @property
     def gpus(self) -> int:
         return int(self.gpu_seconds is not None)
+
+
+def wanted_device(job: Job) -> str:
+    """A model's own setting overrides the study's."""
+    model = job.params.get("recipe") or job.params.get("predictor")
+    return getattr(model, "device", None) or job.options["device"]
+
+
+def takes_gpu(job: Job, core_seconds: float, gpu_seconds: float, threads: int) -> bool:
+    """The times are those of the work that a GPU would take over."""
+    device = wanted_device(job)
+    rivals = CORES_BESIDE_GPU if core_seconds < SHORT_SECONDS else threads
+    return device == "cuda" or (device == "auto" and gpu_seconds < core_seconds / rivals)
 
 
 def shape_of(training: Job) -> Architecture:

@@ -2,12 +2,15 @@
 
 from typing import Any
 
+from dualicl import store
 from dualicl.core.setup import Setup
+from dualicl.nn.gpu_locks import as_job
 from dualicl.stages.base import JobContext, by_modality
 
 
 def run(job: JobContext) -> dict[str, Any]:
-    return by_modality("evaluate", job)
+    with as_job(job.label, job.folder.parent.parent / store.LOCKS.name):
+        return by_modality("evaluate", job)
 
 
 def setup_of(job: JobContext) -> Setup:

@@ -5,8 +5,11 @@ from typing import Any
 import torch
 
 from dualicl import store
+from dualicl.core.errors import JobError
 from dualicl.core.spec import keyed
 from dualicl.nn.devices import claim_device, device_name
+from dualicl.nn.gpu_locks import as_job
+from dualicl.nn.memory import is_out_of_memory
 from dualicl.stages.base import JobContext, restore
 from dualicl.training.adoption import prepare
 from dualicl.training.lineage import Lineage
@@ -25,14 +28,24 @@ def run(job: JobContext) -> dict[str, Any]:
     torch.set_num_threads(job.options["threads"])
     torch.set_flush_denormal(True)  # they slow a processor down several times
     locks = folder.parent.parent / store.LOCKS.name
-    with claim_device(recipe.device or job.options["device"], locks) as device:
-        rehearser = Rehearser(world, recipe, seeds, device, folder)
-        behaviour = prepare(rehearser, folder, forerunners)
-        trainer = rehearser.trainer()
-        resumed_from = train(trainer, folder, about, job.label, job.stopwatch)
+    with as_job(job.label, locks), claim_device(job.options["device"], locks) as device:
+        try:
+            rehearser = Rehearser(world, recipe, seeds, device, folder)
+            behaviour = prepare(rehearser, folder, forerunners)
+            trainer = rehearser.trainer()
+            resumed_from = train(trainer, folder, about, job.label, job.stopwatch)
+        except RuntimeError as error:
+            if not is_out_of_memory(error):
+                raise
+            raise JobError(
+                f"the model does not fit in the free memory of {device_name(device)}, whatever the "
+                "micro_batch; free that memory, make the model smaller, or use device: cpu"
+            ) from None
     return {
         "device": device_name(device),
-        "precision": "bfloat16" if trainer.bfloat16 else "float32",
+        "precision": trainer.passes.precision,
+        "micro_batch": min(trainer.passes.micro_batch, recipe.batch_size),
+        "compiled": trainer.passes.compiled is not None,
         "parameters": sum(p.numel() for p in trainer.network.parameters()),
         "resumed_from_step": resumed_from,
         **{key: behaviour[key] for key in ("adopted", "not_adopted") if behaviour.get(key)},

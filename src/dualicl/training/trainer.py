@@ -9,18 +9,15 @@ from torch import Tensor
 from torch.optim import Adam, AdamW, Optimizer
 
 from dualicl.core.draws import Stream
-from dualicl.nn.base import EVERY_K, Network
+from dualicl.nn.base import Network
 from dualicl.nn.network import build_network
 from dualicl.training.batches import Batches, integer_seed
 from dualicl.training.muon import Muon
+from dualicl.training.passes import Passes
 from dualicl.training.recipe import StepPlan, Training
 from dualicl.worlds.base import World
 
 CALIBRATION_SEQUENCES = 1024
-#: Activations kept for one backward pass: about 2 GB on a processor, 8 GB on a GPU.
-MAX_ACTIVATIONS = {"cpu": 5 * 10**8, "accelerator": 4 * 10**9}
-#: Compiling takes about a minute, which only a long run on a GPU earns back.
-COMPILE_FROM_FLOPS = 1e16
 
 
 def make_optimizers(network: Network, recipe: Training, device: torch.device) -> list[Optimizer]:
@@ -65,19 +62,7 @@ class Trainer:
         self.losses = torch.zeros(recipe.steps, device=device)
         #: Of each step's data, where a user's code draws them.
         self.checksums = torch.zeros(recipe.steps * (world.kind == "python"), dtype=torch.int64)
-
-        on_gpu = device.type == "cuda"
-        supported = on_gpu and torch.cuda.is_bf16_supported(including_emulation=False)
-        self.bfloat16 = supported if bfloat16 is None else bfloat16
-        room = MAX_ACTIVATIONS["accelerator" if on_gpu else "cpu"]
-        self.micro_batch = recipe.micro_batch or max(1, room // shape.activations_per_sequence)
-        flops = 3 * shape.flops_per_sequence * recipe.batch_size * recipe.steps
-        compiled = (
-            on_gpu and flops > COMPILE_FROM_FLOPS if recipe.compile is None else recipe.compile
-        )
-        growing = recipe.points_at(0) < recipe.context
-        self.forward = torch.compile(self.network, dynamic=growing) if compiled else self.network
-        self.scored = slice(-1, None) if recipe.loss_on == "query" else EVERY_K
+        self.passes = Passes(self.network, recipe, device, bfloat16)
 
     def advance(self) -> None:
         """Take the next step."""
@@ -89,18 +74,10 @@ class Trainer:
 
     def take(self, plan: StepPlan) -> Tensor:
         """Update the weights once, and return the loss before the update."""
-        batch, total = self.batches.planned(plan), self.losses.new_zeros(())
+        batch = self.batches.planned(plan)
         if len(self.checksums):
             self.checksums[self.step] = checksum(batch)
-        for x, y, target in zip(*(part.split(self.micro_batch) for part in batch), strict=True):
-            with torch.autocast(self._autocast_type, torch.bfloat16, enabled=self.bfloat16):
-                outputs = self.forward(x, y, self.scored)
-            loss = self.network.head.loss(outputs, target[:, self.scored]) * (
-                len(x) / len(batch[0])
-            )
-            # In the labels' own units the gradients could fall below Adam's epsilon.
-            (loss / self.network.label_scale.square()).backward()
-            total.add_(loss.detach())
+        loss = self.passes.backward(batch)
         if self.recipe.clip:
             torch.nn.utils.clip_grad_norm_(self.network.parameters(), self.recipe.clip)
         for optimizer in self.optimizers:
@@ -108,11 +85,7 @@ class Trainer:
                 group["lr"] = plan.rate
             optimizer.step()
             optimizer.zero_grad()
-        return total
-
-    @property
-    def _autocast_type(self) -> str:
-        return "cuda" if self.device.type == "cuda" else "cpu"
+        return loss
 
     def first_bad_step(self) -> int | None:
         """The step, from 1, at which training stopped being finite. This waits for the device."""

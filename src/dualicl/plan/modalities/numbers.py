@@ -9,10 +9,12 @@ from dualicl.metrics.base import Metric
 from dualicl.plan.job import Job
 from dualicl.plan.modalities.base import DIAGNOSIS, Modality
 from dualicl.plan.rates import (
+    GPU_FLOAT32_FLOPS,
     START_SECONDS,
     Cost,
     forward_seconds,
     shape_of,
+    takes_gpu,
     threads_for,
 )
 from dualicl.predictors.base import Predictor
@@ -21,6 +23,7 @@ from dualicl.prompts.base import Form, PromptSource
 MAX_PROMPT_VALUES = 20_000_000
 MAX_DATA_BYTES = 20 * 10**9
 SECONDS_PER_STORED_VALUE = 3e-8
+GPU_START_SECONDS = 2.0
 
 
 class Numbers(Modality):
@@ -72,14 +75,26 @@ class Numbers(Modality):
             return Cost(start)
         seconds = start + passes * values * SECONDS_PER_STORED_VALUE
         asked = prompts.count + sum(m.extra_prompts(prompts) for m in job.params.get("metrics", ()))
-        for predictor in [job.params.get("predictor"), *job.params.get("references", {}).values()]:
+        predictors = [job.params.get("predictor"), *job.params.get("references", {}).values()]
+        for predictor in predictors:
             each = getattr(predictor, "seconds_per_answer", 0.0)
             seconds += passes * prompts.count * len(prompts.k) * each
         shapes = [shape_of(model) for model in job.inputs.values() if model.stage == "train"]
-        shapes += [p.shape for p in [job.params.get("predictor")] if p and p.kind == "checkpoint"]
+        shapes += [p.shape for p in predictors if p and p.kind == "checkpoint"]
         if not shapes:
             return Cost(seconds)
         seconds += START_SECONDS["train"]
-        seconds += passes * asked * sum(map(forward_seconds, shapes))
-        parameters = sum(shape.block_parameters for shape in shapes)
-        return Cost(seconds, 1500 + 12 * parameters // 10**6, max(map(threads_for, shapes)))
+        on_core = passes * asked * sum(map(forward_seconds, shapes))
+        # Only large networks are scored on a GPU.
+        large = [shape for shape in shapes if shape.is_large]
+        moved = passes * asked * sum(map(forward_seconds, large))
+        on_gpu = passes * asked * sum(s.flops_per_sequence for s in large) / GPU_FLOAT32_FLOPS
+        on_gpu += GPU_START_SECONDS
+        threads = max(map(threads_for, shapes))
+        wants_gpu = large and takes_gpu(job, moved, on_gpu, threads)
+        return Cost(
+            seconds + on_core,
+            1500 + 12 * sum(shape.block_parameters for shape in shapes) // 10**6,
+            threads,
+            seconds + on_core - moved + on_gpu if wants_gpu else None,
+        )

@@ -1,0 +1,41 @@
+"""Where a network may compute with fewer digits than float32 has, and where it may not."""
+
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from typing import Any
+
+import torch
+from torch import nn
+
+
+def is_recurrent(network: nn.Module) -> bool:
+    """cuDNN runs these layers in float16 under any autocast, where small gradients round to 0."""
+    return any(isinstance(layer, nn.RNNBase) for layer in network.modules())
+
+
+def has_bfloat16(device: torch.device) -> bool:
+    return device.type == "cuda" and torch.cuda.is_bf16_supported(including_emulation=False)
+
+
+def autocast(device: torch.device, bfloat16: bool) -> torch.autocast:
+    return torch.autocast("cuda" if device.type == "cuda" else "cpu", torch.bfloat16, bfloat16)
+
+
+@contextmanager
+def full_float32(device: torch.device, cudnn: bool = True) -> Iterator[None]:
+    """No autocast, and no TF32, which keeps three digits. The caller's settings come back after."""
+    backends: Any = torch.backends
+    with ExitStack() as stack:
+
+        def override(owner: Any, name: str, value: object) -> None:
+            stack.callback(setattr, owner, name, getattr(owner, name))
+            setattr(owner, name, value)
+
+        # Not `allow_tf32` or `cudnn.flags`, which raise once anyone has used these newer switches.
+        for operations in (backends.cudnn.conv, backends.cudnn.rnn, backends.cuda.matmul):
+            if operations.fp32_precision == "tf32":
+                override(operations, "fp32_precision", "ieee")
+        if not cudnn:
+            override(backends.cudnn, "enabled", False)
+        with autocast(device, bfloat16=False):
+            yield

@@ -1,0 +1,117 @@
+"""How a batch's forward and backward passes run on a device: precision, size and compilation."""
+
+from collections.abc import Callable, Sequence
+from functools import cache, partial
+
+import torch
+from torch import Tensor
+
+from dualicl.core.errors import JobError
+from dualicl.nn.base import EVERY_K, Network
+from dualicl.nn.memory import free_bytes, halved, halving, is_out_of_memory
+from dualicl.nn.precision import autocast, has_bfloat16, is_recurrent
+from dualicl.training.recipe import Training
+
+#: Activations kept for one backward pass on a CPU: about 2 GB. Fixed, since it affects rounding.
+CPU_ACTIVATIONS = 5 * 10**8
+BYTES_PER_ACTIVATION = {"bfloat16": 3, "float32": 5}
+#: Still to come for each weight: a gradient, two moments and a working copy.
+WEIGHT_COPIES = 4
+#: The rest is for workspaces and fragmentation.
+USABLE_MEMORY = 0.85
+#: Compiling takes about a minute, which only a long run on a GPU earns back.
+COMPILE_FROM_FLOPS = 1e16
+
+
+class Passes:
+    def __init__(
+        self, network: Network, recipe: Training, device: torch.device, bfloat16: bool | None = None
+    ) -> None:
+        self.network, self.device = network, device
+        self.scored = slice(-1, None) if recipe.loss_on == "query" else EVERY_K
+        wanted = has_bfloat16(device) if bfloat16 is None else bfloat16
+        self.bfloat16 = wanted and not is_recurrent(network)
+        self.micro_batch = recipe.micro_batch or self._fitting(recipe.batch_size)
+        compiles = self._worth_compiling(recipe) if recipe.compile is None else recipe.compile
+        self.compiled: Callable[..., Tensor] | None = torch.compile(network) if compiles else None
+        sizes = (recipe.batch_at, recipe.points_at)
+        self._growing_axes = [i for i, at in enumerate(sizes) if at(0) != at(recipe.steps - 1)]
+
+    @property
+    def precision(self) -> str:
+        return "bfloat16" if self.bfloat16 else "float32"
+
+    def backward(self, batch: Sequence[Tensor]) -> Tensor:
+        """Leave the gradients of the batch's mean loss in the network, and return that loss."""
+        tried = min(self.micro_batch, len(batch[0]))
+        loss, size = halving(partial(self._compiled_or_not, batch), tried)
+        if size < tried:
+            self.micro_batch = size
+            _notify(f"the GPU's memory ran out, so micro_batch is now {size}")
+        return loss
+
+    def _compiled_or_not(self, batch: Sequence[Tensor], size: int) -> Tensor:
+        if self.compiled is None:
+            return self._accumulate(batch, size)
+        try:
+            return self._accumulate(batch, size)
+        except Exception as error:  # the compiler's failures have no common class
+            if isinstance(error, JobError) or is_out_of_memory(error):
+                raise
+            cause = _cause(error)
+        self.compiled = None
+        loss = self._accumulate(batch, size)  # a fault of the network itself is raised here
+        _notify(f"going on without torch.compile, which failed: {cause}")
+        return loss
+
+    def _accumulate(self, batch: Sequence[Tensor], size: int) -> Tensor:
+        self.network.zero_grad()  # a failed attempt leaves some behind
+        total = torch.zeros((), device=self.device)
+        for x, y, target in zip(*(part.split(size) for part in batch), strict=True):
+            with autocast(self.device, self.bfloat16):
+                outputs = self._forward(x, y)
+            share = len(x) / len(batch[0])
+            loss = self.network.head.loss(outputs, target[:, self.scored]) * share
+            # In the labels' own units the gradients could fall below Adam's epsilon.
+            (loss / self.network.label_scale.square()).backward()
+            total.add_(loss.detach())
+        return total
+
+    def _forward(self, x: Tensor, y: Tensor) -> Tensor:
+        # A size of 1 would get a compilation of its own.
+        if self.compiled is None or 1 in y.shape[:2]:
+            return self.network(x, y, self.scored)
+        # So would a view, for the size and strides of the tensor behind it.
+        x, y = (part.clone(memory_format=torch.contiguous_format) for part in (x, y))
+        for part in (x, y):
+            for axis in self._growing_axes:
+                torch._dynamo.maybe_mark_dynamic(part, axis)
+        return self.compiled(x, y, self.scored)
+
+    def _fitting(self, batch_size: int) -> int:
+        activations = self.network.shape.activations_per_sequence
+        if self.device.type != "cuda":
+            return max(1, CPU_ACTIVATIONS // activations)
+        weights = sum(p.nbytes for p in self.network.parameters())
+        room = USABLE_MEMORY * free_bytes(self.device) - WEIGHT_COPIES * weights
+        # By halves, so that a little more or less free memory does not change the rounding.
+        size = batch_size
+        while size > 1 and size * activations * BYTES_PER_ACTIVATION[self.precision] > room:
+            size = halved(size)
+        return size
+
+    def _worth_compiling(self, recipe: Training) -> bool:
+        flops = 3 * self.network.shape.flops_per_sequence * recipe.batch_size * recipe.steps
+        traceable = not is_recurrent(self.network)
+        return self.device.type == "cuda" and traceable and flops > COMPILE_FROM_FLOPS
+
+
+def _cause(error: Exception) -> str:
+    inner = getattr(error, "inner_exception", error)
+    return f"{type(inner).__name__}: {inner}".splitlines()[0][:200]
+
+
+@cache
+def _notify(text: str) -> None:
+    """Once, although a job's rehearsals meet the same trouble as its training."""
+    print(f"train    {text}", flush=True)
