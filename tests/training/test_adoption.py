@@ -30,6 +30,7 @@ from dualicl.training.trainer import Trainer
 pytestmark = pytest.mark.xdist_group("adoption")
 RELEASE = "fb14811"
 NET = {"kind": "transformer", "steps": 120, "batch_size": 8, "width": 16, "context": 6}
+NET |= {"recipe": "fast_v1"}
 STUDY = study({"predictors": {"net": NET}, "figures": {}, "bounds": []}, device="cpu")
 #: Runs the study's training with whichever code is on the path, and prints its folder.
 TRAIN = """
@@ -81,6 +82,7 @@ def today(tmp_path_factory):
 def released(tmp_path_factory):
     """The same training by the release's own code, where the history is at hand."""
     place = with_study(tmp_path_factory.mktemp("released"))
+    (place / "study.yaml").write_text(yaml.safe_dump(STUDY).replace("fast_v1", "fast"))
     archive = subprocess.run(["git", "archive", RELEASE, "src"], cwd=ROOT, capture_output=True)
     if archive.returncode:
         return None
@@ -150,13 +152,13 @@ MUTATIONS = {
     "optimiser": ("training/trainer.py", "(0.9, 0.99)", "(0.9, 0.991)"),
     "the last tenth of the schedule": (
         "training/recipe.py",
-        "1 - step / self.steps)",
-        "1 - step / self.steps) * (0.9 if step > 0.9 * self.steps else 1)",
+        "self.steps), 1 - step / self.steps)",
+        "self.steps), 1 - step / self.steps) * (0.9 if step > 0.9 * self.steps else 1)",
     ),
     "one late batch": (
         "training/recipe.py",
-        "// self.steps) // 8)",
-        "// self.steps) // 8) + (step == self.steps - 3)",
+        "// growing) // 8)",
+        "// growing) // 8) + (step == self.steps - 3)",
     ),
     "the last tenth, inside the step": (
         "training/trainer.py",
@@ -351,7 +353,7 @@ def test_a_device_that_does_not_repeat_itself_is_judged_by_its_own_noise(
 
 
 @pytest.mark.parametrize("schedule", [None, "constant", "linear", "cosine", "inverse_sqrt"])
-@pytest.mark.parametrize("name", ["fast", "paper"])
+@pytest.mark.parametrize("name", ["fast_v1", "paper"])
 def test_the_released_recipes_keep_their_schedules(name, schedule):
     ramps = {"points": {"start": 3, "by": 2, "every": 5}, "dimensions": {"start": 1, "every": 9}}
     shape = {"schedule": schedule, "warmup": 0.1 if schedule else 0, "curriculum": ramps}

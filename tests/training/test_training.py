@@ -29,7 +29,7 @@ TOKENS = load(
     | {"sigma_mu": 0.05, "sigma_x": 0.1, "sigma_y": 0.1},
 )
 SMALL = {"steps": 12, "batch_size": 16, "layers": 2, "width": 16, "heads": 2, "context": 6}
-both_recipes = pytest.mark.parametrize("recipe", ["fast", "paper"])
+each_recipe = pytest.mark.parametrize("recipe", ["fast", "fast_v1", "paper"])
 needs_gpu = pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a CUDA device")
 
 
@@ -47,7 +47,7 @@ def flat(trainer):
     return torch.cat([p.detach().flatten() for p in trainer.network.parameters()])
 
 
-@both_recipes
+@each_recipe
 @pytest.mark.parametrize("world", [WORLD, TOKENS], ids=["real", "tokens"])
 def test_no_output_sees_its_own_label_or_anything_later(recipe, world):
     trainer = advanced(trainer_for(world, recipe=recipe))
@@ -118,7 +118,7 @@ def test_a_short_training_closes_most_of_the_gap_to_bayes(tmp_path):
     assert [row["step"] for row in tables.read(tmp_path, "loss")] == list(range(1, 301))
 
 
-@both_recipes
+@each_recipe
 def test_a_restored_trainer_continues_bit_for_bit(recipe):
     unbroken = advanced(trainer_for(recipe=recipe))
     resumed = trainer_for(recipe=recipe)
@@ -199,7 +199,7 @@ def test_a_damaged_checkpoint_or_snapshot_restarts_the_training(tmp_path, damage
     assert (tmp_path / damaged).read_bytes() == whole
 
 
-@both_recipes
+@each_recipe
 def test_saved_weights_predict_as_the_network_did(tmp_path, recipe):
     trainer = trainer_for(recipe=recipe)
     train(trainer, tmp_path, {}, "test")
@@ -207,7 +207,7 @@ def test_saved_weights_predict_as_the_network_did(tmp_path, recipe):
     assert torch.equal(load_network(weights_path(tmp_path))(x, y), trainer.network(x, y))
 
 
-@both_recipes
+@each_recipe
 @pytest.mark.parametrize("world", [WORLD, TOKENS], ids=["real", "tokens"])
 def test_a_step_never_reads_a_value_back_from_the_device(recipe, world):
     # Meta tensors have no values, so any wait for the device would raise.
@@ -217,7 +217,7 @@ def test_a_step_never_reads_a_value_back_from_the_device(recipe, world):
         trainer.first_bad_step()
 
 
-@both_recipes
+@each_recipe
 def test_bfloat16_runs_the_blocks_but_not_the_head(recipe):
     trainer, types = trainer_for(recipe=recipe, bfloat16=True), {}
     for name, layer in (
@@ -231,7 +231,7 @@ def test_bfloat16_runs_the_blocks_but_not_the_head(recipe):
     torch.testing.assert_close(trainer.losses, reference.losses, rtol=0.05, atol=0)
 
 
-@both_recipes
+@each_recipe
 def test_the_network_compiles_as_one_graph(recipe):
     trainer = advanced(trainer_for(recipe=recipe), 2)
     x, y, _ = trainer.batches.draw(0, 4)
@@ -262,7 +262,7 @@ def test_sampling_on_the_device_has_the_worlds_law(world, device):
 
 @pytest.mark.gpu
 @needs_gpu
-@both_recipes
+@each_recipe
 @pytest.mark.parametrize("compiled", [False, True])
 def test_training_on_a_gpu_learns_without_waiting_for_it(recipe, compiled):
     keys = {"steps": 200, "batch_size": 128, "compile": compiled} | (

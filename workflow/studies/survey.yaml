@@ -13,3 +13,4 @@ include:
   - survey/gradient_descent.yaml  # von Oswald et al. 2022
   - survey/data_distribution.yaml  # Chan et al. 2022
   - survey/task_diversity.yaml  # Raventós et al. 2023
+  - survey/mixers.yaml  # attention against a delta rule, a state-space layer and an LSTM

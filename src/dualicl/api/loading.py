@@ -99,7 +99,7 @@ def experiment_folder(folder: AnyPath) -> Path:
 
 
 class Model:
-    """A trained transformer, called like a `python` predictor's function."""
+    """A trained network, called like a `python` predictor's function."""
 
     def __init__(self, path: Path, device: str) -> None:
         #: The file to name in ``{kind: checkpoint, path: ...}``.
@@ -122,7 +122,7 @@ class Model:
             raise ValueError(
                 f"x and y must be (prompts, n, {d}) and (prompts, n), not {x.shape} and {y.shape}"
             )
-        if y.shape[1] > context:
+        if y.shape[1] > context and not self.architecture.takes_any_length:
             raise ValueError(f"{y.shape[1]} examples are past this model's context of {context}")
         x, y = x.astype(int if inputs else float), y.astype(int if labels else float)
         answers = self._predict(Sequences(tuple(range(y.shape[1])), x, y))

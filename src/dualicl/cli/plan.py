@@ -7,7 +7,7 @@ from tempfile import TemporaryDirectory
 from dualicl import store
 from dualicl.cli.shared.study import STUDY_HELP, add_study_options, settings, study_file
 from dualicl.pipeline.reasons import Baseline
-from dualicl.pipeline.run import Run, adoptable
+from dualicl.pipeline.run import Run, adoptable, continuable
 from dualicl.plan.costs import cost, duration
 from dualicl.training.lineage import adoption
 
@@ -29,11 +29,14 @@ def main(arguments: Namespace) -> None:
         if pending and baseline.origin:
             last = baseline.origin
             print(f"Compared with the last finished run of {last.study} at scale {last.scale}:")
-        offers = adoptable(pending)
+        offers, relatives = adoptable(pending), continuable(pending)
         for job in pending:
             time, reason = duration(max(cost(job).core_seconds, 1)), baseline.reason(job)
             if job in offers:
                 reason += f"; it adopts {offers[job][0]} instead if a short replay agrees"
+            elif job in relatives:
+                other, shared = max(relatives[job].items(), key=lambda item: item[1])
+                reason += f"; it goes on from {other}, which shares its first {shared:,} steps"
             print(f"{job.stage:<8} {time:>7}  {job.label}  <- {reason}")
         for job in run.pipeline.jobs.values():
             if job.stage == "train" and job not in pending and (adopted := adoption(job.folder)):

@@ -16,7 +16,7 @@ from dualicl.core.context import SCALES
 from dualicl.core.errors import StudyError
 from dualicl.core.spec import plain, suggest
 from dualicl.pipeline import history, pruning
-from dualicl.pipeline.run import Run, adoptable
+from dualicl.pipeline.run import Run, adoptable, continuable
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -63,8 +63,8 @@ def _asked_for(origin: history.Origin) -> Iterator[Path]:
     file, note = history.home() / origin.study, ""
     try:
         jobs = Run.from_command_line([file], {"scale": origin.scale}).pipeline.jobs.values()
-        for forerunners in adoptable(jobs).values():
-            yield from forerunners
+        for reusable in (*adoptable(jobs).values(), *continuable(jobs).values()):
+            yield from reusable
         for job in jobs:
             yield job.folder
             yield from pruning.folders_named(plain(job.params))

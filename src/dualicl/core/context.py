@@ -1,13 +1,21 @@
 """What a spec may know about the rest of its study while it is being validated."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any, Literal, TypeVar
 
-Scale = Literal["smoke", "laptop", "paper"]
-SCALES: tuple[Scale, ...] = ("smoke", "laptop", "paper")
+Scale = Literal["smoke", "laptop", "workstation", "paper"]
+SCALES: tuple[Scale, ...] = ("smoke", "laptop", "workstation", "paper")
 #: The default folder of data sets, beside the store.
 DATASETS = Path("datasets")
+
+Value = TypeVar("Value")
+
+
+def for_scale(values: Mapping[str, Value], scale: Scale) -> Value:
+    """A scale that is not listed takes `laptop`'s value."""
+    return values[scale if scale in values else "laptop"]
 
 
 @dataclass(frozen=True)

@@ -28,8 +28,10 @@ class BadKeyError(ValueError):
 def suggest(word: object, choices: Any) -> str:
     """End an error message with the nearest choice, or with all of them if none is near."""
     names = sorted(str(choice) for choice in choices)
-    nearest = get_close_matches(str(word).lower(), names, n=1)
-    return f"did you mean '{nearest[0]}'?" if nearest else f"choose from: {', '.join(names)}"
+    lowered = {name.lower(): name for name in names}
+    for nearest in get_close_matches(str(word).lower(), lowered, n=1):
+        return f"did you mean '{lowered[nearest]}'?"
+    return f"choose from: {', '.join(names)}"
 
 
 def parse_number(value: object) -> float:

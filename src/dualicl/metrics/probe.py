@@ -20,6 +20,7 @@ from dualicl.inference.shared.least_squares import least_squares_weights
 from dualicl.metrics.base import Metric, MetricInput, Samples
 from dualicl.metrics.shared.sampling import AnySource, with_source
 from dualicl.predictors.base import Predictor
+from dualicl.predictors.shared.trained import Trained
 
 HEADS, TARGETS = ("linear", "mlp"), ("xy", "w")
 _ORDERED = AfterValidator(lambda values: tuple(sorted(set(values))))
@@ -51,8 +52,11 @@ class Probe(Metric):
         return self
 
     def applies_to(self, predictor: Predictor) -> bool:
-        shape: Any = getattr(predictor, "shape", predictor)  # a checkpoint's, or a recipe
-        has_states = getattr(shape, "backbone", None) not in (None, "linear_attention")
+        shape: Any = getattr(predictor, "shape", None)  # a checkpoint's
+        if isinstance(predictor, Trained):
+            shape = predictor.architecture(self.source.signature)
+        backbone = getattr(shape, "backbone", None)
+        has_states = backbone not in (None, "linear_attention", "users_network")
         return has_states and shape.layers >= self.layers[-1]
 
     @property

@@ -1,31 +1,39 @@
 """The sizes that, with its weights, make a network. No torch, so the planner can read them."""
 
-from typing import Literal, NamedTuple
+from collections.abc import Mapping
+from types import MappingProxyType
+from typing import Any, Literal, NamedTuple
 
 from dualicl.core.records import Signature
 
-Style = Literal["fast", "paper"]
-Mixer = Literal["transformer", "lstm", "rnn", "linear_attention"]
+Style = Literal["fast", "fast_v1", "paper"]
+OurBackbone = Literal["transformer", "delta_rule", "state_space", "lstm", "rnn", "linear_attention"]
 Encoder = Literal["linear", "resnet"]
+PositionCode = Literal["learned", "sinusoidal", "rotary", "none"]
 
 #: A smaller network gains nothing from several cores, and is scored in seconds without a GPU.
 LARGE_PARAMETERS = 1_000_000
-#: Square matrices in a layer that has no MLP.
+#: Square matrices in a layer, for the backbones that have neither blocks nor position codes.
 _MATRICES = {"lstm": 8, "rnn": 2, "linear_attention": 4}
+_TITLES = {"delta_rule": "delta rule", "state_space": "state space", "lstm": "LSTM", "rnn": "RNN"}
 #: What the image encoder spends on each pixel, roughly.
 RESNET_FLOPS, RESNET_ACTIVATIONS = 3300, 50
 
 
 class Architecture(NamedTuple):
     style: Style
+    #: For a user's whole network, these three are only a guess at its cost.
     layers: int
     width: int
     heads: int
     context: int  # examples per sequence
     signature: Signature
-    backbone: Mixer = "transformer"
+    backbone: OurBackbone | Literal["users_mixer", "users_network"] = "transformer"
     encoder: Encoder | None = None
-    positions: Literal["learned", "sinusoidal"] = "learned"
+    positions: PositionCode = "learned"
+    #: Of a user's mixer or network.
+    class_name: str = ""
+    arguments: Mapping[str, Any] = MappingProxyType({})
 
     @property
     def reads_text(self) -> bool:
@@ -33,16 +41,47 @@ class Architecture(NamedTuple):
         return self.signature.d == 0
 
     @property
+    def input_size(self) -> int:
+        """The numbers in an input, with classes written one-hot."""
+        return self.signature.d * (self.signature.input_classes or 1)
+
+    @property
+    def label_size(self) -> int:
+        return self.signature.label_classes or 1
+
+    @property
+    def key_size(self) -> int:
+        """Per head under `fast`: half of its width, or more if an example needs that."""
+        per_head = self.width // self.heads
+        return min(per_head, max(per_head // 2, self.input_size + 2))
+
+    @property
+    def has_blocks(self) -> bool:
+        """Whether its layers are a mixer and an MLP each."""
+        return self.backbone not in (*_MATRICES, "users_network")
+
+    @property
+    def is_fast_network(self) -> bool:
+        """On running text and with a recurrent backbone, `fast` has the network of `fast_v1`."""
+        return self.style == "fast" and self.has_blocks and not self.reads_text
+
+    @property
+    def takes_any_length(self) -> bool:
+        return self.positions != "learned" or self.backbone in _MATRICES
+
+    @property
     def name(self) -> str:
         """For a legend."""
         if self.backbone == "linear_attention":
             return "one trained layer"
-        recipe = f"{self.style} recipe"
-        return recipe if self.backbone == "transformer" else f"{self.backbone.upper()}, {recipe}"
+        if self.backbone == "users_network":
+            return self.class_name
+        mixer = self.class_name or _TITLES.get(self.backbone)
+        return f"{mixer}, {self.style} recipe" if mixer else f"{self.style} recipe"
 
     @property
     def tokens(self) -> int:
-        """Per sequence: GPT-2 has one for x and one for y, `fast` one per example."""
+        """Per sequence: GPT-2 has one for x and one for y, the fast recipes one per example."""
         in_turn = self.style == "paper" and self.backbone != "linear_attention"
         return self.context * (2 if in_turn and not self.reads_text else 1)
 
@@ -53,15 +92,16 @@ class Architecture(NamedTuple):
 
     @property
     def hidden_width(self) -> int:
-        return self.width * (4 if self.style == "paper" else 2)
+        return self.width * (4 if self.style == "paper" else 1 if self.is_fast_network else 2)
 
     @property
     def block_parameters(self) -> int:
-        """The weights in all blocks' matrices, which dominate time and memory."""
-        if self.backbone != "transformer":
+        """Roughly, the weights in all blocks' matrices, which dominate time and memory."""
+        if self.backbone in _MATRICES:
             return self.layers * _MATRICES[self.backbone] * self.width**2
-        attention, mlp = (4, 2) if self.style == "paper" else (5, 3)
-        return self.layers * self.width * (attention * self.width + mlp * self.hidden_width)
+        mixer, mlp = (4, 2) if self.style == "paper" else (2 if self.is_fast_network else 5, 3)
+        mixer = mixer if self.backbone == "transformer" else 5
+        return self.layers * self.width * (mixer * self.width + mlp * self.hidden_width)
 
     @property
     def is_large(self) -> bool:
@@ -78,4 +118,7 @@ class Architecture(NamedTuple):
     @property
     def activations_per_sequence(self) -> int:
         """Roughly how many numbers a backward pass keeps."""
-        return 20 * self.layers * self.tokens * self.width + RESNET_ACTIVATIONS * self.pixels
+        per_token = 20 * self.width
+        if self.is_fast_network or self.backbone in ("delta_rule", "state_space"):
+            per_token = 12 * self.width + 3 * self.heads * self.tokens  # scores are written out
+        return self.layers * self.tokens * per_token + RESNET_ACTIVATIONS * self.pixels

@@ -1,18 +1,17 @@
-"""The causal transformer behind both recipes.
+"""The plain causal transformer, whose tokens hold all that it knows.
 
-As `paper` it is GPT-2. As `fast` it drops biases, normalises by the root mean square, and gates
+As `paper` it is GPT-2. Otherwise it drops biases, normalises by the root mean square, and gates
 both the MLP and the attention values, so that a single layer can multiply two of its inputs.
 """
 
-import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
 
 from dualicl.nn.architecture import Architecture
+from dualicl.nn.mixers.choice import MakeMixer
+from dualicl.nn.positions import Positioned, rotated
 
 GPT2_INITIAL_SD = 0.02
-#: Chan et al.'s, which suits sequences of a few dozen tokens.
-LONGEST_TIME_SCALE = 30.0
 
 
 def linear(shape: Architecture, inputs: int, outputs: int, *, residual: bool = False) -> nn.Linear:
@@ -33,19 +32,13 @@ def norm(shape: Architecture) -> nn.Module:
     return nn.RMSNorm(shape.width, eps=1e-6, elementwise_affine=False)
 
 
-def sinusoids(tokens: int, width: int) -> Tensor:
-    """Sines and cosines in turn, with time scales from 1 to `LONGEST_TIME_SCALE`."""
-    index = torch.arange(width)
-    rates = LONGEST_TIME_SCALE ** (-(index - index % 2) / width)
-    return torch.sin(torch.arange(tokens)[:, None] * rates + index % 2 * torch.pi / 2)
-
-
 class Attention(nn.Module):
     def __init__(self, shape: Architecture) -> None:
         super().__init__()
         self.heads, width = shape.heads, shape.width
+        self.rotary = shape.positions == "rotary"
         self.query, self.key, self.value = (linear(shape, width, width) for _ in range(3))
-        self.gate = linear(shape, width, width) if shape.style == "fast" else None
+        self.gate = linear(shape, width, width) if shape.style != "paper" else None
         self.output = linear(shape, width, width, residual=True)
 
     def forward(self, states: Tensor) -> Tensor:
@@ -56,6 +49,8 @@ class Attention(nn.Module):
             part.unflatten(-1, (self.heads, -1)).transpose(1, 2)
             for part in (self.query(states), self.key(states), values)
         )
+        if self.rotary:
+            query, key = rotated(query), rotated(key)
         mixed = F.scaled_dot_product_attention(query, key, value, is_causal=True)
         return self.output(mixed.transpose(1, 2).flatten(2))
 
@@ -65,7 +60,7 @@ class Mlp(nn.Module):
         super().__init__()
         self.up = linear(shape, shape.width, shape.hidden_width)
         self.gate = (
-            linear(shape, shape.width, shape.hidden_width) if shape.style == "fast" else None
+            linear(shape, shape.width, shape.hidden_width) if shape.style != "paper" else None
         )
         self.down = linear(shape, shape.hidden_width, shape.width, residual=True)
 
@@ -76,9 +71,9 @@ class Mlp(nn.Module):
 
 
 class Block(nn.Module):
-    def __init__(self, shape: Architecture) -> None:
+    def __init__(self, shape: Architecture, mixer: MakeMixer | None) -> None:
         super().__init__()
-        self.attention_norm, self.attention = norm(shape), Attention(shape)
+        self.attention_norm, self.attention = norm(shape), mixer() if mixer else Attention(shape)
         self.mlp_norm, self.mlp = norm(shape), Mlp(shape)
 
     def forward(self, states: Tensor) -> Tensor:
@@ -86,19 +81,13 @@ class Block(nn.Module):
         return states + self.mlp(self.mlp_norm(states))
 
 
-class Backbone(nn.Module):
+class Backbone(Positioned):
     """Maps (sequences, tokens, width) embeddings to states of the same shape."""
 
-    def __init__(self, shape: Architecture) -> None:
-        super().__init__()
-        sd = GPT2_INITIAL_SD if shape.style == "paper" else 0.1
-        if shape.positions == "learned":
-            self.positions = nn.Parameter(sd * torch.randn(shape.tokens, shape.width))
-        else:
-            self.register_buffer("positions", sinusoids(shape.tokens, shape.width))
-        self.blocks = nn.Sequential(*(Block(shape) for _ in range(shape.layers)))
+    def __init__(self, shape: Architecture, mixer: MakeMixer | None) -> None:
+        super().__init__(shape, GPT2_INITIAL_SD if shape.style == "paper" else 0.1)
+        self.blocks = nn.Sequential(*(Block(shape, mixer) for _ in range(shape.layers)))
         self.final_norm = norm(shape)
 
     def forward(self, embeddings: Tensor) -> Tensor:
-        # The residual stream stays in float32 under autocast, as the positions are.
-        return self.final_norm(self.blocks(embeddings + self.positions[: embeddings.shape[1]]))
+        return self.final_norm(self.blocks(self.positioned(embeddings)))

@@ -1,19 +1,33 @@
 """All that training and evaluation know about a network."""
 
 from collections.abc import Callable
+from contextlib import AbstractContextManager, nullcontext
 
+import torch
 from torch import Tensor, nn
 
 from dualicl.nn.architecture import Architecture
 from dualicl.nn.heads import ClassHead, Head, MeanHead
+from dualicl.usercode.code import UserCode
 
 Positions = slice | list[int]
 EVERY_K = slice(None)
 
 
+def root_mean_square(values: Tensor) -> Tensor:
+    """The unit of `values`: 1 for class indices, and for zeros."""
+    if not values.is_floating_point():
+        return torch.ones((), device=values.device)
+    size = values.square().mean().sqrt()
+    return torch.where(size > 0, size, 1.0)
+
+
 class Network(nn.Module):
     #: The size of the labels, by which the gradients of a loss are made independent of its units.
     label_scale: Tensor
+    #: The user's module in it, and the seed that it was built from. `build_network` sets them.
+    code: UserCode | None = None
+    seed = 0
 
     def __init__(self, shape: Architecture) -> None:
         super().__init__()
@@ -24,13 +38,21 @@ class Network(nn.Module):
         """The head's outputs at `ks`. Those at k may use ``x[:, :k + 1]`` and ``y[:, :k]``."""
         raise NotImplementedError
 
+    def drafts(self, x: Tensor, y: Tensor, ks: Positions = EVERY_K) -> list[Tensor]:
+        """Any outputs of earlier layers that the loss also scores, and then those of `forward`."""
+        return [self(x, y, ks)]
+
+    def running(self) -> AbstractContextManager[None]:
+        """Wraps any call, so that a user's module finds its imports and fails with one message."""
+        return self.code.running() if self.code else nullcontext()
+
     def calibrate(self, draw: Callable[[], tuple[Tensor, ...]]) -> None:
         """Before training, it may `draw` inputs and labels to take their units from."""
 
     def hidden_layers(self) -> nn.Sequential:
-        """Each maps token states to token states. Probes read them."""
+        """Each takes token states, first among its arguments, and gives them. Probes read them."""
         raise NotImplementedError
 
-    def hidden_matrices(self) -> list[nn.Parameter]:
+    def hidden_matrices(self) -> list[Tensor]:
         """The weights that an optimiser such as Muon may treat as matrices."""
         return [weights for weights in self.hidden_layers().parameters() if weights.ndim == 2]

@@ -5,7 +5,7 @@ from contextlib import ExitStack, contextmanager
 from typing import Any
 
 import torch
-from torch import nn
+from torch import Tensor, nn
 
 
 def is_recurrent(network: nn.Module) -> bool:
@@ -19,6 +19,11 @@ def has_bfloat16(device: torch.device) -> bool:
 
 def autocast(device: torch.device, bfloat16: bool) -> torch.autocast:
     return torch.autocast("cuda" if device.type == "cuda" else "cpu", torch.bfloat16, bfloat16)
+
+
+def in_float32(states: Tensor) -> torch.autocast:
+    """bfloat16 keeps three digits, too few for a head that is to match Bayes."""
+    return torch.autocast("cpu" if states.is_meta else states.device.type, enabled=False)
 
 
 @contextmanager

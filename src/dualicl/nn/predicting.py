@@ -10,11 +10,16 @@ from torch import Tensor
 from dualicl.core.blocks import Sequences
 from dualicl.core.prediction import Prediction
 from dualicl.core.records import Array, Floats
+from dualicl.nn.architecture import LARGE_PARAMETERS
+from dualicl.nn.base import Network
 from dualicl.nn.devices import device_name, hold_device, is_present, unclaimed_device
 from dualicl.nn.gpu_locks import JOB_LOCKS
 from dualicl.nn.memory import halving
 from dualicl.nn.precision import full_float32
+from dualicl.nn.seeding import seeded
+from dualicl.nn.users_module import check_finite
 from dualicl.nn.weights import load_network
+from dualicl.usercode.code import UserCode
 
 #: Token states per batch: few enough for a processor's cache, or enough to fill a GPU.
 BATCH_STATES = {"cpu": 200_000, "accelerator": 30_000_000}
@@ -24,6 +29,12 @@ def as_tensor(array: Array, device: torch.device) -> Tensor:
     """Real numbers become float32; class indices stay integers."""
     dtype = np.float32 if array.dtype.kind == "f" else np.int64
     return torch.from_numpy(np.array(array, dtype=dtype, order="C")).to(device)
+
+
+def _is_large(network: Network) -> bool:
+    """The size of a user's module is known only once it is built."""
+    counted = sum(weights.numel() for weights in network.parameters()) if network.code else 0
+    return network.shape.is_large or counted >= LARGE_PARAMETERS
 
 
 def _place(wanted: str, is_large: bool) -> torch.device:
@@ -38,10 +49,16 @@ def _place(wanted: str, is_large: bool) -> torch.device:
 class NetworkPredictor:
     """Predicts in float32 on any device, so that rounding is not mistaken for a gap to Bayes."""
 
-    def __init__(self, path: Path, device: str | torch.device, batch_size: int | None) -> None:
+    def __init__(
+        self,
+        path: Path,
+        device: str | torch.device,
+        batch_size: int | None,
+        code: UserCode | None = None,
+    ) -> None:
         """`device` is a study's setting, or a torch device to use as it is."""
-        network = load_network(path)
-        self.device = _place(device, network.shape.is_large) if isinstance(device, str) else device
+        network = load_network(path, code)
+        self.device = _place(device, _is_large(network)) if isinstance(device, str) else device
         self.device_name = device_name(self.device)
         self.network = network.to(self.device)
         states = BATCH_STATES["cpu" if self.device.type == "cpu" else "accelerator"]
@@ -52,16 +69,18 @@ class NetworkPredictor:
         ks = list(prompts.ks)
         with torch.inference_mode(), full_float32(self.device):
             outputs = torch.cat(self._in_batches(lambda x, y: self.network(x, y)[:, ks], prompts))
+            if self.network.code:
+                check_finite(str(self.network.code), outputs, ks)
             return iter(self.network.head.predictions(outputs.cpu().double()))
 
     def hidden_states(self, prompts: Sequences) -> Array:
         """(layers + 1, prompts, tokens, width) in float32: the embeddings, then each layer's.
 
-        Under `paper`, example i has the tokens 2i (its x) and 2i + 1 (its y); under `fast`, i.
+        Under `paper`, example i has the tokens 2i (its x) and 2i + 1 (its y); otherwise i.
         """
         blocks = self.network.hidden_layers()
         seen: list[Tensor] = []
-        hooks = [blocks.register_forward_pre_hook(lambda _, given: seen.append(given[0].cpu()))]
+        hooks = [blocks[0].register_forward_pre_hook(lambda _, given: seen.append(given[0].cpu()))]
         hooks += [
             block.register_forward_hook(lambda _, __, states: seen.append(states.cpu()))
             for block in blocks.children()
@@ -95,7 +114,8 @@ class NetworkPredictor:
         self, work: Callable[[Tensor, Tensor], Tensor], prompts: Sequences
     ) -> list[Tensor]:
         x, y = (as_tensor(part, self.device) for part in (prompts.x, prompts.y))
-        results, self.batch_size = halving(
-            lambda size: list(map(work, x.split(size), y.split(size))), self.batch_size
-        )
+        with self.network.running(), seeded(prompts.first, self.device):  # a module may sample
+            results, self.batch_size = halving(
+                lambda size: list(map(work, x.split(size), y.split(size))), self.batch_size
+            )
         return results

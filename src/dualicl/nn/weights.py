@@ -15,10 +15,17 @@ from dualicl.nn.base import Network
 from dualicl.nn.network import build_network
 from dualicl.nn.weights_header import KEY, Header, read_about, read_header
 from dualicl.store.atomic import replacing
+from dualicl.usercode.code import UserCode
+from dualicl.usercode.copies import kept_copy
 
 
 def save_tensors(path: Path, tensors: Mapping[str, Tensor], about: dict[str, Any]) -> None:
-    on_host = {name: tensor.detach().cpu().contiguous() for name, tensor in tensors.items()}
+    on_host, storages = {}, set()
+    for name, given in tensors.items():
+        tensor = given.detach().cpu().contiguous()
+        storage = tensor.untyped_storage().data_ptr()
+        on_host[name] = tensor.clone() if storage in storages else tensor  # tied weights
+        storages.add(storage)
     text = json.dumps(about | {"checksum": _checksum(on_host)}, sort_keys=True)
     with replacing(path, durable=True) as scratch:
         save_file(on_host, scratch, {KEY: text})
@@ -46,12 +53,23 @@ def _checksum(tensors: Mapping[str, Tensor]) -> int:
 
 
 def save_network(path: Path, network: Network, training: dict[str, Any]) -> None:
-    save_tensors(path, network.state_dict(), Header(network.shape, training).about())
+    header = Header(network.shape, training | {"initial_seed": network.seed})
+    save_tensors(path, network.state_dict(), header.about())
 
 
-def load_network(path: Path | str) -> Network:
-    """The network in a ``.safetensors`` file of ours, on the CPU and ready to predict."""
-    with torch.device("meta"):  # so that no time goes into weights that are about to be replaced
-        network = build_network(read_header(Path(path)).shape)
-    network.load_state_dict(load_tensors(Path(path)), assign=True)
+def load_network(path: Path | str, code: UserCode | None = None) -> Network:
+    """The network in a ``.safetensors`` file of ours, on the CPU and ready to predict.
+
+    A user's module in it comes from `code`, or else from the copy beside the file.
+    """
+    (shape, training), tensors = read_header(Path(path)), load_tensors(Path(path))
+    if shape.class_name:
+        # From the same seed, since a module may draw tensors that it does not register.
+        code = code or kept_copy(Path(path).parent)
+        network = build_network(shape, code, training["initial_seed"])
+    else:
+        with torch.device("meta"):  # so that no time goes into weights that are replaced
+            network = build_network(shape)
+    with network.running():
+        network.load_state_dict(tensors, assign=not network.code)
     return network.eval()

@@ -10,7 +10,7 @@ from dualicl.core.records import Signature
 from dualicl.nn.architecture import Architecture
 from dualicl.store.formats import check_format
 
-FORMAT = "model/1"
+FORMAT = "model/2"
 #: One key holds it all, since safetensors writes several in a random order.
 KEY = "dualicl"
 
@@ -21,7 +21,10 @@ class Header(NamedTuple):
     training: dict[str, Any]
 
     def about(self) -> dict[str, Any]:
-        shape = self.shape._asdict() | {"signature": self.shape.signature._asdict()}
+        shape = self.shape._asdict() | {
+            "signature": self.shape.signature._asdict(),
+            "arguments": dict(self.shape.arguments),
+        }
         return {"format": FORMAT, "architecture": shape, "training": self.training}
 
 
@@ -41,4 +44,6 @@ def read_header(path: Path) -> Header:
     about = read_about(path)
     check_format(about.get("format"), FORMAT, path)
     shape = about["architecture"] | {"signature": Signature(**about["architecture"]["signature"])}
+    if about["format"] == "model/1" and shape["style"] == "fast":
+        shape["style"] = "fast_v1"
     return Header(Architecture(**shape), about["training"])

@@ -36,7 +36,7 @@ def run(folder: Path, threads: int = 1) -> None:
     if not (folder / store.DESCRIPTION).is_file():
         raise JobError(f"{folder} has no {store.DESCRIPTION}; plan the study first")
     description = store.read_json(folder / store.DESCRIPTION)
-    check_format(description.get("format"), "job/1", folder / store.DESCRIPTION)
+    check_format(description.get("format"), "job/2", folder / store.DESCRIPTION)
     with _only_writer(folder, description["label"]):
         if not contents.is_intact(folder):
             failures.forget(folder)
@@ -109,6 +109,8 @@ def _compute(folder: Path, description: dict[str, Any], threads: int) -> None:
     }
     write_json(folder / store.RECORD, record)
     note = f" (adopted from {facts['adopted']['from']})" if "adopted" in facts else ""
+    if "continued" in facts:
+        note = f" ({facts['continued']['steps_reused']:,} of its steps were already stored)"
     print(f"{stage:<8} {record['seconds']:6.1f} s  {label}{note}", flush=True)
 
 

@@ -158,6 +158,15 @@ def adoptable(jobs: Iterable[Job]) -> dict[Job, list[Path]]:
     return {job: found for job in fresh if (found := lineage.forerunners(job.params, job.code))}
 
 
+def continuable(jobs: Iterable[Job]) -> dict[Job, dict[Path, int]]:
+    """For each unfinished training among `jobs`, the stored runs that share steps with it."""
+    waiting = [j for j in jobs if j.stage == "train" and not (j.folder / store.RECORD).exists()]
+    if not waiting:
+        return {}
+    lineage = Lineage(store.STORE / "train")
+    return {job: found for job in waiting if (found := lineage.relatives(job.params, job.code))}
+
+
 def _unmark(jobs: Iterable[Job]) -> None:
     for job in jobs:
         if (job.folder / store.MARKER).exists():

@@ -44,7 +44,7 @@ class Job:
     def description(self) -> dict[str, Any]:
         """All that `dualicl.job` needs to run it."""
         return {
-            "format": "job/1",
+            "format": "job/2",
             "stage": self.stage,
             "label": self.label,
             "params": plain(self.params),

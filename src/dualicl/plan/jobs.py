@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
+from dualicl.core.context import for_scale
 from dualicl.plan.experiment import Experiment, Point
 from dualicl.plan.job import Job
 from dualicl.plan.modalities.base import DIAGNOSIS
@@ -12,7 +13,7 @@ from dualicl.predictors.base import Predictor
 from dualicl.predictors.bayes import Bayes
 from dualicl.results.selection import describe
 
-DIAGNOSIS_PROMPTS = {"smoke": 500, "laptop": 40_000, "paper": 40_000}
+DIAGNOSIS_PROMPTS = {"smoke": 500, "laptop": 40_000}
 
 
 class Part(NamedTuple):
@@ -98,7 +99,7 @@ class _PointJobs:
 
     def diagnose(self) -> Job:
         # It has its own k and count, so experiments that differ only in those share it.
-        own = {"k": (0,), "count": DIAGNOSIS_PROMPTS[self.settings.scale]}
+        own = {"k": (0,), "count": for_scale(DIAGNOSIS_PROMPTS, self.settings.scale)}
         params = {
             "bayes": Bayes(world=self.point.world),
             "prompts": self.point.prompts.model_copy(update=own),

@@ -44,7 +44,14 @@ def takes_gpu(job: Job, core_seconds: float, gpu_seconds: float, threads: int) -
     """The times are those of the work that a GPU would take over."""
     device = wanted_device(job)
     rivals = CORES_BESIDE_GPU if core_seconds < SHORT_SECONDS else threads
-    return device == "cuda" or (device == "auto" and gpu_seconds < core_seconds / rivals)
+    gains = gpu_seconds < core_seconds / rivals or _has_unknown_size(job)
+    return device == "cuda" or (device == "auto" and gains)
+
+
+def _has_unknown_size(job: Job) -> bool:
+    """A user's whole network may be of any size, so its training and scoring get a GPU."""
+    trainings = [each for each in (job, *job.inputs.values()) if each.stage == "train"]
+    return any(training.params["recipe"].module for training in trainings)
 
 
 def shape_of(training: Job) -> Architecture:

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from itertools import product
 from typing import Any
 
-from dualicl.core.context import SCALES, Scale
+from dualicl.core.context import SCALES, Scale, for_scale
 from dualicl.core.spec import BadKeyError, suggest
 from dualicl.plan.messages import within
 from dualicl.results.selection import Label, as_text, canonical
@@ -31,7 +31,7 @@ def at_scale(value: Any, scale: Scale, named: bool = False) -> Any:
         if not holds_names and isinstance(item, dict) and item and item.keys() <= set(SCALES):
             if scale not in item and "laptop" not in item:
                 continue
-            item = item.get(scale, item.get("laptop"))
+            item = for_scale(item, scale)
             if named and item is None:  # {smoke: null, laptop: ...} leaves the entry out
                 continue
         resolved[key] = at_scale(item, scale, holds_names)

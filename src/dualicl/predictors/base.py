@@ -19,8 +19,11 @@ class Predictor(OfModality):
     kind: str
     #: Whether sufficient statistics are enough, so that long prompts need not be drawn.
     reads_statistics: ClassVar[bool] = False
-    #: Such code may sample, and may cost anything.
-    runs_users_code: ClassVar[bool] = False
+
+    @property
+    def runs_users_code(self) -> bool:
+        """Such code may sample, and may cost anything."""
+        return False
 
     @property
     def note(self) -> str:

@@ -1,10 +1,11 @@
-"""A transformer from an earlier run, by the path of its weights, so that nothing is retrained."""
+"""A network from an earlier run, by the path of its weights, so that nothing is retrained."""
 
 from functools import cached_property
 from pathlib import Path
 from typing import Any, Literal, Self
 
 from pydantic import model_validator
+from pydantic.json_schema import SkipJsonSchema
 
 from dualicl.core.context import Context
 from dualicl.core.errors import JobError
@@ -15,13 +16,28 @@ from dualicl.nn.weights_header import Header, read_header
 from dualicl.predictors.base import Predict, Predictor
 from dualicl.predictors.shared.network import overflow
 from dualicl.training.layout import weights_path
+from dualicl.usercode.code import UserCode
+from dualicl.usercode.copies import kept_copy
 from dualicl.usercode.files import AnyFile, locate
+
+
+def _code_of(weights: Path) -> UserCode | None:
+    try:
+        needed = read_header(weights).shape.class_name
+    except (ValueError, KeyError, TypeError, AttributeError):
+        return None  # what is wrong with the file is said once its path is validated
+    try:
+        return kept_copy(weights.parent) if needed else None
+    except ValueError as error:
+        raise BadKeyError("path", str(error)) from None
 
 
 class Checkpoint(Predictor):
     kind: Literal["checkpoint"] = "checkpoint"
     #: A ``.safetensors`` file, or the folder of the training that wrote it.
     path: AnyFile
+    #: Filled in by planning: the user's module that the weights belong to.
+    code: SkipJsonSchema[UserCode | None] = None
 
     @classmethod
     def expand(cls, values: dict[str, Any], short: None, context: Context | None) -> dict[str, Any]:
@@ -31,6 +47,7 @@ class Checkpoint(Predictor):
             except ValueError as error:
                 raise BadKeyError("path", str(error)) from None
             values["path"] = weights_path(found) if found.is_dir() else found
+            values["code"] = _code_of(values["path"])
         return values
 
     @model_validator(mode="after")
@@ -58,6 +75,10 @@ class Checkpoint(Predictor):
         return self.header.shape
 
     @property
+    def runs_users_code(self) -> bool:
+        return self.code is not None
+
+    @property
     def note(self) -> str:
         target = self.header.training.get("recipe", {}).get("target", "noisy")
         return self.shape.name + (f", {target} targets" if target != "noisy" else "")
@@ -66,7 +87,8 @@ class Checkpoint(Predictor):
         from dualicl.nn.predicting import NetworkPredictor
 
         try:
-            return NetworkPredictor(Path(self.path.location), setup.device, setup.batch_size)
+            weights = Path(self.path.location)
+            return NetworkPredictor(weights, setup.device, setup.batch_size, self.code)
         except RuntimeError as error:
             cause = " ".join(str(error).split())[:300]
             raise JobError(f"cannot load {self.path.location}: {cause}") from None

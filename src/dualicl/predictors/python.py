@@ -22,7 +22,10 @@ class Python(Predictor, Scripted):
     signature: SkipJsonSchema[Signature]
 
     filled_in = ("signature",)
-    runs_users_code = True
+
+    @property
+    def runs_users_code(self) -> bool:
+        return True
 
     @classmethod
     def expand(cls, values: dict[str, Any], short: None, context: Context | None) -> dict[str, Any]:

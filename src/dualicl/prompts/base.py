@@ -6,7 +6,7 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import AfterValidator, BeforeValidator, Field, model_validator
 
 from dualicl.core.blocks import Block, sequence_block
-from dualicl.core.context import Context
+from dualicl.core.context import Context, for_scale
 from dualicl.core.draws import Draws, Stream
 from dualicl.core.modality import OfModality
 from dualicl.core.records import Sample, Signature
@@ -71,7 +71,7 @@ class PromptSource(OfModality):
 
     @classmethod
     def expand(cls, values: dict[str, Any], short: Any, context: Context | None) -> dict[str, Any]:
-        return {"count": DEFAULT_COUNT[context.scale], **values} if context else values
+        return {"count": for_scale(DEFAULT_COUNT, context.scale), **values} if context else values
 
     @model_validator(mode="after")
     def _check_against_world(self, info: Any) -> Self:

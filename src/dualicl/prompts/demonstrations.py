@@ -5,7 +5,7 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import Field, model_validator
 
-from dualicl.core.context import Context
+from dualicl.core.context import Context, for_scale
 from dualicl.core.episodes import Episode, Item
 from dualicl.core.loader import load
 from dualicl.core.spec import BadKeyError, Count, Natural, NonNegative, Spec
@@ -82,7 +82,8 @@ class Demonstrations(OfWorld):
             ("foreign", "film_plots", values.get("inputs") == "foreign"),
         ):
             values[key] = (values.get(key) or default) if used else None
-        return dict(zip(("seeds", "count"), DEFAULT_SIZES[context.scale], strict=True)) | values
+        seeds, count = for_scale(DEFAULT_SIZES, context.scale)
+        return {"seeds": seeds, "count": count, **values}
 
     @model_validator(mode="after")
     def _check_conditions(self, info: Any) -> Self:

@@ -1,4 +1,4 @@
-"""Pretrains one transformer on fresh samples from its world, unless it can adopt one."""
+"""Pretrains one network on fresh samples from its world, unless it can adopt one."""
 
 from typing import Any
 
@@ -12,10 +12,12 @@ from dualicl.nn.gpu_locks import as_job
 from dualicl.nn.memory import is_out_of_memory
 from dualicl.stages.base import JobContext, restore
 from dualicl.training.adoption import prepare
+from dualicl.training.continuation import Shortcuts
 from dualicl.training.lineage import Lineage
 from dualicl.training.long_run import train
 from dualicl.training.recipe import Training
 from dualicl.training.rehearsal import Rehearser
+from dualicl.usercode.copies import keep_copy
 
 
 def run(job: JobContext) -> dict[str, Any]:
@@ -24,16 +26,20 @@ def run(job: JobContext) -> dict[str, Any]:
     seeds = (params["seed"], params["model_seed"])
     about = keyed({"recipe": recipe, "world": world, "seeds": seeds})
     code = store.read_json(folder / store.DESCRIPTION)["code"]
-    forerunners = Lineage(folder.parent).forerunners(params, code)
+    lineage = Lineage(folder.parent)
     torch.set_num_threads(job.options["threads"])
     torch.set_flush_denormal(True)  # they slow a processor down several times
     locks = folder.parent.parent / store.LOCKS.name
     with as_job(job.label, locks), claim_device(job.options["device"], locks) as device:
         try:
             rehearser = Rehearser(world, recipe, seeds, device, folder)
-            behaviour = prepare(rehearser, folder, forerunners)
-            trainer = rehearser.trainer()
-            resumed_from = train(trainer, folder, about, job.label, job.stopwatch)
+            if recipe.code:
+                rehearser.trainer().check_network()
+                keep_copy(recipe.code, folder)
+            behaviour = prepare(rehearser, folder, lineage.forerunners(params, code))
+            trainer, shortcuts = rehearser.trainer(), Shortcuts(lineage.relatives(params, code))
+            resumed_from = train(trainer, folder, about, job.label, job.stopwatch, shortcuts)
+            trainer.check_network()  # a leak may open only as the weights move
         except RuntimeError as error:
             if not is_out_of_memory(error):
                 raise
@@ -41,6 +47,8 @@ def run(job: JobContext) -> dict[str, Any]:
                 f"the model does not fit in the free memory of {device_name(device)}, whatever the "
                 "micro_batch; free that memory, make the model smaller, or use device: cpu"
             ) from None
+    reuse = {key: behaviour.get(key) for key in ("adopted", "not_adopted")}
+    reuse["continued"] = shortcuts.facts()
     return {
         "device": device_name(device),
         "precision": trainer.passes.precision,
@@ -48,5 +56,5 @@ def run(job: JobContext) -> dict[str, Any]:
         "compiled": trainer.passes.compiled is not None,
         "parameters": sum(p.numel() for p in trainer.network.parameters()),
         "resumed_from_step": resumed_from,
-        **{key: behaviour[key] for key in ("adopted", "not_adopted") if behaviour.get(key)},
+        **{key: facts for key, facts in reuse.items() if facts},
     }

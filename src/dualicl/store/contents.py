@@ -20,10 +20,12 @@ def checksum(path: Path) -> int:
 def inventory(folder: Path) -> dict[str, dict[str, int]]:
     """A record's entries on what the job left. Hidden files are scratch and resume state."""
     ours = (store.DESCRIPTION, store.RECORD, store.MARKER)
-    paths = [path for path in sorted(folder.glob("[!.]*")) if path.name not in ours]
+    found = sorted([*folder.glob("[!.]*"), *folder.glob("[!.]*/**/[!.]*")])
+    paths = {p.relative_to(folder).as_posix(): p for p in found if p.is_file()}
+    paths = {name: path for name, path in paths.items() if name not in ours}
     return {
-        "files": {path.name: path.stat().st_size for path in paths},
-        "checksums": {path.name: checksum(path) for path in paths},
+        "files": {name: path.stat().st_size for name, path in paths.items()},
+        "checksums": {name: checksum(path) for name, path in paths.items()},
     }
 
 

@@ -9,6 +9,11 @@ TIME_SPENT = ".spent.json"
 BEHAVIOUR = "behaviour.json"
 
 
+def branch_path(folder: Path, step: int | str) -> Path:
+    """The whole state after `step` steps, from which a run of another length can go on."""
+    return folder / f".branch-{step}.safetensors"
+
+
 def weights_path(folder: Path, step: int | None = None) -> Path:
     """The final weights, or the snapshot after `step` steps."""
     return folder / ("model.safetensors" if step is None else f"step-{step}.safetensors")

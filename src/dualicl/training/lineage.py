@@ -1,4 +1,4 @@
-"""Finds the stored trainings that had the same parameters as a job, and other code."""
+"""Finds the stored trainings that differ from a job only in their code, or in their length."""
 
 from collections import defaultdict
 from pathlib import Path
@@ -19,11 +19,13 @@ class Lineage:
 
     def __init__(self, trainings: Path) -> None:
         self.folders: dict[str, list[Path]] = defaultdict(list)
+        self.of_any_length: dict[str, list[Path]] = defaultdict(list)
         states = sorted(trainings.glob(f"*/{RESUME_STATE}"), key=_promise, reverse=True)
         for folder in (state.parent for state in states):
             try:
-                params = store.read_json(folder / store.DESCRIPTION)["params"]
+                params = _stored_params(folder)
                 self.folders[_identity(params)].append(folder)
+                self.of_any_length[_but_for_length(params)].append(folder)
             except (OSError, ValueError, KeyError):
                 continue  # damaged, or written by a later release
 
@@ -38,6 +40,17 @@ class Lineage:
             return [folder for folder in found if _was_trained_by(folder, params, code)]
         return found
 
+    def relatives(self, params: dict[str, Any], code: dict[str, str]) -> dict[Path, int]:
+        """The same code's runs of other lengths, and how many steps each shares with a job."""
+        recipe, found = Training.model_validate(params["recipe"]), {}
+        for folder in self.of_any_length.get(_but_for_length(params), []):
+            steps = _stored_params(folder)["recipe"]["steps"]
+            same_code = store.read_json(folder / store.DESCRIPTION)["code"] == code
+            allowed = params["reuse"] != "source" or not adoption(folder)
+            if same_code and allowed and steps != recipe.steps:
+                found[folder] = recipe.steps_shared_with(steps)
+        return {folder: shared for folder, shared in found.items() if shared}
+
 
 def adoption(folder: Path) -> dict[str, Any] | None:
     """Where a training was adopted from, and on what evidence."""
@@ -51,6 +64,14 @@ def _promise(state: Path) -> tuple[bool, float]:
     return record.exists(), (record if record.exists() else state).stat().st_mtime
 
 
+def _stored_params(folder: Path) -> dict[str, Any]:
+    description = store.read_json(folder / store.DESCRIPTION)
+    params = description["params"]
+    if description["format"] == "job/1" and params["recipe"]["recipe"] == "fast":
+        params["recipe"]["recipe"] = "fast_v1"
+    return params
+
+
 def _validated(params: dict[str, Any]) -> list[Any]:
     """By today's models, which fill in the keys that an earlier release lacked."""
     world, recipe = load("worlds", params["world"]), Training.model_validate(params["recipe"])
@@ -59,6 +80,11 @@ def _validated(params: dict[str, Any]) -> list[Any]:
 
 def _identity(params: dict[str, Any]) -> str:
     return digest(plain(_validated(params), Unkeyed, SourceText))
+
+
+def _but_for_length(params: dict[str, Any]) -> str:
+    world, recipe, *seeds = keyed(_validated(params))
+    return digest([world, recipe | {"steps": None}, seeds])
 
 
 def _released_identity(params: dict[str, Any]) -> str:
@@ -73,6 +99,6 @@ def _released_identity(params: dict[str, Any]) -> str:
 
 
 def _was_trained_by(folder: Path, params: dict[str, Any], code: dict[str, str]) -> bool:
-    theirs = store.read_json(folder / store.DESCRIPTION)
-    same = keyed(_validated(theirs["params"])) == keyed(_validated(params))
-    return same and theirs["code"] == code and not adoption(folder)
+    same = keyed(_validated(_stored_params(folder))) == keyed(_validated(params))
+    same_code = store.read_json(folder / store.DESCRIPTION)["code"] == code
+    return same and same_code and not adoption(folder)

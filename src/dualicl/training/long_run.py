@@ -19,7 +19,8 @@ from dualicl.nn.weights import load_described, save_network, save_tensors
 from dualicl.store import tables
 from dualicl.store.atomic import write_json
 from dualicl.store.formats import check_format
-from dualicl.training.layout import RESUME_STATE, TIME_SPENT, weights_path
+from dualicl.training.continuation import Shortcuts
+from dualicl.training.layout import RESUME_STATE, TIME_SPENT, branch_path, weights_path
 from dualicl.training.recipe import Training
 from dualicl.training.trainer import Trainer
 
@@ -37,26 +38,33 @@ def train(
     about: dict[str, Any],
     label: str,
     stopwatch: Stopwatch | None = None,
+    shortcuts: Shortcuts | None = None,
 ) -> int:
     """Train to the end, from the last checkpoint if there is one, and return that step."""
-    recipe, snapshots = trainer.recipe, trainer.recipe.saved_steps()
+    recipe = trainer.recipe
+    snapshots, branches = recipe.saved_steps(), recipe.branch_steps()
     resumed_from, stopwatch = _resume(trainer, folder, label), stopwatch or Stopwatch()
     if resumed_from:
         with suppress(OSError, ValueError, KeyError):  # an adopted checkpoint comes without
             stopwatch.add(store.read_json(folder / TIME_SPENT))
+    shortcuts = shortcuts or Shortcuts({})
+    shortcuts.lay_out(trainer, folder, about)
     started = time.monotonic()
     next_checkpoint = started + (recipe.checkpoint_seconds or MIN_CHECKPOINT_SECONDS)
     next_report = started + PROGRESS_SECONDS
     with _catching_signals() as signals:
         while trainer.step < recipe.steps:
-            trainer.advance()
+            if not shortcuts.jump(trainer):
+                trainer.advance()
             now, last = time.monotonic(), trainer.step == recipe.steps
             due = bool(signals) or last or now >= next_checkpoint
-            if due or trainer.step in snapshots or now >= next_report:
+            if due or trainer.step in (*snapshots, *branches) or now >= next_report:
                 _check_finite(trainer, folder)
             if trainer.step in snapshots:
                 path = weights_path(folder, trainer.step)
                 save_network(path, trainer.network, about | {"step": trainer.step})
+            if trainer.step in branches:
+                _save_state(trainer, branch_path(folder, trainer.step))
             if due:
                 seconds = _checkpoint(trainer, folder, stopwatch)
                 wait = max(MIN_CHECKPOINT_SECONDS, SAVES_PER_INTERVAL * seconds)
@@ -66,7 +74,7 @@ def train(
                         f"{signals[0]} at step {trainer.step}; saved, so the same command resumes"
                     )
             if now >= next_report:
-                _report(trainer, label, now - started, resumed_from)
+                _report(trainer, label, now - started, resumed_from + shortcuts.steps_skipped)
                 next_report = now + max(PROGRESS_SECONDS, (now - started) / 10)
         save_network(weights_path(folder), trainer.network, about | {"step": trainer.step})
         _write_loss_log(trainer, folder)
@@ -99,10 +107,14 @@ def _resume(trainer: Trainer, folder: Path, label: str) -> int:
     return trainer.step
 
 
+def _save_state(trainer: Trainer, path: Path) -> None:
+    save_tensors(path, trainer.state(), {"format": RESUME_FORMAT})
+
+
 def _checkpoint(trainer: Trainer, folder: Path, stopwatch: Stopwatch) -> float:
     """Save all that resuming needs, and return the seconds that it took."""
     started = time.monotonic()
-    save_tensors(folder / RESUME_STATE, trainer.state(), {"format": RESUME_FORMAT})
+    _save_state(trainer, folder / RESUME_STATE)
     write_json(folder / TIME_SPENT, stopwatch.read())
     _write_loss_log(trainer, folder)
     return time.monotonic() - started

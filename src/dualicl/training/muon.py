@@ -31,19 +31,26 @@ def _wide(matrix: Tensor) -> Tensor:
     return matrix.T if matrix.shape[0] > matrix.shape[1] else matrix
 
 
+def _gradient(matrix: Tensor) -> Tensor:
+    """A user's module may leave a matrix unused."""
+    return torch.zeros_like(matrix) if matrix.grad is None else matrix.grad
+
+
 class Muon(torch.optim.Optimizer):
-    def __init__(self, matrices: Iterable[Tensor], lr: float, weight_decay: float) -> None:
+    def __init__(
+        self, matrices: Iterable[Tensor], lr: float, weight_decay: float, momentum: float = 0.95
+    ) -> None:
         by_shape = defaultdict(list)
         for matrix in matrices:
             by_shape[_wide(matrix).shape].append(matrix)
-        defaults = {"lr": lr, "weight_decay": weight_decay, "momentum": 0.95}
+        defaults = {"lr": lr, "weight_decay": weight_decay, "momentum": momentum}
         super().__init__([{"params": group} for group in by_shape.values()], defaults)
 
     @torch.no_grad()
     def step(self, closure: Any = None) -> Any:
         for group in self.param_groups:
             weights = [_wide(matrix) for matrix in group["params"]]
-            gradients = torch.stack([_wide(matrix.grad) for matrix in group["params"]])
+            gradients = torch.stack([_wide(_gradient(matrix)) for matrix in group["params"]])
             state = self.state[group["params"][0]]  # holds the momentum of the whole group
             if not state:
                 state["momentum"] = torch.zeros_like(gradients)

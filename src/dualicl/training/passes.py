@@ -30,19 +30,27 @@ class Passes:
         self.network, self.device = network, device
         self.scored = slice(-1, None) if recipe.loss_on == "query" else EVERY_K
         wanted = has_bfloat16(device) if bfloat16 is None else bfloat16
-        self.bfloat16 = wanted and not is_recurrent(network)
+        # A user's module may need every digit, and can ask for autocast itself.
+        self.bfloat16 = wanted and not is_recurrent(network) and not network.code
         self.micro_batch = recipe.micro_batch or self._fitting(recipe.batch_size)
         compiles = self._worth_compiling(recipe) if recipe.compile is None else recipe.compile
-        self.compiled: Callable[..., Tensor] | None = torch.compile(network) if compiles else None
+        self.compiled: Callable[..., list[Tensor]] | None = None
+        if compiles:
+            self.compiled = torch.compile(network.drafts)
         sizes = (recipe.batch_at, recipe.points_at)
+        self._draft_weight = 0.0
         self._growing_axes = [i for i, at in enumerate(sizes) if at(0) != at(recipe.steps - 1)]
 
     @property
     def precision(self) -> str:
         return "bfloat16" if self.bfloat16 else "float32"
 
-    def backward(self, batch: Sequence[Tensor]) -> Tensor:
-        """Leave the gradients of the batch's mean loss in the network, and return that loss."""
+    def backward(self, batch: Sequence[Tensor], draft_weight: float = 0.0) -> Tensor:
+        """Leave the gradients of the batch's mean loss in the network, and return that loss.
+
+        The gradients also have those of the earlier layers' losses, times `draft_weight`.
+        """
+        self._draft_weight = draft_weight
         tried = min(self.micro_batch, len(batch[0]))
         loss, size = halving(partial(self._compiled_or_not, batch), tried)
         if size < tried:
@@ -69,18 +77,20 @@ class Passes:
         total = torch.zeros((), device=self.device)
         for x, y, target in zip(*(part.split(size) for part in batch), strict=True):
             with autocast(self.device, self.bfloat16):
-                outputs = self._forward(x, y)
-            share = len(x) / len(batch[0])
-            loss = self.network.head.loss(outputs, target[:, self.scored]) * share
+                drafts = self._forward(x, y)
+            share, scored = len(x) / len(batch[0]), target[:, self.scored]
+            *earlier, loss = (self.network.head.loss(each, scored) * share for each in drafts)
+            total.add_(loss.detach())
+            if earlier:
+                loss = loss + self._draft_weight * sum(earlier)
             # In the labels' own units the gradients could fall below Adam's epsilon.
             (loss / self.network.label_scale.square()).backward()
-            total.add_(loss.detach())
         return total
 
-    def _forward(self, x: Tensor, y: Tensor) -> Tensor:
+    def _forward(self, x: Tensor, y: Tensor) -> list[Tensor]:
         # A size of 1 would get a compilation of its own.
         if self.compiled is None or 1 in y.shape[:2]:
-            return self.network(x, y, self.scored)
+            return self.network.drafts(x, y, self.scored)
         # So would a view, for the size and strides of the tensor behind it.
         x, y = (part.clone(memory_format=torch.contiguous_format) for part in (x, y))
         for part in (x, y):
@@ -102,7 +112,7 @@ class Passes:
 
     def _worth_compiling(self, recipe: Training) -> bool:
         flops = 3 * self.network.shape.flops_per_sequence * recipe.batch_size * recipe.steps
-        traceable = not is_recurrent(self.network)
+        traceable = not is_recurrent(self.network) and not self.network.code
         return self.device.type == "cuda" and traceable and flops > COMPILE_FROM_FLOPS
 
 

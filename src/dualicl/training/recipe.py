@@ -1,40 +1,49 @@
-"""How to pretrain one transformer, with each recipe's defaults at each scale."""
+"""How to pretrain one network: its keys, and what each step does."""
 
-from typing import Annotated, Any, Literal, NamedTuple, Self
+from typing import Annotated, Any, Literal, NamedTuple, Self, get_args
 
-from pydantic import Field, model_validator
+from pydantic import BeforeValidator, Field, model_validator
 
 from dualicl.core.context import Context
 from dualicl.core.records import Signature
-from dualicl.core.spec import BadKeyError, Count, NonNegative, Positive, SourceText, Spec, Unkeyed
-from dualicl.nn.architecture import Architecture, Encoder, Mixer, Style
+from dualicl.core.spec import (
+    BadKeyError,
+    Count,
+    NonNegative,
+    Positive,
+    SourceText,
+    Spec,
+    Unkeyed,
+    suggest,
+)
+from dualicl.nn.architecture import Architecture, Encoder, OurBackbone, PositionCode, Style
 from dualicl.training.curriculum import Curriculum
+from dualicl.training.defaults import DEFAULT_CONTEXT, with_defaults
 from dualicl.training.schedules import Schedule, rate
+from dualicl.usercode.code import AnyCode, UserCode, user_code
+from dualicl.usercode.scripted import Arguments, Depends
 
-MAX_PARAMETERS = 2 * 10**9
+MAX_STEPS, MAX_PARAMETERS = 10**7, 2 * 10**9
 EPOCHS = 3
+LEAST_SHARED_STEPS = 10
+#: Under `fast` nothing depends on the length of the run, up to the last `COOLDOWN` of its steps:
+#: the rate rises, stays, and falls as the inverse square root, and the batch grows.
+WARMUP_STEPS, STEADY_STEPS, GROWING_STEPS, COOLDOWN = 20, 400, 1000, 0.5
 
-_FAST = {"layers": 2, "width": 32, "heads": 1, "batch_size": 128, "lr": 0.02, "weight_decay": 0}
-_PAPER = {"layers": 10, "width": 1024, "heads": 8, "batch_size": 256, "lr": 1e-5}
-_PAPER |= {"weight_decay": 1e-5, "steps": 30_000}
-DEFAULTS: dict[str, dict[str, dict[str, Any]]] = {
-    "fast": {
-        "smoke": _FAST | {"steps": 30, "batch_size": 32},
-        "laptop": _FAST | {"steps": 2500},
-        "paper": _FAST | {"steps": 30_000, "width": 64, "batch_size": 256, "lr": 0.01},
-    },
-    "paper": {
-        "smoke": _PAPER | {"steps": 30, "layers": 2, "width": 32, "batch_size": 16},
-        "laptop": _PAPER,
-        "paper": _PAPER,
-    },
-}
-_LINEAR = {"layers": 1, "heads": 1, "lr": 1e-3, "weight_decay": 0, "optimizer": "adam"}
-LINEAR_ATTENTION_DEFAULTS: dict[str, dict[str, Any]] = {
-    "smoke": _LINEAR | {"steps": 30, "batch_size": 32},
-    "laptop": _LINEAR | {"steps": 5000, "batch_size": 256},
-    "paper": _LINEAR | {"steps": 5000, "batch_size": 2048},
-}
+
+def _backbone(given: Any, info: Any) -> Any:
+    if given in get_args(OurBackbone):
+        return given
+    if isinstance(given, str) and ".py" not in given and ":" not in given:
+        hint = suggest(given, get_args(OurBackbone))
+        raise ValueError(f"{given!r} is neither ours nor written as file.py:Class; {hint}")
+    return user_code(given, info.context)
+
+
+_WrittenBackbone = OurBackbone | Annotated[str, Field(pattern=r"\.py\s*:")]
+Backbone = Annotated[
+    OurBackbone | UserCode, BeforeValidator(_backbone, json_schema_input_type=_WrittenBackbone)
+]
 
 
 class StepPlan(NamedTuple):
@@ -50,8 +59,8 @@ class StepPlan(NamedTuple):
 
 class Recipe(Spec):
     recipe: Style
-    steps: Count = Field(le=10**7)
-    #: Sequences per step. `fast` starts at a quarter of it and grows.
+    steps: Count = Field(le=MAX_STEPS)
+    #: Sequences per step. The fast recipes start at a quarter of it.
     batch_size: Count = Field(le=65_536)
     lr: Positive
     weight_decay: NonNegative
@@ -59,13 +68,19 @@ class Recipe(Spec):
     width: Count = Field(le=16_384)
     heads: Count
     #: Examples per sequence, the query included.
-    context: Count = Field(32, le=4096)
+    context: Count = Field(DEFAULT_CONTEXT, le=4096)
     target: Literal["noisy", "clean", "posterior"] = "noisy"
     optimizer: Literal["muon", "adamw", "adam"]
-    backbone: Mixer = "transformer"
+    #: One of ours, or a user's mixing layer.
+    backbone: Backbone = "transformer"
+    #: A user's whole network, in the place of ours.
+    module: AnyCode | None = None
+    #: For the user's class, and the files that it reads.
+    arguments: Arguments = {}  # noqa: RUF012 (pydantic copies defaults)
+    depends: Depends = ()
     #: Gives inputs an encoder, and labels an embedding table, of their own.
     encoder: Encoder | None = None
-    positions: Literal["learned", "sinusoidal"] = "learned"
+    positions: PositionCode = "learned"
     loss_on: Literal["all", "query"] = "all"
     #: Replaces the recipe's own; `warmup` is the share of the steps that leads up to `lr`.
     schedule: Schedule | None = None
@@ -83,13 +98,7 @@ class Recipe(Spec):
 
     @classmethod
     def expand(cls, values: dict[str, Any], short: None, context: Context | None) -> dict[str, Any]:
-        scale = context.scale if context else "laptop"
-        if values.get("backbone") == "linear_attention":
-            width = context.world.signature.d + 1 if context else 1
-            return {"recipe": "paper", "width": width, **LINEAR_ATTENTION_DEFAULTS[scale], **values}
-        name = values.setdefault("recipe", "paper" if scale == "paper" else "fast")
-        defaults = DEFAULTS["paper" if name == "paper" else "fast"][scale]
-        return {"optimizer": "adamw" if name == "paper" else "muon", **defaults, **values}
+        return with_defaults(values, context)
 
     @model_validator(mode="after")
     def _check_size(self) -> Self:
@@ -112,11 +121,31 @@ class Recipe(Spec):
             self.curriculum.points.check("curriculum.points", self.steps, self.context)
         return self
 
+    @model_validator(mode="after")
+    def _check_backbone(self) -> Self:
+        for key in ("arguments", "depends"):
+            if getattr(self, key) and not self.code:
+                raise BadKeyError(key, "needs a backbone of your own, written as file.py:Class")
+        if (given := "d" if self.module else "width") in self.arguments:
+            raise BadKeyError(f"arguments.{given}", "is passed to your class already; leave it out")
+        if self.positions == "rotary" and self.backbone != "transformer":
+            raise BadKeyError("positions", "rotary acts inside our attention; use none instead")
+        return self
+
+    @property
+    def code(self) -> UserCode | None:
+        """The user's mixer or network."""
+        return self.module or (self.backbone if isinstance(self.backbone, UserCode) else None)
+
     def architecture(self, signature: Signature) -> Architecture:
         sizes = (self.layers, self.width, self.heads, self.context)
-        return Architecture(
-            self.recipe, *sizes, signature, self.backbone, self.encoder, self.positions
-        )
+        shape = Architecture(self.recipe, *sizes, signature, "users_mixer", self.encoder)
+        if self.module:
+            shape = shape._replace(backbone="users_network")
+        elif isinstance(self.backbone, str):
+            shape = shape._replace(backbone=self.backbone)
+        name = self.code.name if self.code else ""
+        return shape._replace(positions=self.positions, class_name=name, arguments=self.arguments)
 
     def epoch_steps(self) -> tuple[int, ...]:
         """The ends of the paper's three epochs but the last: thirds of the run."""
@@ -127,6 +156,31 @@ class Recipe(Spec):
         spaced = {digit * 10**power for power in range(1, 8) for digit in (1, 3)}
         return tuple(sorted({*self.epoch_steps(), *(s for s in spaced if s < self.steps)}))
 
+    def branch_steps(self) -> tuple[int, ...]:
+        """Where the whole state is kept, for runs of other lengths to go on from."""
+        shared = self.steps_shared_with(2 * self.steps)
+        wanted = {*self.epoch_steps(), shared} - {0, self.steps}
+        return tuple(sorted(step for step in wanted if step <= shared))
+
+    def steps_shared_with(self, steps: int) -> int:
+        """For how many steps a run of `steps` steps is the same as this one; 0 for a handful."""
+        other, shorter = self.model_copy(update={"steps": steps}), min(steps, self.steps)
+        if other.unseen_step != self.unseen_step:
+            return 0
+        differing = (
+            step
+            for step in range(shorter)
+            if (self.rate_at(step), self.batch_at(step))
+            != (other.rate_at(step), other.batch_at(step))
+        )
+        shared = next(differing, shorter)
+        return shared if shared >= LEAST_SHARED_STEPS else 0
+
+    @property
+    def unseen_step(self) -> int:
+        """A step that is never taken, whose data a network may measure its units on."""
+        return self.steps if self.recipe == "fast_v1" else MAX_STEPS
+
     def plan_at(self, step: int, d: int) -> StepPlan:
         sizes = (self.batch_at(step), self.points_at(step), self.dimensions_at(step, d))
         return StepPlan(self.lr * self.rate_at(step), *sizes, step)
@@ -135,7 +189,8 @@ class Recipe(Spec):
         """Small batches are the cheaper way down at first; large ones at the end."""
         if self.recipe == "paper":
             return self.batch_size
-        return max(1, self.batch_size * (2 + 7 * step // self.steps) // 8)
+        growing = self.steps if self.recipe == "fast_v1" else GROWING_STEPS
+        return max(1, self.batch_size * min(8, 2 + 7 * step // growing) // 8)
 
     def points_at(self, step: int) -> int:
         ramp = self.curriculum and self.curriculum.points
@@ -151,7 +206,10 @@ class Recipe(Spec):
             return rate(self.schedule, step, self.steps, self.warmup)
         if self.recipe == "paper":
             return 1.0
-        return min((step + 1) / (0.02 * self.steps), 1 - step / self.steps)
+        if self.recipe == "fast_v1":
+            return min((step + 1) / (0.02 * self.steps), 1 - step / self.steps)
+        trunk = min((step + 1) / WARMUP_STEPS, 1.0, (STEADY_STEPS / (step + 1)) ** 0.5)
+        return trunk * min(1.0, (1 - step / self.steps) / COOLDOWN)
 
 
 class Training(Recipe):

@@ -2,6 +2,7 @@
 
 import zlib
 from collections.abc import Sequence
+from contextlib import AbstractContextManager, nullcontext
 from typing import Any
 
 import torch
@@ -10,25 +11,35 @@ from torch.optim import Adam, AdamW, Optimizer
 
 from dualicl.core.draws import Stream
 from dualicl.nn.base import Network
+from dualicl.nn.causality import refuse_peeking
 from dualicl.nn.network import build_network
+from dualicl.nn.seeding import seeded
 from dualicl.training.batches import Batches, integer_seed
 from dualicl.training.muon import Muon
 from dualicl.training.passes import Passes
 from dualicl.training.recipe import StepPlan, Training
+from dualicl.usercode.peeking import PROBE_PROMPTS
 from dualicl.worlds.base import World
 
 CALIBRATION_SEQUENCES = 1024
+#: Of each earlier layer's loss at the peak rate. It falls with the rate, so the last one's decides.
+DRAFT_WEIGHT = 0.3
 
 
 def make_optimizers(network: Network, recipe: Training, device: torch.device) -> list[Optimizer]:
     shared: dict[str, Any] = {"lr": recipe.lr, "weight_decay": recipe.weight_decay}
-    fused = device.type in ("cpu", "cuda")
+    trained = [weights for weights in network.parameters() if weights.requires_grad]
+    fused = device.type in ("cpu", "cuda") and not any(weights.is_complex() for weights in trained)
     if recipe.optimizer != "muon":
         kind = AdamW if recipe.optimizer == "adamw" else Adam
-        return [kind(network.parameters(), fused=fused, **shared)]
-    matrices = network.hidden_matrices()
-    others = [p for p in network.parameters() if not any(p is matrix for matrix in matrices)]
-    return [Muon(matrices, **shared), AdamW(others, betas=(0.9, 0.99), fused=fused, **shared)]
+        return [kind(trained, fused=fused, **shared)]
+    matrices = [m for m in network.hidden_matrices() if m.requires_grad and not m.is_complex()]
+    others = [p for p in trained if not any(p is matrix for matrix in matrices)]
+    momentum = 0.9 if recipe.recipe == "fast" else 0.95
+    optimizers: list[Optimizer] = [Muon(matrices, momentum=momentum, **shared)] if matrices else []
+    if others:
+        optimizers.append(AdamW(others, betas=(0.9, 0.99), fused=fused, **shared))
+    return optimizers
 
 
 def checksum(batch: Sequence[Tensor]) -> int:
@@ -50,19 +61,23 @@ class Trainer:
     ) -> None:
         self.recipe, self.device, self.step = recipe, device, 0
         self.batches = Batches(world, recipe, seeds, device)
-        shape = recipe.architecture(world.signature)
-        with torch.random.fork_rng(devices=[]):
-            torch.default_generator.manual_seed(
-                integer_seed(seeds[0], Stream.INITIALISATION, seeds[1])
-            )
-            self.network = build_network(shape).to(device)
-        # The step after the last is never trained on, so its data are free for this.
-        self.network.calibrate(lambda: self.batches.draw(recipe.steps, CALIBRATION_SEQUENCES))
+        seed = integer_seed(seeds[0], Stream.INITIALISATION, seeds[1])
+        self.network = build_network(recipe.architecture(world.signature), recipe.code, seed)
+        self.network.to(device).calibrate(lambda: self.unseen(CALIBRATION_SEQUENCES))
         self.optimizers = make_optimizers(self.network, recipe, device)
         self.losses = torch.zeros(recipe.steps, device=device)
         #: Of each step's data, where a user's code draws them.
         self.checksums = torch.zeros(recipe.steps * (world.kind == "python"), dtype=torch.int64)
         self.passes = Passes(self.network, recipe, device, bfloat16)
+
+    def unseen(self, count: int) -> tuple[Tensor, Tensor, Tensor]:
+        """Sequences of the full length that no step trains on."""
+        return self.batches.draw(self.recipe.unseen_step, count)
+
+    def check_network(self) -> None:
+        """Refuse a user's module that peeks, or whose answers are malformed."""
+        if self.network.code:
+            refuse_peeking(self.network, *self.unseen(PROBE_PROMPTS)[:2])
 
     def advance(self) -> None:
         """Take the next step."""
@@ -77,7 +92,8 @@ class Trainer:
         batch = self.batches.planned(plan)
         if len(self.checksums):
             self.checksums[self.step] = checksum(batch)
-        loss = self.passes.backward(batch)
+        with self.network.running(), self._own_randomness(plan):
+            loss = self.passes.backward(batch, DRAFT_WEIGHT * plan.rate / self.recipe.lr)
         if self.recipe.clip:
             torch.nn.utils.clip_grad_norm_(self.network.parameters(), self.recipe.clip)
         for optimizer in self.optimizers:
@@ -86,6 +102,12 @@ class Trainer:
             optimizer.step()
             optimizer.zero_grad()
         return loss
+
+    def _own_randomness(self, plan: StepPlan) -> AbstractContextManager[None]:
+        """So that a user's module with dropout resumes to the same weights too."""
+        if not self.network.code:
+            return nullcontext()
+        return seeded(integer_seed(self.network.seed, plan.stream), self.device)
 
     def first_bad_step(self) -> int | None:
         """The step, from 1, at which training stopped being finite. This waits for the device."""

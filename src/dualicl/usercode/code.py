@@ -70,6 +70,8 @@ class UserCode(Spec):
         try:
             with self._imports.visible(), self._directory.entered():
                 yield
+        except UserCodeError:
+            raise
         except (Exception, SystemExit) as error:
             frames = traceback.extract_tb(error.__traceback__)
             theirs = [frame for frame in frames if Path(frame.filename) in files.values()]

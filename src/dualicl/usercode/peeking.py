@@ -59,7 +59,7 @@ def find_leak(
 
 
 def _size(values: Array) -> float:
-    return float(np.sqrt(np.mean(np.square(values)))) or 1.0
+    return float(np.sqrt(np.square(values).sum() / max(1, values.size))) or 1.0
 
 
 def _different(values: Array, classes: int | None, rng: np.random.Generator) -> Array:

@@ -16,14 +16,34 @@ from dualicl.usercode.files import AnyFile
 OWN_KEYS = ("kind", "target", "depends")
 
 
+def plain_arguments(given: Any) -> dict[str, Any]:
+    """Keyword arguments for a user's code, in the one spelling that a key is made from."""
+    if not isinstance(given, Mapping):
+        raise ValueError(f"expected keys and values, got {given!r}")
+    arguments = canonical(dict(given))
+    for key, value in arguments.items():
+        try:
+            json.dumps(value, allow_nan=False)
+        except (TypeError, ValueError):
+            raise BadKeyError(key, "must be finite numbers, text, or lists of them") from None
+    return arguments
+
+
+Arguments = Annotated[
+    dict[str, Any],
+    BeforeValidator(lambda given: plain_arguments(given or {}), json_schema_input_type=dict | None),
+]
+#: Files and folders that the code reads, such as its weights.
+Depends = Annotated[tuple[AnyFile, ...], BeforeValidator(one_or_many)]
+
+
 class Scripted(Spec):
     """Every key but `OWN_KEYS` is a keyword argument for the user's code."""
 
     model_config = ConfigDict(json_schema_extra={"additionalProperties": True})
 
     target: AnyCode
-    #: Files and folders that the code reads, such as its weights.
-    depends: Annotated[tuple[AnyFile, ...], BeforeValidator(one_or_many)] = ()
+    depends: Depends = ()
     parameters: dict[str, Any] = {}  # noqa: RUF012 (pydantic copies defaults)
 
     #: Further fields, which planning fills in and a job's description then holds.
@@ -39,12 +59,7 @@ class Scripted(Spec):
             raise BadKeyError("parameters", f"expected keys and values, got {nested!r}")
         own = OWN_KEYS + (cls.filled_in if info.context is None else ())
         loose = {key: given[key] for key in given if key not in (*own, "parameters")}
-        parameters = canonical({**nested, **loose})
-        for key, value in parameters.items():
-            try:
-                json.dumps(value, allow_nan=False)
-            except (TypeError, ValueError):
-                raise BadKeyError(key, "must be finite numbers, text, or lists of them") from None
+        parameters = plain_arguments({**nested, **loose})
         return {key: given[key] for key in own if key in given} | {"parameters": parameters}
 
     def arguments(self) -> dict[str, Any]:

@@ -19,14 +19,10 @@ experiments:
       count: {smoke: 200, laptop: 20000, paper: 512000}
     predictors: &bayes_and_transformer
       bayes: {kind: bayes}
-      # Fewer steps than the default, since two cores have 14 of these to train.
-      transformer: &small_model
-        kind: transformer
-        steps: {smoke: 30, laptop: 1600, paper: 30000}
-        snapshots: epochs
+      transformer: &small_model {kind: transformer, snapshots: epochs}
     diagnosis: false
     sweep:
-      world.delta: {smoke: [1/16], laptop: [1/256, 1/64, 1/16, 1/4, 1]}
+      world.delta: &deltas {smoke: [1/16], laptop: [1/256, 1/64, 1/16, 1/4, 1]}
     figures:
       figure_10: &by_epoch
         source: Figure 10 of the paper
@@ -76,7 +72,7 @@ experiments:
     predictors: *bayes_and_transformer
     diagnosis: false
     sweep:
-      world.arrangement:
+      world.arrangement: &solids
         smoke: [tetrahedron]
         laptop: [tetrahedron, octahedron, cube, icosahedron, dodecahedron]
     figures:
@@ -101,14 +97,14 @@ experiments:
 
   figure_12:
     description: Transformers in d dimensions, with the d basis vectors as centres.
-    world: {kind: linear_mixture, arrangement: basis, d: 2, delta: 1/16}
+    world: &basis {kind: linear_mixture, arrangement: basis, d: 2, delta: 1/16}
     prompts:
       <<: *between_two
       count: {smoke: 200, laptop: 5000, paper: 256000}
     predictors: *bayes_and_transformer
     diagnosis: false
     sweep:
-      world.d: {smoke: [8], laptop: [2, 4, 8, 16, 32]}
+      world.d: &dimensions {smoke: [8], laptop: [2, 4, 8, 16, 32]}
     figures:
       figure_12: {<<: *by_epoch, source: Figure 12 of the paper, columns: world.d}
     claims:
@@ -125,6 +121,56 @@ experiments:
         source: Figure 12
         says: The higher the dimension, the larger the transformer's gap to Bayes.
         along: world.d
+
+  prior_by_noise: &on_the_prior
+    description: >
+      Figure 10's models on prompts from their own prior, where Bayes is optimal, beside the two
+      predictors that have one mode only.
+    world: *tetrahedron
+    prompts: {kind: prior, k: {to: 31}, count: {smoke: 100, laptop: 3000, workstation: 10000}}
+    predictors:
+      bayes: {kind: bayes}
+      reweighting_only: {kind: reweighting_only}
+      shifting_only: {kind: shifting_only}
+      transformer: {kind: transformer}
+    diagnosis: false
+    sweep: {world.delta: *deltas}
+    figures:
+      gaps: &gaps
+        kind: across
+        caption: The squared gap to Bayes, and the risk, each averaged over k.
+        along: world.delta
+        k: mean
+        x: log
+        panels: [{metric: gap_to_bayes, y: log}, {metric: risk, y: log}]
+    claims:
+      near_bayes:
+        source: Beyond the paper
+        says: Averaged over k, each model's gap to Bayes is at most 5% of the Bayes risk.
+        kind: below
+        left: transformer.gap_to_bayes
+        right: {of: bayes.risk, times: 0.05}
+        mean_over_k: true
+      both_modes:
+        source: Beyond the paper
+        says: Each model is nearer to Bayes than either predictor with one mode is.
+        kind: least
+        among: [transformer.gap_to_bayes, reweighting_only.gap_to_bayes, shifting_only.gap_to_bayes]
+        winner: transformer.gap_to_bayes
+        mean_over_k: true
+
+  prior_by_groups:
+    <<: *on_the_prior
+    description: The same for Figure 11's models.
+    sweep: {world.arrangement: *solids}
+    figures: {gaps: {<<: *gaps, along: world.arrangement, x: linear}}
+
+  prior_by_dimension:
+    <<: *on_the_prior
+    description: The same for Figure 12's models.
+    world: *basis
+    sweep: {world.d: *dimensions}
+    figures: {gaps: {<<: *gaps, along: world.d}}
 
   trained_modes:
     description: >

@@ -4,6 +4,7 @@ define:
   # At paper scale, Garg et al.'s GPT-2 and optimiser.
   garg_net: &garg_net
     kind: transformer
+    recipe: {laptop: fast_v1, paper: paper}
     layers: {smoke: 1, laptop: 4, paper: 12}
     width: {laptop: 32, paper: 256}
     heads: {laptop: 2, paper: 8}
@@ -78,7 +79,7 @@ experiments:
         caption: >
           Left: the model's gradient in its query against the true w, and against w projected on
           the span of the examples. Right: its distance from that projection's answer when the query
-          is scaled by λ, over the variance of the label there. The fast recipe's head is gated by a
+          is scaled by λ, over the variance of the label there. The head of fast_v1 is gated by a
           linear map of the query, which favours linearity along a ray.
         panels:
           - {metric: gradient_cosine_*, series: net, limits: [0, 1.02], label: Cosine of the gradient}

@@ -4,6 +4,7 @@ define:
   # At paper scale, the GPT-2 and triangular schedule of Raventós et al.
   raventos_net: &raventos_net
     kind: transformer
+    recipe: {laptop: fast_v1, paper: paper}
     context: {laptop: 8, paper: 16}
     layers: {smoke: 1, laptop: 3, paper: 8}
     width: {laptop: 32, paper: 128}

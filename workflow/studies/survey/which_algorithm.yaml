@@ -13,7 +13,7 @@ experiments:
     predictors:
       net: &akyurek_net
         kind: transformer
-        recipe: paper  # plain GPT-2: the gates of `fast` would change what one layer can do
+        recipe: paper  # plain GPT-2: the gates of `fast_v1` would change what one layer can do
         layers: &akyurek_layers {smoke: 1, laptop: 4, paper: 16}
         width: &akyurek_width {smoke: 16, laptop: 32, paper: 512}
         heads: 4
@@ -162,7 +162,7 @@ experiments:
     predictors:
       net:
         smoke: *akyurek_net
-        laptop: {kind: transformer, layers: 3, heads: 4, context: 9, steps: 2000}
+        laptop: {kind: transformer, recipe: fast_v1, layers: 3, heads: 4, context: 9, steps: 2000}
         paper: *akyurek_net
       least_squares: {smoke: null, laptop: least_squares}
       ridge_1/64: {kind: ridge, penalty: 1/64}

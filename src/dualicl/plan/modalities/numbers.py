@@ -85,8 +85,8 @@ class Numbers(Modality):
             return Cost(seconds)
         seconds += START_SECONDS["train"]
         on_core = passes * asked * sum(map(forward_seconds, shapes))
-        # Only large networks are scored on a GPU.
-        large = [shape for shape in shapes if shape.is_large]
+        # Only large networks are scored on a GPU, and a user's may be one.
+        large = [shape for shape in shapes if shape.is_large or shape.backbone == "users_network"]
         moved = passes * asked * sum(map(forward_seconds, large))
         on_gpu = passes * asked * sum(s.flops_per_sequence for s in large) / GPU_FLOAT32_FLOPS
         on_gpu += GPU_START_SECONDS

@@ -7,6 +7,8 @@ from dualicl.nn.architecture import Architecture
 
 def overflow(shape: Architecture, prompts: Any) -> str | None:
     """Why the longest prompt does not fit in the network's context, if it does not."""
+    if shape.takes_any_length:
+        return None
     longest = prompts.k[-1]
     if not shape.reads_text:
         limit = f"a context of {shape.context} examples allows k ≤ {shape.context - 1}"

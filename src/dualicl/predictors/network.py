@@ -1,0 +1,47 @@
+"""A user's whole ``torch.nn.Module``, pretrained on fresh samples from the world."""
+
+from typing import Any, Literal
+
+from pydantic.json_schema import SkipJsonSchema
+
+from dualicl.core.context import Context
+from dualicl.core.records import Signature
+from dualicl.core.spec import BadKeyError
+from dualicl.predictors.shared.trained import Trained
+from dualicl.usercode.code import AnyCode
+
+#: The keys that shape our own networks.
+OUR_SIZES = ("layers", "width", "heads", "backbone", "encoder")
+
+
+class Network(Trained):
+    """The file is read while planning but run only by its jobs, so it may import what it likes."""
+
+    kind: Literal["network"] = "network"
+    module: AnyCode
+    #: `none` says that the module takes sequences longer than its `context`.
+    positions: Literal["learned", "none"] = "learned"
+    layers: SkipJsonSchema[int]
+    width: SkipJsonSchema[int]
+    heads: SkipJsonSchema[int]
+
+    @classmethod
+    def expand(cls, values: dict[str, Any], short: None, context: Context | None) -> dict[str, Any]:
+        if "module" not in values:
+            raise BadKeyError("module", "missing; write it as file.py:Class, such as net.py:Net")
+        for key in OUR_SIZES if context else ():
+            if key in values:
+                raise BadKeyError(key, "is a key of transformer; yours go under 'arguments'")
+        return super().expand(values, short, context)
+
+    def check_examples(self, signature: Signature) -> None:
+        if not signature.d:
+            raise BadKeyError(
+                "module",
+                f"needs inputs and labels, but the world has {signature}; "
+                "use kind: transformer with your layer as its backbone",
+            )
+
+    @property
+    def remedy_for_overflow(self) -> str:
+        return "lower k or raise context, or set positions: none if the module takes any length"
