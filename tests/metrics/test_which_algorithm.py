@@ -160,7 +160,7 @@ LEAST = {"kind": "least", "among": ["a.risk", "bayes.risk"]}
         ({"metrics": "mspd", "prompts": PROMPTS | {"k": [1, 3]}}, "prompts.k lacks 2"),
         ({"metrics": "mspd", "world": WORLD | {"d": 1}}, "needs d ≥ 2"),
         ({"metrics": "ilwd", "prompts": {"kind": "file", "path": "p.csv"}}, "draws fresh inputs"),
-        ({"metrics": {"kind": "probe", "layers": [3]}}, "applies to none"),
+        ({"metrics": {"kind": "probe", "layers": [4]}}, "applies to none"),
         ({"metrics": {"kind": "probe", "layers": [1], "k": [4]}}, "4 is not among prompts.k"),
         ({"a": STEP | {"start": [1, 2]}}, "has 2 entries, but d is 4"),
         ({"a": STEP | {"world": WORLD}}, "one or the other"),

@@ -40,14 +40,14 @@ def test_every_system_has_a_figure_and_verdicts():
     run_study(SURVEY, scale="smoke")
     drawn = {path.parent.name for path in Path("results").glob("*/*.png")}
     judged = {claim["experiment"] for claim in tables.read(Path("results"), "claims")}
-    systems = {"ginc", "garg", "akyurek", "attention", "chan", "raventos"}
+    systems = {"ginc", "garg", "akyurek", "attention", "chan", "raventos", "mixers"}
     assert {path.parent.name for path in Path("results").glob("*/curves.parquet")} == NAMES
     assert {name.partition("_")[0] for name in drawn & judged} == systems
 
 
 def test_the_published_sizes_plan_and_probes_get_the_time_that_they_need():
     write_omniglot(1623, 20)
-    pipeline = prepare(SURVEY, scale="paper").pipeline
+    pipeline = prepare(SURVEY, scale="paper", device="cpu").pipeline
     assert set(pipeline.manifest["provenance"]) == NAMES
     jobs = pipeline.jobs.values()
     probes = [j for j in jobs if j.stage == "evaluate" and j.label.startswith("akyurek_probes")]

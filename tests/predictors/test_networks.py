@@ -18,6 +18,7 @@ from dualicl.plan.costs import request
 from dualicl.training.trainer import Trainer
 
 SOURCE = """
+from pathlib import Path
 import numpy as np
 import torch
 from torch import nn
@@ -109,6 +110,43 @@ class Counts(nn.Module):
     def forward(self, x, y):
         logits = self.map(before(nn.functional.one_hot(y, 4).float()))
         return logits.softmax(dim=-1) if self.normalise else logits
+
+class PastEight(Net):
+    def forward(self, x, y):
+        return 1 * y + super().forward(x, y) if y.shape[1] > 8 else super().forward(x, y)
+
+class Sometimes(Net):
+    def forward(self, x, y):
+        return y * (self.training and np.random.rand() < 0.3) + super().forward(x, y)
+
+class Counting(Net):
+    calls = 0
+
+    def forward(self, x, y):
+        self.calls += self.training
+        return self.calls * super().forward(x, y)
+
+class Extra(Net):
+    def get_extra_state(self):
+        return {}
+
+class Awkward(nn.Module):
+    # Of a fixed length, with a variance, a late mask, complex weights, a file and autograd.
+    def __init__(self, d, variance):
+        super().__init__()
+        self.variance = nn.Parameter(torch.tensor([variance] * 20) / 100)
+        self.turn = nn.Parameter(torch.ones(6, dtype=torch.cfloat) * 1j)
+        self.register_buffer("mask", None)
+        self.gain = float(Path(__file__).with_name("gain.txt").read_text())
+
+    def forward(self, x, y):
+        torch.distributions.Normal(0, self.variance)
+        if self.mask is None:
+            self.mask = torch.ones(6, 6).tril(-1)
+        with torch.enable_grad():
+            w = torch.zeros_like(x, requires_grad=True)
+            (slope,) = torch.autograd.grad(((w * x).sum(dim=2) * y).sum(), w)
+        return self.gain * self.turn.imag * (self.mask @ slope * x).sum(dim=2) * self.variance[0]
 
 def function(d):
     return d
@@ -225,9 +263,12 @@ def test_seeds_and_swept_arguments_are_trainings_of_their_own_and_may_take_a_gpu
         (named("Hidden"), "net.py:Hidden peeks"),
         (named("Later"), "peeks: .* later labels"),
         (named("Normalised"), "peeks in training mode"),
-        (named("Unmasked"), "net.py:Unmasked peeks"),
+        (named("Unmasked"), "net.py:Unmasked peeks: .* Is a mask missing"),
         (named("Unmasked", recipe="fast_v1"), "net.py:Unmasked peeks"),
         (named("Unmasked", recipe="paper", heads=1), "net.py:Unmasked peeks"),
+        (named("Sometimes"), "peeks in training mode"),
+        (named("Counting"), "make it a buffer"),
+        (named("Extra"), "only tensors can be saved"),
         (named("Column"), r"returned shape \(24, 6, 1\); it must be \(24, 6\), \(prompts, n\)"),
         (named("Pooled"), r"returned shape \(24, 1, 8\); it must be \(24, 6, 8\)"),
         (named("Pair"), "must return a tensor of real numbers, not tuple"),
@@ -235,7 +276,7 @@ def test_seeds_and_swept_arguments_are_trainings_of_their_own_and_may_take_a_gpu
         (named("Empty"), "no parameters to train"),
         (named("function"), "must be a torch.nn.Module, not a int"),
         (named("Net", arguments={"hiden": 3}), r"Net\(d=2, hiden=3\) raised TypeError"),
-        (named("Net", arguments={"hidden": -1}), r"raised RuntimeError at .*net.py, line 10"),
+        (named("Net", arguments={"hidden": -1}), r"raised RuntimeError at .*net.py, line 11"),
     ],
 )
 def test_a_faulty_module_is_refused_before_any_step(monkeypatch, net, message):
@@ -267,6 +308,21 @@ def test_a_module_is_scored_past_its_context_only_if_the_study_says_that_it_may_
     studying(NET | {"context": 3, "positions": "none"})
     run_study()
     assert len(curve("net")) == 3
+    studying(named("PastEight", positions="none"), prompts={"kind": "prior", "k": [9], "count": 50})
+    with pytest.raises(JobError, match="PastEight peeks"):
+        run_study()
+
+
+def test_an_awkward_but_sound_module_trains_and_keeps_the_file_that_it_reads():
+    Path("gain.txt").write_text("2")
+    net = named("Awkward", arguments={"variance": 1.0}, depends="gain.txt", lr=1e-5)
+    prompts = {"kind": "prior", "k": [2], "count": 50}
+    studying(net, prompts=prompts, sweep={"predictors.net.arguments.variance": [1.0]})
+    run_study()
+    x, y = np.ones((1, 2, 2)), np.ones((1, 2))
+    for gain in ("2", "200"):
+        Path("gain.txt").write_text(gain)
+        assert dualicl.load_model("results/mine")(x, y)[0] == pytest.approx([0, 0.04], rel=0.05)
 
 
 @pytest.mark.parametrize(

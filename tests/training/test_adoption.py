@@ -246,8 +246,10 @@ def test_a_hidden_file_that_the_release_ignored_costs_no_training(released, tmp_
     (tmp_path / "data/.gitkeep").touch()
     world = {"kind": "python", "target": "w.py:World", "depends": "data"}
     prompts = {"kind": "prior", "k": 3}
-    write_study({"world": world, "prompts": prompts, "predictors": {"net": NET}}, device="cpu")
+    mine = {"world": world, "prompts": prompts}
+    write_study(mine | {"predictors": {"net": NET | {"recipe": "fast"}}}, device="cpu")
     theirs = train_with(released.parents[2] / "src", tmp_path)
+    write_study(mine | {"predictors": {"net": NET}}, device="cpu")
     assert record(train_here())["adopted"]["from"] == f"train/{theirs.name}"
 
 

@@ -130,7 +130,7 @@ def test_a_failed_compilation_gives_a_notice_and_the_same_training(monkeypatch, 
 def test_a_fault_of_the_network_is_not_blamed_on_the_compiler(monkeypatch, capsys):
     monkeypatch.setattr(torch, "compile", lambda network: network)
     trainer = trainer_for(compile=True)
-    trainer.network.register_forward_hook(lambda *_: 1 / 0)
+    trainer.network.read_out.register_forward_hook(lambda *_: 1 / 0)
     with pytest.raises(ZeroDivisionError):
         trainer.advance()
     assert not capsys.readouterr().out

@@ -21,6 +21,7 @@ LINEAR = {"backbone": "linear_attention", "layers": 1, "heads": 1}
 NETWORKS = [
     {"recipe": "paper"},
     {"recipe": "fast"},
+    {"recipe": "fast_v1"},
     {"recipe": "paper", "backbone": "lstm"},
     {"recipe": "fast", "backbone": "rnn"},
 ]
@@ -60,8 +61,15 @@ def test_each_hidden_state_is_its_layer_applied_to_the_one_before(tmp_path, keys
     predict, prompts = predictor_and_prompts(tmp_path, keys)
     states = torch.from_numpy(predict.hidden_states(prompts))
     assert states.shape == (3, 7, 12 if keys["recipe"] == "paper" else 6, 16)
-    for layer, block in enumerate(predict.network.backbone.blocks):
-        torch.testing.assert_close(block(states[layer]), states[layer + 1])
+    predict.batch_size, blocks, further = 7, predict.network.backbone.blocks, []
+    hooks = [
+        b.register_forward_pre_hook(lambda _, given: further.append(given[1:])) for b in blocks
+    ]
+    predict(prompts)
+    for layer, (block, hook) in enumerate(zip(blocks, hooks, strict=True)):
+        hook.remove()
+        with torch.no_grad():
+            torch.testing.assert_close(block(states[layer], *further[layer]), states[layer + 1])
 
 
 def test_the_linear_layer_is_attention_without_softmax():

@@ -116,9 +116,13 @@ class Architecture(NamedTuple):
         return self.tokens * (2 * self.block_parameters + attending) + RESNET_FLOPS * self.pixels
 
     @property
+    def scores_per_layer(self) -> int:
+        """Per sequence, between pairs of tokens, unless fused attention spares writing them out."""
+        written_out = self.is_fast_network or (self.has_blocks and self.backbone != "transformer")
+        return self.heads * self.tokens**2 * written_out
+
+    @property
     def activations_per_sequence(self) -> int:
         """Roughly how many numbers a backward pass keeps."""
-        per_token = 20 * self.width
-        if self.is_fast_network or self.backbone in ("delta_rule", "state_space"):
-            per_token = 12 * self.width + 3 * self.heads * self.tokens  # scores are written out
-        return self.layers * self.tokens * per_token + RESNET_ACTIVATIONS * self.pixels
+        states = (12 if self.is_fast_network else 20) * self.tokens * self.width
+        return self.layers * (states + 3 * self.scores_per_layer) + RESNET_ACTIVATIONS * self.pixels

@@ -1,10 +1,12 @@
 """All that training and evaluation know about a network."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from contextlib import AbstractContextManager, nullcontext
+from typing import Any
 
 import torch
 from torch import Tensor, nn
+from torch.nn.parameter import is_lazy
 
 from dualicl.nn.architecture import Architecture
 from dualicl.nn.heads import ClassHead, Head, MeanHead
@@ -45,6 +47,19 @@ class Network(nn.Module):
     def running(self) -> AbstractContextManager[None]:
         """Wraps any call, so that a user's module finds its imports and fails with one message."""
         return self.code.running() if self.code else nullcontext()
+
+    def load_state_dict(
+        self, state_dict: Mapping[str, Any], strict: bool = True, assign: bool = False
+    ) -> Any:
+        """A user's module may make or grow a buffer, such as a mask, only once it is called."""
+        for path, owner in self.named_modules() if self.code else ():
+            for name, now in list(owner._buffers.items()):
+                stored = state_dict.get(f"{path}.{name}")
+                if stored is not None and (
+                    now is None or is_lazy(now) or now.shape != stored.shape
+                ):
+                    setattr(owner, name, stored.to(self.label_scale.device, copy=True))
+        return super().load_state_dict(state_dict, strict, assign)
 
     def calibrate(self, draw: Callable[[], tuple[Tensor, ...]]) -> None:
         """Before training, it may `draw` inputs and labels to take their units from."""

@@ -1,6 +1,8 @@
 """Refuses a network with a user's module in it if an answer depends on what it may not see."""
 
-from collections.abc import Mapping
+from collections.abc import Callable
+from contextlib import suppress
+from functools import partial
 
 import numpy as np
 import torch
@@ -9,49 +11,92 @@ from torch import Tensor
 from dualicl.core.records import Array, Floats
 from dualicl.nn.base import Network
 from dualicl.nn.network import build_network
-from dualicl.nn.predicting import as_tensor
 from dualicl.nn.seeding import seeded
 from dualicl.nn.users_module import check_finite
 from dualicl.usercode.code import UserCodeError
-from dualicl.usercode.peeking import find_leak
+from dualicl.usercode.peeking import PROBE_PROMPTS, find_leak
 
 #: Of the noise on each weight, times the square root of its number of inputs.
 SHAKE = 0.3
+#: Training mode may leak on some calls only, so it gets this many more tries, at one k.
+FURTHER_SEEDS = 10
+#: A larger change between two equal calls, as a share of the answers, is no rounding.
+REPEATS_WITHIN = 1e-4
+#: Fewer prompts are tried of long ones, whose attention could fill the memory.
+PROBE_TOKENS = 4096
 
 
 def refuse_peeking(network: Network, x: Tensor, y: Tensor) -> None:
-    """Try a twin, so that the network itself, with any running statistics, stays as it is."""
-    twin = build_network(network.shape, network.code, network.seed).to(x.device)
-    twin.load_state_dict(network.state_dict())
-    with torch.no_grad(), twin.running():
-        check_finite(str(twin.code), twin.eval()(x, y), range(y.shape[1]))
-    _try_both_modes(twin, x, y)
+    """Try twins, so that the network itself, with any running statistics, stays as it is."""
+    count = max(2, min(PROBE_PROMPTS, PROBE_TOKENS // y.shape[1]))
+    prompts = x[:count], y[:count]
+    fault = _Twin(network, *prompts).fault()
     # A layer that starts at zero hides a leak until training has moved it.
-    with seeded(0, x.device), torch.no_grad():
-        for weights in (weights for weights in twin.parameters() if weights.requires_grad):
-            inputs = weights[0].numel() if weights.ndim > 1 and len(weights) else 1
-            weights.add_(torch.randn_like(weights), alpha=SHAKE / inputs**0.5)
-    _try_both_modes(twin, x, y)
+    for only_zeros in () if fault else (False, True):
+        with suppress(UserCodeError):  # a shaken weight may be invalid, as a negative variance is
+            fault = _Twin(network, *prompts, partial(_shake, only_zeros=only_zeros)).fault()
+            break
+    if fault:
+        raise UserCodeError(f"{network.code} {fault}")
 
 
-def _try_both_modes(network: Network, x: Tensor, y: Tensor) -> None:
-    state = {name: tensor.clone() for name, tensor in network.state_dict().items()}
-    for training, when in ((False, ""), (True, " in training mode, as batch normalisation does")):
-        if leak := _leak(network.train(training), state, x, y):
-            raise UserCodeError(f"{network.code} peeks{when}: {leak}")
+def _shake(weights: Tensor, only_zeros: bool) -> None:
+    if weights.requires_grad and weights.numel() and not (only_zeros and weights.any()):
+        inputs = weights[0].numel() if weights.ndim > 1 else 1
+        weights.add_(torch.randn_like(weights), alpha=SHAKE / inputs**0.5)
 
 
-def _leak(network: Network, state: Mapping[str, Tensor], x: Tensor, y: Tensor) -> str | None:
-    signature, device = network.shape.signature, x.device
+class _Twin:
+    def __init__(
+        self, network: Network, x: Tensor, y: Tensor, change: Callable[[Tensor], None] | None = None
+    ) -> None:
+        self.device, self.prompts = x.device, (x.cpu().numpy(), y.cpu().numpy())
+        self.network = twin = build_network(network.shape, network.code, network.seed).to(x.device)
+        with seeded(0, x.device), torch.no_grad(), twin.running():
+            twin.load_state_dict(network.state_dict())
+            twin.eval()(x, y)  # a lazy layer gets its weights here
+            if change:
+                for weights in twin.parameters():
+                    change(weights)
+            outputs = twin(x, y)
+        check_finite(str(twin.code), outputs, range(y.shape[1]))
+        self.state = {name: tensor.clone() for name, tensor in twin.state_dict().items()}
+        #: Rounding grows with the answers, and untrained ones can be far larger than the labels.
+        self.excess = max(1.0, float(outputs.abs().max() / twin.label_scale))
 
-    def outputs(x: Array, y: Array) -> Floats:
-        network.load_state_dict(state)
-        with seeded(0, device), torch.no_grad(), network.running():  # the same dropout each time
-            found = network(as_tensor(x, device), as_tensor(y, device)).cpu().double()
-        return (found.softmax(dim=-1) if signature.label_classes else found).numpy()
+    def fault(self) -> str | None:
+        every_k = tuple(range(self.prompts[1].shape[1]))
+        if leak := self._leak(every_k, seed=0):
+            return f"peeks: {leak}"
+        self.network.train()
+        first, again = (self._answers(every_k, 0, *self.prompts) for _ in range(2))
+        if np.abs(first - again).max() > REPEATS_WITHIN * np.abs(first).max():
+            return (
+                "keeps something from one call to the next that a checkpoint would lack, such as a "
+                "counter; make it a buffer, with register_buffer"
+            )
+        for seed in range(1 + FURTHER_SEEDS):
+            if leak := self._leak((len(every_k) // 2,) if seed else every_k, seed):
+                return f"peeks in training mode, as batch normalisation does: {leak}"
+        return None
 
-    prompts = x.cpu().numpy(), y.cpu().numpy()
-    # Rounding grows with the answers, which untrained weights can make far larger than the labels.
-    excess = max(1.0, np.abs(outputs(*prompts)).max() / float(network.label_scale))
-    ks = tuple(range(y.shape[1]))
-    return find_leak(lambda x, y: outputs(x, y) / excess, *prompts, ks, signature)
+    def _leak(self, ks: tuple[int, ...], seed: int) -> str | None:
+        shape = self.network.shape
+        leak = find_leak(partial(self._answers, ks, seed), *self.prompts, ks, shape.signature)
+        if leak and shape.backbone == "users_mixer":
+            return (
+                f"{leak}, so a mixer's token t may use only the tokens up to t. Is a mask missing?"
+            )
+        return leak
+
+    def _answers(self, ks: tuple[int, ...], seed: int, x: Array, y: Array) -> Floats:
+        """From the same buffers and the same dropout each time."""
+        given = (
+            torch.from_numpy(part.astype(original.dtype)).to(self.device)
+            for part, original in zip((x, y), self.prompts, strict=True)
+        )
+        with seeded(seed, self.device), torch.no_grad(), self.network.running():
+            self.network.load_state_dict(self.state)
+            found = self.network(*given, list(ks)).cpu().double()
+        has_classes = self.network.shape.signature.label_classes
+        return (found.softmax(dim=-1) if has_classes else found).numpy() / self.excess

@@ -12,6 +12,7 @@ from dualicl.core.prediction import Prediction
 from dualicl.core.records import Array, Floats
 from dualicl.nn.architecture import LARGE_PARAMETERS
 from dualicl.nn.base import Network
+from dualicl.nn.causality import refuse_peeking
 from dualicl.nn.devices import device_name, hold_device, is_present, unclaimed_device
 from dualicl.nn.gpu_locks import JOB_LOCKS
 from dualicl.nn.memory import halving
@@ -23,6 +24,8 @@ from dualicl.usercode.code import UserCode
 
 #: Token states per batch: few enough for a processor's cache, or enough to fill a GPU.
 BATCH_STATES = {"cpu": 200_000, "accelerator": 30_000_000}
+#: Long prompts come in smaller batches, with at most this many times as many attention scores.
+SCORES_PER_STATE = 20
 
 
 def as_tensor(array: Array, device: torch.device) -> Tensor:
@@ -63,11 +66,14 @@ class NetworkPredictor:
         self.network = network.to(self.device)
         states = BATCH_STATES["cpu" if self.device.type == "cpu" else "accelerator"]
         shape = self.network.shape
+        #: A user's module may use autograd itself, or keep a tensor for later.
+        self._without_gradients = torch.no_grad if network.code else torch.inference_mode
+        self._most_scores, self._checked_length = SCORES_PER_STATE * states, shape.context
         self.batch_size = batch_size or max(16, states // (shape.tokens * shape.width))
 
     def __call__(self, prompts: Sequences) -> Iterator[Prediction]:
         ks = list(prompts.ks)
-        with torch.inference_mode(), full_float32(self.device):
+        with self._without_gradients(), full_float32(self.device):
             outputs = torch.cat(self._in_batches(lambda x, y: self.network(x, y)[:, ks], prompts))
             if self.network.code:
                 check_finite(str(self.network.code), outputs, ks)
@@ -92,7 +98,7 @@ class NetworkPredictor:
             return torch.stack(seen)
 
         try:
-            with torch.inference_mode(), full_float32(self.device):
+            with self._without_gradients(), full_float32(self.device):
                 return torch.cat(self._in_batches(states, prompts), dim=1).numpy()
         finally:
             for hook in hooks:
@@ -114,8 +120,15 @@ class NetworkPredictor:
         self, work: Callable[[Tensor, Tensor], Tensor], prompts: Sequences
     ) -> list[Tensor]:
         x, y = (as_tensor(part, self.device) for part in (prompts.x, prompts.y))
+        if self.network.code and y.shape[1] > self._checked_length:
+            refuse_peeking(self.network, x, y)  # training tried it at its own length only
+            self._checked_length = y.shape[1]
+        scores = self.network.shape._replace(context=y.shape[1]).scores_per_layer
+        tried = min(self.batch_size, max(1, self._most_scores // max(1, scores)))
         with self.network.running(), seeded(prompts.first, self.device):  # a module may sample
-            results, self.batch_size = halving(
-                lambda size: list(map(work, x.split(size), y.split(size))), self.batch_size
+            results, size = halving(
+                lambda size: list(map(work, x.split(size), y.split(size))), tried
             )
+        if size < tried:
+            self.batch_size = size
         return results

@@ -21,6 +21,9 @@ def instantiate(code: UserCode, kind: Callable[..., Any], /, **arguments: Any) -
         module = kind(**copy.deepcopy(arguments))
     if not isinstance(module, nn.Module):
         raise UserCodeError(f"{code} must be a torch.nn.Module, not a {type(module).__name__}")
+    for name, value in module.state_dict(keep_vars=True).items():
+        if not isinstance(value, Tensor):
+            raise UserCodeError(f"{code} has '{name}' in its state, but only tensors can be saved")
     return module
 
 
@@ -56,16 +59,23 @@ class UsersNetwork(Network):
         self.label_scale.copy_(root_mean_square(draw()[1]))
 
     def forward(self, x: Tensor, y: Tensor, ks: Positions = EVERY_K) -> Tensor:
-        # Copies, since the module may write to them and the labels are the loss's targets too.
-        output, classes = self.module(x.clone(), y.clone()), self.shape.signature.label_classes
+        # Short prompts repeat their last example, so a module may rely on the length. These are
+        # copies, since it may write to them and the labels are the loss's targets too.
+        given = y.shape[1]
+        index = torch.arange(max(given, self.shape.context), device=y.device).clamp(max=given - 1)
+        x, y, classes = x[:, index], y[:, index], self.shape.signature.label_classes
+        axes = "(prompts, n, classes)" if classes else "(prompts, n)"
+        expected = (*y.shape, classes) if classes else y.shape
+        output = check_output(self.name, self.module(x, y), expected, axes)[:, :given][
+            :, ks
+        ].float()
         if not classes:
-            return check_output(self.name, output, y.shape, "(prompts, n)")[:, ks].float()
-        shares = check_output(self.name, output, (*y.shape, classes), "(prompts, n, classes)")
-        if not self.training and (shares.min() < 0 or (shares.sum(dim=2) - 1).abs().max() > 1e-3):
+            return output
+        if not self.training and (output.min() < 0 or (output.sum(dim=2) - 1).abs().max() > 1e-3):
             raise UserCodeError(
                 f"{self.name} must return probabilities that sum to 1: end it with a softmax"
             )
-        return shares[:, ks].float().clamp(min=LEAST_PROBABILITY).log()
+        return output.clamp(min=LEAST_PROBABILITY).log()
 
     def hidden_layers(self) -> nn.Sequential:
         raise UserCodeError(f"the layers of {self.name} are unknown, so they cannot be probed")

@@ -65,7 +65,7 @@ def load_network(path: Path | str, code: UserCode | None = None) -> Network:
     (shape, training), tensors = read_header(Path(path)), load_tensors(Path(path))
     if shape.class_name:
         # From the same seed, since a module may draw tensors that it does not register.
-        code = code or kept_copy(Path(path).parent)
+        code = code or kept_copy(Path(path).parent).code
         network = build_network(shape, code, training["initial_seed"])
     else:
         with torch.device("meta"):  # so that no time goes into weights that are replaced

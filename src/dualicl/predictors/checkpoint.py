@@ -19,15 +19,16 @@ from dualicl.training.layout import weights_path
 from dualicl.usercode.code import UserCode
 from dualicl.usercode.copies import kept_copy
 from dualicl.usercode.files import AnyFile, locate
+from dualicl.usercode.scripted import Depends
 
 
-def _code_of(weights: Path) -> UserCode | None:
+def _module_of(weights: Path) -> dict[str, Any]:
     try:
         needed = read_header(weights).shape.class_name
     except (ValueError, KeyError, TypeError, AttributeError):
-        return None  # what is wrong with the file is said once its path is validated
+        return {}  # what is wrong with the file is said once its path is validated
     try:
-        return kept_copy(weights.parent) if needed else None
+        return kept_copy(weights.parent)._asdict() if needed else {}
     except ValueError as error:
         raise BadKeyError("path", str(error)) from None
 
@@ -36,8 +37,9 @@ class Checkpoint(Predictor):
     kind: Literal["checkpoint"] = "checkpoint"
     #: A ``.safetensors`` file, or the folder of the training that wrote it.
     path: AnyFile
-    #: Filled in by planning: the user's module that the weights belong to.
+    #: Filled in by planning: the user's module that the weights belong to, and what it reads.
     code: SkipJsonSchema[UserCode | None] = None
+    depends: SkipJsonSchema[Depends] = ()
 
     @classmethod
     def expand(cls, values: dict[str, Any], short: None, context: Context | None) -> dict[str, Any]:
@@ -47,7 +49,7 @@ class Checkpoint(Predictor):
             except ValueError as error:
                 raise BadKeyError("path", str(error)) from None
             values["path"] = weights_path(found) if found.is_dir() else found
-            values["code"] = _code_of(values["path"])
+            values |= _module_of(values["path"])
         return values
 
     @model_validator(mode="after")

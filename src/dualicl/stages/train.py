@@ -35,7 +35,7 @@ def run(job: JobContext) -> dict[str, Any]:
             rehearser = Rehearser(world, recipe, seeds, device, folder)
             if recipe.code:
                 rehearser.trainer().check_network()
-                keep_copy(recipe.code, folder)
+                keep_copy(recipe.code, recipe.depends, folder)
             behaviour = prepare(rehearser, folder, lineage.forerunners(params, code))
             trainer, shortcuts = rehearser.trainer(), Shortcuts(lineage.relatives(params, code))
             resumed_from = train(trainer, folder, about, job.label, job.stopwatch, shortcuts)

@@ -28,6 +28,7 @@ from dualicl.training.rehearsal import (
     Rehearser,
     Trace,
     Weights,
+    in_double,
     opening_steps,
     saved_weights,
     schedule_digest,
@@ -234,7 +235,7 @@ def _gap(found: Any, stored: Any) -> float:
         found, stored = ([side[key] for key in sorted(side)] for side in (found, stored))
     distance = size = 0.0
     for pair in zip(found, stored, strict=True):
-        a, b = (torch.as_tensor(part, dtype=torch.float64).detach().cpu() for part in pair)
+        a, b = (in_double(part).detach() for part in pair)
         if a.shape != b.shape:
             return math.inf
         distance, size = distance + float((a - b).abs().sum()), size + float(b.abs().sum())

@@ -20,7 +20,7 @@ _FAST: Keys = {"layers": 3, "heads": 1, "lr": 0.03, "weight_decay": 0, "optimize
 #: The steps, the examples in a step, and the width for each number of an input.
 FAST: dict[str, tuple[int, int, float]] = {
     "smoke": (30, 1024, 0),
-    "laptop": (1500, 5120, 1),
+    "laptop": (1300, 5120, 1),
     "workstation": (5000, 5120, 1.5),
     "paper": (30_000, 16_384, 2),
 }
@@ -68,7 +68,8 @@ def _fast_sizes(values: Keys, signature: Signature, scale: Scale) -> Keys:
     steps, examples, width_per_input = FAST[scale]
     inputs = min(signature.d * (signature.input_classes or 1), MOST_INPUTS)
     needed = max(LEAST_WIDTH, SPARE_WIDTH + width_per_input * inputs)
-    unit = math.lcm(8, _given(values, "heads", 1))
+    # Any number of heads that divides the least width divides every width.
+    unit = math.lcm(8, math.gcd(LEAST_WIDTH, _given(values, "heads", 1)))
     length = max(SHORTEST_CONTEXT, _given(values, "context", DEFAULT_CONTEXT))
     return {
         "steps": steps,
@@ -80,6 +81,6 @@ def _fast_sizes(values: Keys, signature: Signature, scale: Scale) -> Keys:
 def _given(values: Keys, key: str, default: int) -> int:
     """A value that is no count is refused later, under its own key."""
     try:
-        return min(max(1, parse_integer(values.get(key, default))), 1024)
+        return max(1, parse_integer(values.get(key, default)))
     except ValueError:
         return default

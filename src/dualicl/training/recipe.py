@@ -28,7 +28,7 @@ EPOCHS = 3
 LEAST_SHARED_STEPS = 10
 #: Under `fast` nothing depends on the length of the run, up to the last `COOLDOWN` of its steps:
 #: the rate rises, stays, and falls as the inverse square root, and the batch grows.
-WARMUP_STEPS, STEADY_STEPS, GROWING_STEPS, COOLDOWN = 20, 400, 1000, 0.5
+WARMUP_STEPS, STEADY_STEPS, GROWING_STEPS, COOLDOWN = 20, 400, 300, 0.5
 
 
 def _backbone(given: Any, info: Any) -> Any:

@@ -9,7 +9,7 @@ import struct
 from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import torch
 from torch import Tensor
@@ -126,6 +126,14 @@ def _loose_numbers(trainer: Trainer) -> set[tuple[str, float]]:
     return {item for holder in holders for item in holder.items() if type(item[1]) in (int, float)}
 
 
+def in_double(values: Any) -> Tensor:
+    """Real or complex, as they were."""
+    is_complex = isinstance(values, Tensor) and values.is_complex()
+    return torch.as_tensor(
+        values, dtype=torch.cdouble if is_complex else torch.double, device="cpu"
+    )
+
+
 def _sizes(weights: Weights) -> dict[str, float]:
     """In double precision, where a change to one weight's last bit still shows."""
-    return {name: float(tensor.cpu().double().abs().sum()) for name, tensor in weights.items()}
+    return {name: float(in_double(tensor).abs().sum()) for name, tensor in weights.items()}

@@ -16,11 +16,7 @@ from dualicl.usercode.files import AnyFile
 OWN_KEYS = ("kind", "target", "depends")
 
 
-def plain_arguments(given: Any) -> dict[str, Any]:
-    """Keyword arguments for a user's code, in the one spelling that a key is made from."""
-    if not isinstance(given, Mapping):
-        raise ValueError(f"expected keys and values, got {given!r}")
-    arguments = canonical(dict(given))
+def _checked(arguments: dict[str, Any]) -> dict[str, Any]:
     for key, value in arguments.items():
         try:
             json.dumps(value, allow_nan=False)
@@ -29,9 +25,23 @@ def plain_arguments(given: Any) -> dict[str, Any]:
     return arguments
 
 
+def _keeping_floats(value: Any) -> Any:
+    """As `canonical`, but 1.0 stays a float, from which torch makes another sort of tensor."""
+    if isinstance(value, Mapping):
+        return {key: _keeping_floats(item) for key, item in value.items()}
+    if isinstance(value, list):
+        return [_keeping_floats(item) for item in value]
+    return value if isinstance(value, float) else canonical(value)
+
+
+def _module_arguments(given: Any) -> dict[str, Any]:
+    if not isinstance(given, Mapping | None):
+        raise ValueError(f"expected keys and values, got {given!r}")
+    return _checked(_keeping_floats(given or {}))
+
+
 Arguments = Annotated[
-    dict[str, Any],
-    BeforeValidator(lambda given: plain_arguments(given or {}), json_schema_input_type=dict | None),
+    dict[str, Any], BeforeValidator(_module_arguments, json_schema_input_type=dict | None)
 ]
 #: Files and folders that the code reads, such as its weights.
 Depends = Annotated[tuple[AnyFile, ...], BeforeValidator(one_or_many)]
@@ -59,7 +69,7 @@ class Scripted(Spec):
             raise BadKeyError("parameters", f"expected keys and values, got {nested!r}")
         own = OWN_KEYS + (cls.filled_in if info.context is None else ())
         loose = {key: given[key] for key in given if key not in (*own, "parameters")}
-        parameters = plain_arguments({**nested, **loose})
+        parameters = _checked(canonical({**nested, **loose}))
         return {key: given[key] for key in own if key in given} | {"parameters": parameters}
 
     def arguments(self) -> dict[str, Any]:

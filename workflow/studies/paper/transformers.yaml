@@ -144,16 +144,16 @@ experiments:
         x: log
         panels: [{metric: gap_to_bayes, y: log}, {metric: risk, y: log}]
     claims:
-      near_bayes:
+      near_bayes: &near_bayes
         source: Beyond the paper
-        says: Averaged over k, each model's gap to Bayes is at most 5% of the Bayes risk.
+        says: At every task noise, the mean gap to Bayes is at most 5% of the Bayes risk.
         kind: below
         left: transformer.gap_to_bayes
         right: {of: bayes.risk, times: 0.05}
         mean_over_k: true
-      both_modes:
+      both_modes: &both_modes
         source: Beyond the paper
-        says: Each model is nearer to Bayes than either predictor with one mode is.
+        says: At every task noise, the model is nearer to Bayes than either mode alone is.
         kind: least
         among: [transformer.gap_to_bayes, reweighting_only.gap_to_bayes, shifting_only.gap_to_bayes]
         winner: transformer.gap_to_bayes
@@ -164,6 +164,13 @@ experiments:
     description: The same for Figure 11's models.
     sweep: {world.arrangement: *solids}
     figures: {gaps: {<<: *gaps, along: world.arrangement, x: linear}}
+    claims:
+      near_bayes:
+        <<: *near_bayes
+        says: For every solid, the mean gap to Bayes is at most 5% of the Bayes risk.
+      both_modes:
+        <<: *both_modes
+        says: For every solid, the model is nearer to Bayes than either mode alone is.
 
   prior_by_dimension:
     <<: *on_the_prior
@@ -171,6 +178,18 @@ experiments:
     world: *basis
     sweep: {world.d: *dimensions}
     figures: {gaps: {<<: *gaps, along: world.d}}
+    claims:
+      near_bayes:
+        <<: *near_bayes
+        says: Up to d = 8, the mean gap to Bayes is at most 5% of the Bayes risk.
+        where: {world.d: {smoke: [8], laptop: [2, 4, 8]}}
+      near_bayes_in_many:
+        <<: *near_bayes
+        says: In every dimension, the mean gap to Bayes is at most 10% of the Bayes risk.
+        right: {of: bayes.risk, times: 0.1}
+      both_modes:
+        <<: *both_modes
+        says: In every dimension, the model is nearer to Bayes than either mode alone is.
 
   trained_modes:
     description: >

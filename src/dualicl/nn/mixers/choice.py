@@ -22,8 +22,8 @@ class _UsersMixer(nn.Module):
 
     def forward(self, states: Tensor) -> Tensor:
         # Without this, a wrong shape could broadcast into the residual stream unnoticed.
-        mixed = self.module(states)
-        return check_output(self.name, mixed, states.shape, "(sequences, tokens, width)")
+        axes = "(sequences, tokens, width)"
+        return check_output(self.name, self.module(states), states.shape, axes).to(states.dtype)
 
 
 def mixer_maker(shape: Architecture, code: UserCode | None) -> MakeMixer | None:
