@@ -20,8 +20,8 @@ _FAST: Keys = {"layers": 3, "heads": 1, "lr": 0.03, "weight_decay": 0, "optimize
 #: The steps, the examples in a step, and the width for each number of an input.
 FAST: dict[str, tuple[int, int, float]] = {
     "smoke": (30, 1024, 0),
-    "laptop": (1300, 5120, 1),
-    "workstation": (5000, 5120, 1.5),
+    "laptop": (1100, 5120, 1),
+    "workstation": (4000, 5120, 1.5),
     "paper": (30_000, 16_384, 2),
 }
 LEAST_WIDTH, SPARE_WIDTH, MOST_INPUTS = 32, 16, 80

@@ -191,9 +191,10 @@ experiments:
         recipe: fast
         seeds: {smoke: 2, laptop: 3}
         # Labels this noisy need more data than the default; one dimension needs less width.
-        steps: {smoke: 30, laptop: 2000, workstation: 5000}
+        steps: {smoke: 30, laptop: 1500, workstation: 4000}
         batch_size: {smoke: 32, laptop: 256}
         width: 16
+        positions: none  # learned ones would each keep some of that noise
     figures:
       trained_ascent:
         kind: curves

@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 from matplotlib.lines import Line2D
+from matplotlib.transforms import ScaledTranslation
 
 from dualicl.core.records import Row
 from dualicl.figures.shared import style, words
@@ -15,6 +16,7 @@ from dualicl.results.selection import Results
 #: Bands of standard errors are 95% intervals.
 STANDARD_ERRORS = 1.96
 MAX_LEGEND_COLOURS = 12
+BESIDE = {"loc": "center left", "bbox_to_anchor": (1.02, 0.5)}
 
 
 class Factor(NamedTuple):
@@ -121,17 +123,24 @@ def add_legends(figure: Any, encodings: list[Encoding], anchors: list[Any], belo
     if len(texts) == 1 and legends[0][1]:
         # Panels side by side have their spare room below them.
         under = below and len(anchors) > 1
-        spot = (
+        spot: dict[str, Any] = (
             {"loc": "outside lower center", "ncols": 2}
             if under
             else {"loc": "outside right center"}
         )
         figure.legend(handles=legends[0][1], title=legends[0][0], **spot)
         return
-    corner, place = ("upper center", (0.5, -0.24)) if below else ("center left", (1.02, 0.5))
     for axes, (title, handles) in zip(anchors, legends, strict=True):
         if handles:
-            axes.legend(handles=handles, title=title, loc=corner, bbox_to_anchor=place)
+            spot = _under_x_axis(axes) if below else BESIDE
+            axes.legend(handles=handles, title=title, **spot)
+
+
+def _under_x_axis(axes: Any) -> dict[str, Any]:
+    """However deep its tick labels are."""
+    depth = (axes.bbox.y0 - axes.xaxis.get_tightbbox().y0) / axes.figure.dpi
+    lowered = axes.transAxes + ScaledTranslation(0, -depth, axes.figure.dpi_scale_trans)
+    return {"loc": "upper center", "bbox_to_anchor": (0.5, 0), "bbox_transform": lowered}
 
 
 def draw_lines(axes: Any, rows: list[Row], encoding: Encoding, band: str) -> None:
