@@ -233,7 +233,8 @@ experiments:
       count: {smoke: 100, laptop: 20000}
     predictors:
       bayes: {kind: bayes}
-      transformer: {kind: transformer}
+      # `fast` is tuned for linear tasks, which these are not.
+      transformer: &not_linear {kind: transformer, recipe: {laptop: fast_v1, paper: paper}}
     metrics: [effective_sample_size]
     figures:
       figure_19a:
@@ -282,7 +283,7 @@ experiments:
       count: *some
     predictors:
       bayes: {kind: bayes}
-      transformer: {kind: transformer}
+      transformer: *not_linear
     figures:
       figure_19b:
         source: Figure 19b of the paper
