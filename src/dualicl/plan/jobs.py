@@ -162,6 +162,9 @@ def _series(experiment: Experiment) -> dict[str, dict[str, str]]:
         mixed = len({predictor.kind for predictor in found}) > 1
         notes = "; ".join(sorted({p.note or p.kind * mixed for p in found} - {""}))
         title = name.replace("_", " ")
+        first, _, others = notes.partition(", ")
+        if first.lower() == title.lower() and ";" not in notes:  # as for `lstm`, which is an LSTM
+            title, notes = first, others
         title = title[:1].upper() + title[1:]
         series[name] = {"role": found[0].kind, "title": f"{title} ({notes})" if notes else title}
     for name, bound in experiment.points[0].bounds.items():

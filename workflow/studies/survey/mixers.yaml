@@ -13,7 +13,7 @@ define:
     attention: {<<: *mixer_net, positions: rotary}
     delta_rule: {<<: *mixer_net, backbone: delta_rule}
     state_space: {<<: *mixer_net, backbone: state_space}
-    lstm: {<<: *mixer_net, backbone: lstm, width: {laptop: 38, paper: 75}}
+    lstm: {<<: *mixer_net, backbone: lstm, width: {laptop: 37, paper: 75}}
 
 experiments:
   mixers:
