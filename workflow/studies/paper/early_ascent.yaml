@@ -188,13 +188,12 @@ experiments:
       bayes: {kind: bayes}
       transformer:
         kind: transformer
-        recipe: fast
+        recipe: fast_v1  # it follows Bayes more closely than `fast` on this rare group
         seeds: {smoke: 2, laptop: 3}
         # Labels this noisy need more data than the default; one dimension needs less width.
-        steps: {smoke: 30, laptop: 1500, workstation: 4000}
+        steps: {smoke: 30, laptop: 4000}
         batch_size: {smoke: 32, laptop: 256}
         width: 16
-        positions: none  # learned ones would each keep some of that noise
     figures:
       trained_ascent:
         kind: curves
