@@ -21,7 +21,7 @@ from dualicl.nn.weights import load_tensors
 from dualicl.store.atomic import replacing, write_json
 from dualicl.store.contents import is_intact
 from dualicl.store.formats import check_format
-from dualicl.training.layout import BEHAVIOUR, RESUME_STATE, TIME_SPENT, branch_path, weights_path
+from dualicl.training.layout import BEHAVIOUR, RESUME_STATE, TIME_SPENT, branch_paths, weights_path
 from dualicl.training.long_run import read_checkpoint
 from dualicl.training.rehearsal import (
     Rehearsal,
@@ -82,10 +82,7 @@ def prepare(rehearser: Rehearser, folder: Path, forerunners: Iterable[Path]) -> 
                 adopted = {"from": f"train/{other.name}", **judge.examine(other, own)}
                 write_json(folder / BEHAVIOUR, written | {"adopted": adopted})
                 # The checkpoint comes last: without it, a kill leaves a folder that starts anew.
-                kept = [
-                    *other.glob("step-*.safetensors"),
-                    *other.glob(branch_path(other, "*").name),
-                ]
+                kept = [*other.glob("step-*.safetensors"), *branch_paths(other)]
                 for path in [*kept, other / RESUME_STATE]:
                     _share(path, folder / path.name)
             return written | {"adopted": adopted}

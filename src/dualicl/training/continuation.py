@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from dualicl.nn.weights import load_described, load_tensors, save_tensors
-from dualicl.training.layout import RESUME_STATE, branch_path, weights_path
+from dualicl.training.layout import RESUME_STATE, branch_paths, weights_path
 from dualicl.training.trainer import Trainer
 
 #: What reading another training's file may end in: it can be damaged, or pruned meanwhile.
@@ -62,7 +62,7 @@ class Shortcuts:
 
 def _states(relatives: Mapping[Path, int]) -> Iterator[tuple[int, Path]]:
     for other, shared in relatives.items():
-        for path in [other / RESUME_STATE, *other.glob(branch_path(other, "*").name)]:
+        for path in [other / RESUME_STATE, *branch_paths(other)]:
             with suppress(*UNUSABLE):
                 if (step := len(load_tensors(path)["losses"])) <= shared:
                     yield step, path

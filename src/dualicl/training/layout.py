@@ -9,9 +9,13 @@ TIME_SPENT = ".spent.json"
 BEHAVIOUR = "behaviour.json"
 
 
-def branch_path(folder: Path, step: int | str) -> Path:
+def branch_path(folder: Path, step: int) -> Path:
     """The whole state after `step` steps, from which a run of another length can go on."""
     return folder / f".branch-{step}.safetensors"
+
+
+def branch_paths(folder: Path) -> list[Path]:
+    return sorted(folder.glob(".branch-*.safetensors"))
 
 
 def weights_path(folder: Path, step: int | None = None) -> Path:

@@ -23,15 +23,15 @@ class Lineage:
         states = sorted(trainings.glob(f"*/{RESUME_STATE}"), key=_promise, reverse=True)
         for folder in (state.parent for state in states):
             try:
-                params = _stored_params(folder)
-                self.folders[_identity(params)].append(folder)
-                self.of_any_length[_but_for_length(params)].append(folder)
+                validated = _validated(_described(folder)["params"])
+                self.folders[_identity(validated)].append(folder)
+                self.of_any_length[_but_for_length(validated)].append(folder)
             except (OSError, ValueError, KeyError):
                 continue  # damaged, or written by a later release
 
     def forerunners(self, params: dict[str, Any], code: dict[str, str]) -> list[Path]:
         """The trainings that a job might adopt, the most promising first."""
-        found = self.folders.get(_identity(params), [])
+        found = self.folders.get(_identity(_validated(params)), [])
         if not found and (released := self.folders.get(_released_identity(params))):
             found = [
                 f for f in released if is_release(store.read_json(f / store.DESCRIPTION)["code"])
@@ -42,12 +42,13 @@ class Lineage:
 
     def relatives(self, params: dict[str, Any], code: dict[str, str]) -> dict[Path, int]:
         """The same code's runs of other lengths, and how many steps each shares with a job."""
-        recipe, found = Training.model_validate(params["recipe"]), {}
-        for folder in self.of_any_length.get(_but_for_length(params), []):
-            steps = _stored_params(folder)["recipe"]["steps"]
-            same_code = store.read_json(folder / store.DESCRIPTION)["code"] == code
+        validated, found = _validated(params), {}
+        recipe = validated[1]
+        for folder in self.of_any_length.get(_but_for_length(validated), []):
+            theirs = _described(folder)
+            steps = theirs["params"]["recipe"]["steps"]
             allowed = params["reuse"] != "source" or not adoption(folder)
-            if same_code and allowed and steps != recipe.steps:
+            if theirs["code"] == code and allowed and steps != recipe.steps:
                 found[folder] = recipe.steps_shared_with(steps)
         return {folder: shared for folder, shared in found.items() if shared}
 
@@ -64,12 +65,13 @@ def _promise(state: Path) -> tuple[bool, float]:
     return record.exists(), (record if record.exists() else state).stat().st_mtime
 
 
-def _stored_params(folder: Path) -> dict[str, Any]:
+def _described(folder: Path) -> dict[str, Any]:
+    """A training's description, with its recipe under today's name."""
     description = store.read_json(folder / store.DESCRIPTION)
-    params = description["params"]
-    if description["format"] == "job/1" and params["recipe"]["recipe"] == "fast":
-        params["recipe"]["recipe"] = "fast_v1"
-    return params
+    recipe = description["params"]["recipe"]
+    if description["format"] == "job/1" and recipe["recipe"] == "fast":
+        recipe["recipe"] = "fast_v1"
+    return description
 
 
 def _validated(params: dict[str, Any]) -> list[Any]:
@@ -78,27 +80,23 @@ def _validated(params: dict[str, Any]) -> list[Any]:
     return [world, recipe, params["seed"], params["model_seed"]]
 
 
-def _identity(params: dict[str, Any]) -> str:
-    return digest(plain(_validated(params), Unkeyed, SourceText))
+def _identity(validated: list[Any]) -> str:
+    return digest(plain(validated, Unkeyed, SourceText))
 
 
-def _but_for_length(params: dict[str, Any]) -> str:
-    world, recipe, *seeds = keyed(_validated(params))
+def _but_for_length(validated: list[Any]) -> str:
+    world, recipe, *seeds = keyed(validated)
     return digest([world, recipe | {"steps": None}, seeds])
 
 
 def _released_identity(params: dict[str, Any]) -> str:
     """Release 0.1 left out the hidden entries of a folder under `depends`."""
-    world = _validated(params)[0]
+    world, *rest = _validated(params)
     files = [user_file(f.location, None, hidden=False) for f in getattr(world, "depends", ())]
-    return (
-        _identity(params | {"world": world.model_copy(update={"depends": tuple(files)})})
-        if files
-        else ""
-    )
+    return _identity([world.model_copy(update={"depends": tuple(files)}), *rest]) if files else ""
 
 
 def _was_trained_by(folder: Path, params: dict[str, Any], code: dict[str, str]) -> bool:
-    same = keyed(_validated(_stored_params(folder))) == keyed(_validated(params))
-    same_code = store.read_json(folder / store.DESCRIPTION)["code"] == code
-    return same and same_code and not adoption(folder)
+    theirs = _described(folder)
+    same = keyed(_validated(theirs["params"])) == keyed(_validated(params))
+    return same and theirs["code"] == code and not adoption(folder)

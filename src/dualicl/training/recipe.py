@@ -138,14 +138,20 @@ class Recipe(Spec):
         return self.module or (self.backbone if isinstance(self.backbone, UserCode) else None)
 
     def architecture(self, signature: Signature) -> Architecture:
-        sizes = (self.layers, self.width, self.heads, self.context)
-        shape = Architecture(self.recipe, *sizes, signature, "users_mixer", self.encoder)
-        if self.module:
-            shape = shape._replace(backbone="users_network")
-        elif isinstance(self.backbone, str):
-            shape = shape._replace(backbone=self.backbone)
-        name = self.code.name if self.code else ""
-        return shape._replace(positions=self.positions, class_name=name, arguments=self.arguments)
+        backbone = self.backbone if isinstance(self.backbone, str) else "users_mixer"
+        return Architecture(
+            self.recipe,
+            self.layers,
+            self.width,
+            self.heads,
+            self.context,
+            signature,
+            "users_network" if self.module else backbone,
+            self.encoder,
+            self.positions,
+            self.code.name if self.code else "",
+            self.arguments,
+        )
 
     def epoch_steps(self) -> tuple[int, ...]:
         """The ends of the paper's three epochs but the last: thirds of the run."""
