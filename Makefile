@@ -15,7 +15,7 @@ XGBOOST_BY_PLATFORM := sed -E -e '/^xgboost(-cpu)?==/!b' -e 's/.*==//' -e h \
 FROZEN := build/lock/bin/pip freeze --exclude dualicl | sed 's/+cpu$$//' | grep -viE '^(nvidia|cuda|triton)' \
 	| $(XGBOOST_BY_PLATFORM)
 
-.PHONY: all install install-llm llm survey test test-llm lint bench gpu-check lock
+.PHONY: all install install-llm llm survey beyond test test-llm lint bench gpu-check lock
 
 all: install
 	@$(LAUNCH) $(OPTIONS)
@@ -50,6 +50,9 @@ llm: install-llm
 
 survey: install
 	@$(LAUNCH) $(call study,survey) $(OPTIONS)
+
+beyond: install
+	@$(LAUNCH) $(call study,beyond) $(OPTIONS)
 
 test: install
 	$(VENV_PYTHON) -m pytest --numprocesses 2 --dist loadgroup $(ARGS)

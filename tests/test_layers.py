@@ -17,7 +17,7 @@ LAYERS = [
     {"usercode", "datasets"},
     {"worlds", "figures"},
     {"prompts", "inference", "nn"},
-    {"bounds", "training", "llm"},
+    {"bounds", "training", "llm", "implied"},
     {"predictors"},
     {"metrics"},
     {"evaluation", "claims"},

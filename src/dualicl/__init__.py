@@ -11,23 +11,29 @@ __version__ = "0.1.0"
 if TYPE_CHECKING:
     from dualicl.api.comparing import compare
     from dualicl.api.curves import bound_curve, risk_curve
+    from dualicl.api.implied import implied_prior
     from dualicl.api.loading import load_model, load_prompts, load_results, load_world
     from dualicl.api.posterior import posterior
     from dualicl.api.sampling import sample
+    from dualicl.prompts.fixed_chain import FixedChain
     from dualicl.prompts.fixed_task import FixedTask
     from dualicl.prompts.prior import Prior
     from dualicl.worlds.discrete_mixture import DiscreteMixture
     from dualicl.worlds.linear_mixture import LinearMixture
+    from dualicl.worlds.markov_mixture import MarkovMixture
     from dualicl.worlds.tanh_mixture import TanhMixture
 
 _HOMES = {
     "DiscreteMixture": "dualicl.worlds.discrete_mixture",
+    "FixedChain": "dualicl.prompts.fixed_chain",
     "FixedTask": "dualicl.prompts.fixed_task",
     "LinearMixture": "dualicl.worlds.linear_mixture",
+    "MarkovMixture": "dualicl.worlds.markov_mixture",
     "Prior": "dualicl.prompts.prior",
     "TanhMixture": "dualicl.worlds.tanh_mixture",
     "bound_curve": "dualicl.api.curves",
     "compare": "dualicl.api.comparing",
+    "implied_prior": "dualicl.api.implied",
     "load_model": "dualicl.api.loading",
     "load_prompts": "dualicl.api.loading",
     "load_results": "dualicl.api.loading",
@@ -38,12 +44,15 @@ _HOMES = {
 }
 __all__ = [
     "DiscreteMixture",
+    "FixedChain",
     "FixedTask",
     "LinearMixture",
+    "MarkovMixture",
     "Prior",
     "TanhMixture",
     "bound_curve",
     "compare",
+    "implied_prior",
     "load_model",
     "load_prompts",
     "load_results",

@@ -71,6 +71,24 @@ rule evaluate_large:
         COMMAND
 
 
+rule implied:
+    """Fits the prior that a predictor's answers imply."""
+    input:
+        needs,
+    output:
+        "store/implied/{key}/done",
+    threads: threads_for
+    resources:
+        cpus_per_task=requested("cpus_per_task"),
+        gpu=requested("gpu"),
+        mem_mb=requested("mem_mb"),
+        runtime=requested("runtime"),
+    params:
+        job=job_arguments,
+    shell:
+        COMMAND
+
+
 rule compare:
     """Scores one predictor's stored answers in text against others'."""
     input:

@@ -7,17 +7,19 @@ from contextlib import suppress
 from typing import Any, NamedTuple
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import NDArray
 
 from dualicl.bounds.shared.curve import curve
 from dualicl.core.context import Context
 from dualicl.core.errors import Unavailable
 from dualicl.core.estimate import Estimate
 from dualicl.core.loader import load
+from dualicl.core.prediction import Distribution
 from dualicl.core.records import Floats
 from dualicl.core.setup import Setup
 from dualicl.core.spec import suggest
 from dualicl.evaluation.scoring import score
+from dualicl.metrics.shared.of_distribution import OfDistribution
 from dualicl.plan.experiment import Point, read_experiment
 from dualicl.plan.messages import within
 from dualicl.plan.study import Settings
@@ -28,7 +30,7 @@ from dualicl.worlds.base import World
 
 #: A kind's name, or its keys as a study writes them.
 Written = str | Mapping[str, Any]
-Function = Callable[[Floats, Floats], ArrayLike]
+Function = Callable[[Floats, Floats], Any]
 
 
 class Curve(NamedTuple):
@@ -59,6 +61,10 @@ class _Given(Predictor):
 
     kind: str = "python"
 
+    def offers(self, interface: type) -> bool:
+        """What the function gives shows only once it is called."""
+        return interface is Distribution
+
 
 def risk_curve(
     world: World | Written,
@@ -70,7 +76,8 @@ def risk_curve(
 ) -> Curve:
     """A predictor's mean `metric` at each of the prompts' k.
 
-    `predictor` is written as in a study, or is a function ``predict(x, y)``.
+    `predictor` is written as in a study, or is a function ``predict(x, y)``. For a metric of
+    distributions, a function of real labels answers as a `python_distribution` does.
 
     >>> world = dualicl.LinearMixture(
     ...     mu=[[1, 0], [-1, 0]], w=[[0, -1], [0, 1]], sigma_mu=0.25, sigma_w=0.125, sigma_y=2
@@ -88,6 +95,7 @@ def risk_curve(
         _check_takes_prompts(predictor)
     seed = _valid_seed(seed)
     stem = metric.rstrip("0123456789").removesuffix("_")  # weight_2 is one of the metric weight's
+    stem = "martingale" if stem.startswith("martingale_") else stem
     point = _point(
         world=world,
         prompts=prompts,
@@ -98,7 +106,10 @@ def risk_curve(
     predict: Predict
     if callable(predictor):
         name = getattr(predictor, "__name__", "the predictor")
-        predict = FunctionPredictor(predictor, name, point.world.signature, seed)
+        needs_law = any(isinstance(each, OfDistribution) for each in point.metrics["predictor"])
+        predict = FunctionPredictor(
+            predictor, name, point.world.signature, seed, gives_distribution=needs_law
+        )
     else:
         predict = spec.build(setup)
     references = {

@@ -2,6 +2,7 @@
 
 import re
 import shlex
+from collections.abc import Iterator
 from os import PathLike
 from pathlib import Path
 from typing import Any
@@ -116,17 +117,29 @@ class Model:
 
     def __call__(self, x: ArrayLike, y: ArrayLike) -> Floats:
         """(prompts, n) predictions or, for class labels, (prompts, n, classes) probabilities."""
+        return np.stack([answer.mean.T for answer in self._answers(x, y)], axis=1)
+
+    def distribution(self, x: ArrayLike, y: ArrayLike) -> tuple[Floats, Floats, Floats]:
+        """The (prompts, n, components) weights, means and variances of ``head: distribution``."""
+        if not self.architecture.components:
+            raise ValueError(
+                "this model has no law of real labels; train it with head: distribution"
+            )
+        laws = np.array([answer.components for answer in self._answers(x, y)])
+        log_weights, means, variances = laws.transpose(1, 3, 0, 2)
+        return np.exp(log_weights), means, variances
+
+    def _answers(self, x: ArrayLike, y: ArrayLike) -> Iterator[Any]:
         (d, inputs, labels), context = self.architecture.signature, self.architecture.context
         x, y = real_array("x", x), real_array("y", y)
-        if x.ndim != 3 or x.shape != (*y.shape, d) or not x.size:
+        if x.ndim != 3 or x.shape != (*y.shape, d) or not y.size:
             raise ValueError(
                 f"x and y must be (prompts, n, {d}) and (prompts, n), not {x.shape} and {y.shape}"
             )
         if y.shape[1] > context and not self.architecture.takes_any_length:
             raise ValueError(f"{y.shape[1]} examples are past this model's context of {context}")
         x, y = x.astype(int if inputs else float), y.astype(int if labels else float)
-        answers = self._predict(Sequences(tuple(range(y.shape[1])), x, y))
-        return np.stack([answer.mean.T for answer in answers], axis=1)
+        return self._predict(Sequences(tuple(range(y.shape[1])), x, y))
 
 
 def load_model(path: AnyPath, name: str = "", *, device: str = "cpu") -> Model:

@@ -1,35 +1,98 @@
 """The posterior for arrays that a user brings."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple, overload
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from dualicl.core.records import Floats
+from dualicl.core.blocks import Sequences
+from dualicl.core.gaussian_mixture import Components, GaussianMixture
+from dualicl.core.records import Array, Floats
 from dualicl.core.sufficient import Statistics, exact_at, sequence_sums
-from dualicl.inference.linear_mixture import Engine
+from dualicl.inference import markov_mixture
+from dualicl.inference.linear_mixture import engine_for
 from dualicl.worlds.linear_mixture import LinearMixture
+from dualicl.worlds.markov_mixture import MarkovMixture
 
 CHUNK_VALUES = 500_000
 
 
-class PosteriorSummary(NamedTuple):
+class _Means(NamedTuple):
     prediction: Floats  # (...)
     weights: Floats  # (..., M)
     w_means: Floats  # (..., M, d)
     mu_means: Floats  # (..., M, d)
 
 
-def posterior(world: LinearMixture, x: ArrayLike, y: ArrayLike) -> PosteriorSummary:
+class PosteriorSummary(_Means):
+    """It unpacks into its four means. The law of the query's noisy label is in attributes."""
+
+    # Each is (..., M): the Gaussians of that law.
+    log_weights: Floats
+    means: Floats
+    variances: Floats
+
+    def _components(self, shape: tuple[int, ...]) -> Components:
+        parts = (self.log_weights, self.means, self.variances)
+        whole = (np.broadcast_to(part, (*shape, part.shape[-1])) for part in parts)
+        return Components._make(np.moveaxis(part, -1, 0) for part in whole)
+
+    @property
+    def variance(self) -> Floats:
+        """(...)."""
+        law = GaussianMixture(
+            lambda: self.prediction, lambda: self._components(self.prediction.shape)
+        )
+        return law.variance
+
+    def log_density(self, y: ArrayLike) -> Floats:
+        """`y` broadcasts against the prompts' shape."""
+        y = real_array("y", y)
+        return self._components(_joint_shape(y, self.prediction.shape)).log_density(y)
+
+
+class ChainPosterior(NamedTuple):
+    prediction: Floats  # (..., symbols): the probabilities of the next one
+    weights: Floats  # (..., M)
+
+    def log_density(self, y: ArrayLike) -> Floats:
+        """The log-probability that the next symbol is `y`."""
+        *batch, symbols = self.prediction.shape
+        y = _symbols(y, symbols)
+        shape = _joint_shape(y, tuple(batch))
+        laws, chosen = (
+            np.broadcast_to(self.prediction, (*shape, symbols)),
+            np.broadcast_to(y, shape),
+        )
+        return np.log(np.take_along_axis(laws, chosen[..., None], axis=-1)[..., 0])
+
+
+@overload
+def posterior(world: LinearMixture, x: ArrayLike, y: ArrayLike) -> PosteriorSummary: ...
+@overload
+def posterior(world: MarkovMixture, x: ArrayLike = ..., y: ArrayLike = ...) -> ChainPosterior: ...
+def posterior(world: Any, x: Any = None, y: Any = None) -> PosteriorSummary | ChainPosterior:
     """The exact posterior after k examples. `x` is (..., k + 1, d), query last; `y` is (..., k).
 
     >>> world = LinearMixture(arrangement="tetrahedron", delta=1 / 16)
     >>> post = posterior(world, [[1, 0, 0], [0, 1, -1], [1, 1, 1]], [0.5, 1])
     >>> print(post.prediction.round(6), post.weights.round(3))
     0.611185 [0.226 0.514 0.258 0.002]
+
+    A Markov mixture has no inputs, so its (..., k) symbols come alone.
+
+    >>> coin = MarkovMixture(order=0, alpha=[[[1, 1]]])
+    >>> print(posterior(coin, [1, 1, 0]).prediction)
+    [0.4 0.6]
     """
+    if isinstance(world, MarkovMixture):
+        if y is not None and x is not None and np.size(x):
+            raise ValueError("a MarkovMixture has no inputs; give its symbols alone")
+        return _of_chains(world, _symbols(x if y is None else y, world.symbols))
     if not isinstance(world, LinearMixture):
-        raise ValueError(f"world must be a LinearMixture, not {type(world).__name__}")
+        raise ValueError(
+            f"world must be a LinearMixture or a MarkovMixture, not {type(world).__name__}"
+        )
     x, y = real_array("x", x), real_array("y", y)
     if x.ndim < 2 or x.shape[-2] < 1 or x.shape[-1] != world.d:
         raise ValueError(f"x must have shape (..., k + 1, {world.d}), not {x.shape}")
@@ -42,8 +105,8 @@ def posterior(world: LinearMixture, x: ArrayLike, y: ArrayLike) -> PosteriorSumm
     count = int(np.prod(batch))
     x, y = x.reshape(count, n, d), y.reshape(count, n - 1)
 
-    engine, groups = Engine(world), world.groups
-    shapes = [(), (groups,), (groups, d), (groups, d)]
+    engine, groups = engine_for(world), world.groups
+    shapes = [(), (groups,), (groups, d), (groups, d), *[(groups,)] * 3]
     outputs = [np.empty((count, *shape)) for shape in shapes]
     size = max(1, CHUNK_VALUES // (d * (d + groups)))
     for start in range(0, count, size):
@@ -51,11 +114,43 @@ def posterior(world: LinearMixture, x: ArrayLike, y: ArrayLike) -> PosteriorSumm
         with np.errstate(all="ignore"):
             post = engine.posterior(_statistics(x[chunk], y[chunk]))
             parts = (post.prediction, post.weights, post.w_means, post.mu_means)
+            law = post.predictive().components
         if not all(np.isfinite(part).all() for part in parts):
             raise ValueError("x or y is too large for the world's scales: the posterior overflows")
-        for output, part in zip(outputs, parts, strict=True):
+        for output, part in zip(outputs, (*parts, *law), strict=True):
             output[chunk] = np.moveaxis(part, -1, 0)
-    return PosteriorSummary(*(o.reshape((*batch, *o.shape[1:])) for o in outputs))
+    outputs = [output.reshape((*batch, *output.shape[1:])) for output in outputs]
+    summary = PosteriorSummary(*outputs[:4])
+    summary.log_weights, summary.means, summary.variances = outputs[4:]
+    return summary
+
+
+def _of_chains(world: MarkovMixture, y: Array) -> ChainPosterior:
+    if not y.ndim:
+        raise ValueError("the symbols must have shape (..., k), not ()")
+    *batch, k = y.shape
+    y, predict = y.reshape(int(np.prod(batch)), k), markov_mixture.predictor(world, 0)
+    outputs = np.empty((len(y), world.symbols)), np.empty((len(y), world.groups))
+    size = max(1, CHUNK_VALUES // (world.symbols * (world.contexts + world.groups)))
+    for start in range(0, len(y), size):
+        chunk = slice(start, start + size)
+        (law,) = predict(Sequences((k,), None, y[chunk]))
+        outputs[0][chunk], outputs[1][chunk] = law.mean.T, law.posterior.weights.T
+    return ChainPosterior(*(output.reshape(*batch, output.shape[1]) for output in outputs))
+
+
+def _symbols(given: ArrayLike, symbols: int) -> Array:
+    y = real_array("y", given)
+    if not np.isin(y, range(symbols)).all():
+        raise ValueError(f"y must hold this world's symbols, the whole numbers 0 to {symbols - 1}")
+    return y.astype(np.int64)
+
+
+def _joint_shape(y: Array, prompts: tuple[int, ...]) -> tuple[int, ...]:
+    try:
+        return np.broadcast_shapes(y.shape, prompts)
+    except ValueError:
+        raise ValueError(f"y has shape {y.shape}, which does not fit {prompts} prompts") from None
 
 
 def _statistics(x: Floats, y: Floats) -> Statistics:

@@ -9,7 +9,7 @@ from dualicl.core.records import Floats
 from dualicl.core.row_statistics import row_statistics
 from dualicl.core.setup import Setup
 from dualicl.inference.base import MixturePosterior
-from dualicl.inference.linear_mixture import Engine
+from dualicl.inference.linear_mixture import engine_for
 from dualicl.predictors.bayes import Bayes
 from dualicl.readers.cells import Indices
 from dualicl.readers.prompts import PromptRows
@@ -44,7 +44,7 @@ def row_posterior(bayes: Bayes, rows: PromptRows) -> Iterator[tuple[slice, Float
 
 
 def _linear(world: LinearMixture, rows: PromptRows) -> Iterator[Piece]:
-    engine, groups = Engine(world), rows.groups
+    engine, groups = engine_for(world), rows.groups
     size = max(MIN_CHUNK_ROWS, CHUNK_VALUES // (world.d * (world.d + 2) + world.groups))
     for at, statistics in row_statistics(rows.x, rows.y, groups.position, groups.order, size):
         posterior = engine.posterior(statistics)

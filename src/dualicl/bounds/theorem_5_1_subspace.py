@@ -6,7 +6,7 @@ from dualicl.bounds.base import Bound, Facts, Problem
 from dualicl.bounds.shared.conditions import require_clean_labels
 from dualicl.bounds.shared.shrinkage import worst_direction_error
 from dualicl.core.records import Floats
-from dualicl.inference.linear_mixture import Posterior
+from dualicl.inference.shared.linear_posterior import Posterior
 
 
 class Theorem51Subspace(Bound):

@@ -73,10 +73,12 @@ class Claim(Spec):
             return self.exploratory
         return seed in (*self.exploratory.seed, None) or verdict != "holds"
 
+    def heading(self, name: str) -> Row:
+        return {"name": name, "claim": self.says.strip() or name, "source": self.source}
+
     def judge(self, name: str, results: Results) -> Row:
         """The claim's row of ``claims.parquet``."""
-        row = {"name": name, "claim": self.says.strip() or name, "source": self.source}
-        found = self.look_up(results)
+        row, found = self.heading(name), self.look_up(results)
         outcome = self.test(found)
         if outcome is None:
             return row | {"verdict": "not_applicable", "evidence": self._why_not(results)}

@@ -4,6 +4,9 @@ Predict y in each row where `needed` is 1, from that row's inputs and the rows a
 prompt. Save the columns prompt, k and prediction, and name that file in the study:
 
     predictors: {outside: {kind: table, path: predictions.csv}}
+
+With `head: distribution` there, add a column variance. For class labels, save probability_0,
+probability_1, ... in the place of prediction.
 """
 
 from argparse import ArgumentParser, Namespace
@@ -29,6 +32,9 @@ from dualicl.usercode.prompt_names import prompt_names
 
 #: The predictions for this many still fit in a file that can be read back.
 MAX_ROWS = 20_000_000
+_NO_FILE = UserFile(location="", contents="")
+#: Stand-ins: the first suits any metric that a table can, and the second no metric of a law.
+_ANY_TABLE, _POINT_TABLE = Table(path=_NO_FILE, classes=2), Table(path=_NO_FILE)
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -66,7 +72,7 @@ def _without_tables(name: str, data: dict[str, Any]) -> dict[str, Any]:
     if isinstance(experiment, dict) and isinstance(experiment.get("predictors"), dict):
         given = experiment["predictors"]
         tables = [k for k, v in given.items() if isinstance(v, dict) and v.get("kind") == "table"]
-        experiment = experiment | {"predictors": given | dict.fromkeys(tables, "ridge")}
+        experiment = experiment | {"predictors": given | dict.fromkeys(tables, _ANY_TABLE)}
         if isinstance(sweep := experiment.get("sweep"), dict):
             gone = tuple(f"predictors.{table}." for table in tables)
             experiment["sweep"] = {k: v for k, v in sweep.items() if not f"{k}.".startswith(gone)}
@@ -86,20 +92,17 @@ def _tables(points: list[Point], seed: int) -> Iterator[pa.Table]:
     for point in points:
         if point.world.signature != points[0].world.signature:
             raise ValueError("the sweep changes the dimension: narrow it with --set to export")
-        if point.world.signature.label_classes:
-            raise ValueError("a table holds real predictions, but the world has class labels")
         metrics = {metric.kind: metric for chosen in point.metrics.values() for metric in chosen}
-        applying = [
-            m
-            for m in metrics.values()
-            if m.applies_to(Table(path=UserFile(location="", contents="")))
-        ]
+        applying = [metric for metric in metrics.values() if metric.applies_to(_POINT_TABLE)]
         # Points that differ only in their smaller k have the same prompts.
         scored = [k for p in points if p.prompts.k[-1] == point.prompts.k[-1] for k in p.prompts.k]
         for block in point.prompts.blocks(seed, "sequences"):
             score([block], record, applying, {}, seed)
             for prompts in asked:
-                yield _table(prompts, scored if prompts is block.prompts else prompts.ks, seen)
+                # With classes, a made-up prompt of the full length may turn up as a real one.
+                may_recur = point.world.signature.label_classes and prompts.ks[-1] == max(scored)
+                is_scored = prompts is block.prompts or may_recur
+                yield _table(prompts, scored if is_scored else prompts.ks, seen)
             asked.clear()
 
 

@@ -49,7 +49,7 @@ class ExactSums:
         self.reached: dict[int, tuple[int, Decimals]] = {}
 
     def __call__(self, prompts: Indices, counts: Indices | int) -> Decimals:
-        """(d + 2, d, prompts): Σ x x', then Σ x y, then Σ x."""
+        """(d + 2, d + 1, prompts): Σ (x, y, 1)(x, y)'."""
         pairs = zip(prompts.tolist(), np.broadcast_to(counts, len(prompts)).tolist(), strict=True)
         with digits(decimal.MAX_PREC):
             return np.stack([self._advance(prompt, count) for prompt, count in pairs], axis=-1)
@@ -60,12 +60,12 @@ class ExactSums:
     def _advance(self, prompt: int, count: int) -> Decimals:
         if prompt not in self.reached or self.reached[prompt][0] > count:
             d = self.examples(prompt, slice(0))[0].shape[1]
-            self.reached[prompt] = 0, np.full((d + 2, d), decimal.Decimal())
+            self.reached[prompt] = 0, np.full((d + 2, d + 1), decimal.Decimal())
         seen, sums = self.reached[prompt]
         for start in range(seen, count, EXAMPLES_AT_A_TIME):
             x, y = self.examples(prompt, slice(start, min(start + EXAMPLES_AT_A_TIME, count)))
             rows = np.ones((len(x), x.shape[1] + 2), dtype=object)
             rows[:, :-2], rows[:, -2] = decimals(x), decimals(y)
-            sums = sums + rows.T @ rows[:, :-2]
+            sums = sums + rows.T @ rows[:, :-1]
         self.reached[prompt] = count, sums
         return sums

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any, Self
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 
@@ -35,6 +35,33 @@ class Prediction:
         raise NotImplementedError
 
 
+class Quadrature(NamedTuple):
+    """Each is (nodes, prompts). A weighted sum over the nodes is a mean over the label."""
+
+    labels: Array
+    weights: Floats
+
+
+class Distribution(Prediction):
+    """A whole law of each prompt's label, noise included."""
+
+    def log_prob(self, labels: Array) -> Floats:
+        """Of (prompts,) labels: the logarithm of their probability, or of their density."""
+        raise NotImplementedError
+
+    def divergence(self, other: "Distribution") -> Floats:
+        """(prompts,): KL(self ‖ other), in nats."""
+        raise NotImplementedError
+
+    def coverage(self, labels: Array, levels: Floats) -> Array:
+        """(levels, prompts): whether each label is in the set that has that probability."""
+        raise NotImplementedError
+
+    def quadrature(self, nodes: int) -> Quadrature:
+        """Real labels get that many `nodes` for each component; classes are all listed."""
+        raise NotImplementedError
+
+
 @dataclass
 class PointPrediction(Prediction):
     """A real label for each prompt, with no spread."""
@@ -58,7 +85,7 @@ class PointPrediction(Prediction):
 
 
 @dataclass
-class Categorical(Prediction):
+class Categorical(Distribution):
     """A law over class labels for each prompt."""
 
     log_probabilities: Floats  # (classes, prompts)
@@ -72,6 +99,23 @@ class Categorical(Prediction):
     def log_prob(self, labels: Array) -> Floats:
         """Of labels that broadcast to (..., prompts)."""
         return self.log_probabilities[labels, np.arange(self.log_probabilities.shape[1])]
+
+    def divergence(self, other: Distribution) -> Floats:
+        classes, weights = self.quadrature()
+        with np.errstate(invalid="ignore"):  # a class that both rule out
+            terms = weights * (self.log_probabilities - other.log_prob(classes))
+        return np.where(weights > 0, terms, 0).sum(axis=0)
+
+    def coverage(self, labels: Array, levels: Floats) -> Floats:
+        """By the likeliest classes. Those on the edge count in part, to meet the level exactly."""
+        own, shares = self.log_prob(labels), self.mean
+        likelier = (shares * (self.log_probabilities > own)).sum(axis=0)
+        tied = (shares * (self.log_probabilities == own)).sum(axis=0)
+        room = (levels[:, None] - likelier).clip(0, tied)
+        return np.divide(room, tied, out=np.zeros_like(room), where=tied > 0)
+
+    def quadrature(self, nodes: int = 0) -> Quadrature:
+        return Quadrature(np.indices(self.log_probabilities.shape)[0], self.mean)
 
     def mode(self, classes: int | None = None) -> Array:
         allowed = np.arange(len(self.log_probabilities))[:classes]

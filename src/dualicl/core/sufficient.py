@@ -28,7 +28,7 @@ class Statistics(NamedTuple):
     x_sum: Floats  # (d, prompts): the k inputs and the query
     gram: Floats  # (d(d+1)/2, prompts): Σ x x' over the k examples, packed
     xy: Floats  # (d, prompts): Σ x y over the k examples
-    #: Σ y², which shows if Σ x y has cancelled. Labels drawn from a linear task do not need it.
+    #: Σ y², which shows if Σ x y has cancelled and tells noises apart; 0 in a designed sample.
     yy: Floats | float = 0.0
     #: The statistics of the given prompts once more, in decimals and without rounding.
     exact: Callable[[Indices], "Statistics"] = _unavailable
@@ -98,7 +98,8 @@ def exact_statistics(
     """Of these prompts of `sums`, each at its `k` and with its column of `query`."""
     d, exact = len(query), decimals(query)
     found: Array = sums(prompts, k)
-    return Statistics(k, exact, found[d + 1] + exact, found[np.triu_indices(d)], found[d])
+    gram, xy, yy = found[np.triu_indices(d)], found[d, :d], found[d, d]
+    return Statistics(k, exact, found[d + 1, :d] + exact, gram, xy, yy)
 
 
 def sequence_sums(x: Floats, y: Floats) -> ExactSums:

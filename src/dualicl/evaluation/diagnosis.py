@@ -1,4 +1,4 @@
-"""Reads an experiment's story off an exact posterior with two modes, on a fine grid of k.
+"""Reads an experiment's story off an exact posterior of a mixture, on a fine grid of k.
 
 The grid is the diagnosis's own, so it also finds what happens beyond the k that were asked for.
 """
@@ -12,14 +12,12 @@ import numpy as np
 from dualicl.core.estimate import Estimate
 from dualicl.core.setup import Setup
 from dualicl.evaluation.scoring import score
-from dualicl.inference.base import TwoModeWorld
-from dualicl.metrics.base import Metric
+from dualicl.inference.base import DiagnosableWorld
 from dualicl.metrics.modes import Modes
-from dualicl.metrics.retrieval_risk import RetrievalRisk
-from dualicl.metrics.risk import Risk
+from dualicl.metrics.shared.losses import losses
 from dualicl.metrics.weight import Weight
 from dualicl.predictors.bayes import Bayes
-from dualicl.prompts.base import MAX_K, PromptSource
+from dualicl.prompts.base import MAX_K, Form, PromptSource
 from dualicl.worlds.base import World
 
 Facts = dict[str, float | str | Estimate]
@@ -36,49 +34,62 @@ ROUNDING_OF_SPREAD, ROUNDING_OF_SIZE = 1e-8, 1e-13
 LEAST_ROUNDING = 1e-20
 #: Large worlds get fewer prompts, so that a diagnosis takes about a second.
 WORK, MIN_PROMPTS = 1e8, 200
+#: Where prompts are drawn example by example: the last k, and the work of each number in them.
+LONGEST_SEQUENCE, WORK_PER_VALUE = 4096, 4
 
 
-def grid(world: TwoModeWorld) -> tuple[int, ...]:
-    rate = world.shifting_rate
-    last = min(MAX_K, max(1000, SETTLED / rate)) if rate else 10_000
+def is_diagnosable(world: World, prompts: PromptSource) -> bool:
+    """It needs a mixture, and prompts that can be drawn at any length."""
+    is_drawn = prompts.is_one_task
+    is_drawn |= prompts.kind == "prior" and isinstance(cast(Any, prompts).world, DiagnosableWorld)
+    return is_drawn and isinstance(world, DiagnosableWorld)
+
+
+def grid(world: DiagnosableWorld, form: Form = "statistics") -> tuple[int, ...]:
+    rate, longest = world.shifting_rate, MAX_K if form == "statistics" else LONGEST_SEQUENCE
+    last = min(longest, max(1000, SETTLED / rate) if rate else 10_000)
     points = min(80, math.ceil(math.log(last / EVERY_K_UP_TO, GRID_RATIO)))
     spaced = np.geomspace(EVERY_K_UP_TO, last, points).round().astype(int).tolist()
     return tuple(sorted({*range(EVERY_K_UP_TO), *spaced}))
 
 
 def diagnose(world: World, prompts: PromptSource, target_group: int | None, seed: int) -> Facts:
-    mixture = cast(TwoModeWorld, world)
-    ks, shares = grid(mixture), tuple(mixture.shares)
+    mixture, prompts = (
+        cast(DiagnosableWorld, world),
+        prompts.model_copy(update={"target_group": target_group}),
+    )
+    form: Form = "statistics" if world.has_statistics and prompts.has_statistics else "sequences"
+    ks, shares = grid(mixture, form), tuple(mixture.shares)
     work = len(ks) * mixture.work_per_answer
+    work += (form == "sequences") * ks[-1] * WORK_PER_VALUE * (world.signature.d + 1)
     count = min(prompts.count, max(MIN_PROMPTS, int(WORK / work)))
-    metrics: list[Metric] = [Risk(), Modes(), Weight()]
-    if target_group:
-        metrics.append(RetrievalRisk(world=world, group=target_group))
-    blocks = prompts.model_copy(update={"k": ks, "count": count}).blocks(seed, "statistics")
+    risk, *under_bias = losses(world, prompts)
+    metrics = [risk, *under_bias, Modes(), Weight()]
+    blocks = prompts.model_copy(update={"k": ks, "count": count}).blocks(seed, form)
     found = score(blocks, Bayes(world=world).build(Setup(seed=seed)), metrics, {})
 
     def curve(metric: str) -> list[Estimate]:
         return [found[metric, k] for k in ks]
 
     reweighting, shifting = curve("reweighting_effect"), curve("shifting_effect")
-    rounding = _rounding(prompts, seed)
+    rounding = _rounding(prompts, seed, form)
     facts: dict[str, Any] = {}
-    if prompts.kind == "fixed_task" and world.groups > 1:
+    if prompts.is_one_task and world.groups > 1:
         weights = [curve(f"weight_{m + 1}") for m in range(world.groups)]
         facts |= _first_retrieved(ks, weights, shares)
-    facts |= _ascent(ks, curve("risk"), rounding)
-    if target_group:
-        facts |= _best_under_bias(ks, curve("retrieval_risk"), rounding)
+    facts |= _ascent(ks, curve(risk.kind), rounding)
+    for retrieval_risk in under_bias:
+        facts |= _best_under_bias(ks, curve(retrieval_risk.kind), rounding)
     facts |= _crossover(ks, reweighting, shifting, rounding)
     landmarks = ("retrieved_k", "peak_k", "recovery_k", "best_k", "rebound_k", "crossover_k")
     facts["context_needed"] = 1 + max(facts.get(name, 1) for name in landmarks)
     return {"summary": _summary(facts, ks[-1]), **facts, "prompts": count}
 
 
-def _rounding(prompts: PromptSource, seed: int) -> float:
+def _rounding(prompts: PromptSource, seed: int, form: Form) -> float:
     """The squared error that rounding alone can give a prediction."""
     queries = prompts.model_copy(update={"k": (0,), "count": MIN_PROMPTS})
-    (labels,) = next(queries.blocks(seed, "statistics")).clean
+    (labels,) = next(queries.blocks(seed, form)).clean
     return (
         float(ROUNDING_OF_SPREAD * labels.std() + ROUNDING_OF_SIZE * np.abs(labels).max()) ** 2
         + LEAST_ROUNDING

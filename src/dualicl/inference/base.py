@@ -1,28 +1,23 @@
 """What a world's posterior may offer beyond its prediction.
 
-A file of this folder has ``check(world)`` and ``predictor(world, seed)``. If its predictions carry
-a posterior, it names their class ``Posterior``, and planning reads from that class's bases which
-metrics and predictors apply.
+A file of this folder has ``check(world)``, ``predictor(world, seed)`` and ``offers(world)``. The
+last lists the classes of its predictions and of the `posterior` that they carry, from whose bases
+planning reads which metrics and predictors apply.
 """
 
-from typing import Protocol
+from typing import Protocol, runtime_checkable
 
 from dualicl.core.prediction import Prediction
 from dualicl.core.records import Floats
 
 
 class MixturePosterior:
-    """The posterior of a block of prompts, in a world whose tasks come in groups."""
+    """The posterior of a block of prompts, in a world whose tasks come in groups.
+
+    It can hold back either mechanism: the re-weighting of groups, or their shifting.
+    """
 
     weights: Floats  # (groups, prompts)
-
-
-class TwoModes(MixturePosterior):
-    """It can hold back either mechanism: the re-weighting of groups, or their shifting.
-
-    Its file also has ``posteriors(world)``, which is like ``predictor`` but computes only what is
-    then asked for. Its world is a `TwoModeWorld`.
-    """
 
     def reweighting_only(self) -> Prediction:
         """With the posterior's weights on the prior's groups."""
@@ -33,8 +28,9 @@ class TwoModes(MixturePosterior):
         raise NotImplementedError
 
 
-class TwoModeWorld(Protocol):
-    """What the diagnosis needs to know before it has any prompts."""
+@runtime_checkable
+class DiagnosableWorld(Protocol):
+    """What the diagnosis needs to know of a mixture before it has any prompts."""
 
     @property
     def shares(self) -> Floats:
@@ -42,7 +38,7 @@ class TwoModeWorld(Protocol):
 
     @property
     def shifting_rate(self) -> float:
-        """Roughly, one over the number of examples that shift a group half way."""
+        """Roughly, one over the number of examples that shift a group half way; or 0."""
 
     @property
     def work_per_answer(self) -> float:

@@ -17,7 +17,31 @@ MAX_GROUPS = 1024
 
 @dataclass
 class Posterior(MixturePosterior):
+    """A group has one offset, so nothing shifts its law of the label."""
+
     weights: Floats  # (groups, prompts)
+    prior: Floats  # (groups,)
+    #: [j, m]: the probability that y - x = j in group m.
+    label_law: Floats
+    query: Array  # (prompts,)
+
+    def _mixed(self, weights: Floats) -> Floats:
+        by_offset, classes = np.log(self.label_law @ weights), len(self.label_law)
+        offsets = (np.arange(classes)[:, None] - self.query) % classes
+        return np.take_along_axis(by_offset, offsets, axis=0)
+
+    def predictive(self) -> Categorical:
+        return Categorical(self._mixed(self.weights), self)
+
+    def reweighting_only(self) -> Categorical:
+        return Categorical(self._mixed(self.weights))
+
+    def shifting_only(self) -> Categorical:
+        return Categorical(self._mixed(np.broadcast_to(self.prior[:, None], self.weights.shape)))
+
+
+def offers(world: DiscreteMixture) -> tuple[type, ...]:
+    return Categorical, Posterior
 
 
 def check(world: DiscreteMixture) -> None:
@@ -40,7 +64,6 @@ def _predict(world: DiscreteMixture, prompts: Sequences) -> Iterator[Prediction]
     """Log-probabilities of the next label as the prompt would show it, noise included."""
     classes, x = world.classes, prompts.x[..., 0]
     tokens = np.arange(classes)[:, None]
-    # label_law[j, m]: the probability that y - x = j in group m
     label_law = np.array(world.noise(world.sigma_y))[(tokens - world.w) % classes]
     inputs, offsets = np.zeros((2, classes, len(x)))
     seen = 0
@@ -49,9 +72,7 @@ def _predict(world: DiscreteMixture, prompts: Sequences) -> Iterator[Prediction]
         offsets += _counts((prompts.y[:, seen:k] - x[:, seen:k]) % classes, classes)
         seen = k
         weights = _weights(world, inputs + (tokens == x[:, k]), offsets)
-        by_offset = np.log(label_law @ weights)
-        by_label = np.take_along_axis(by_offset, (tokens - x[:, k]) % classes, axis=0)
-        yield Categorical(by_label, Posterior(weights))
+        yield Posterior(weights, world.shares, label_law, x[:, k]).predictive()
 
 
 def _counts(tokens: Array, classes: int) -> Array:

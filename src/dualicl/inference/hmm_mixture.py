@@ -9,16 +9,22 @@ import numpy as np
 from dualicl.core.blocks import Sequences
 from dualicl.core.prediction import Categorical, Prediction
 from dualicl.core.records import Floats
-from dualicl.inference.base import MixturePosterior
 from dualicl.inference.shared.forward import begin, next_token, read
+from dualicl.inference.shared.grouped import ClassPosterior
 from dualicl.worlds.base import DELIMITER
 from dualicl.worlds.hmm_mixture import HmmMixture
 
 
 @dataclass
-class Posterior(MixturePosterior):
-    weights: Floats  # (concepts, prompts), given the query too
-    log_likelihood: Floats  # (concepts, prompts), of the k examples alone
+class Posterior(ClassPosterior):
+    """A concept is a single task, so nothing shifts."""
+
+    #: (concepts, prompts): without the query, which `log_likelihood` has too.
+    examples_log_likelihood: Floats
+
+
+def offers(world: HmmMixture) -> tuple[type, ...]:
+    return Categorical, Posterior
 
 
 def check(world: HmmMixture) -> None:
@@ -37,11 +43,8 @@ def _predict(world: HmmMixture, prompts: Sequences) -> Iterator[Prediction]:
     for k in range(prompts.ks[-1] + 1):
         asked = read(models, belief, prompts.x[:, k])
         if k in prompts.ks:
-            weights = np.exp(asked.log_likelihood - asked.log_likelihood.max(axis=0))
-            weights /= weights.sum(axis=0)
-            law = np.einsum("cp,cpv->vp", weights, next_token(models, asked, world.vocabulary))
-            with np.errstate(divide="ignore"):  # a token that no state emits
-                logs = np.log(law)
-            yield Categorical(logs, Posterior(weights, belief.log_likelihood))
+            laws = next_token(models, asked, world.vocabulary)
+            evidence = asked.log_likelihood
+            yield Posterior(world.shares, evidence, laws, laws, belief.log_likelihood).predictive()
         if k < prompts.ks[-1]:
             belief = read(models, asked, np.column_stack([prompts.y[:, k], ending]))

@@ -1,10 +1,14 @@
-"""The posterior mean of dense linear functions: ridge, or without noise, least squares."""
+"""The posterior of dense linear functions: its mean is ridge, or without noise, least squares."""
 
 from collections.abc import Callable, Iterator
 from functools import partial
 
+import numpy as np
+
 from dualicl.core.blocks import Sequences
+from dualicl.core.gaussian_mixture import Components, GaussianMixture
 from dualicl.core.prediction import Prediction
+from dualicl.core.records import Floats
 from dualicl.inference.shared.least_squares import predict_least_squares
 from dualicl.worlds.linear_functions import LinearFunctions
 
@@ -14,5 +18,25 @@ def check(world: LinearFunctions) -> None:
         raise ValueError("no posterior is implemented for sparse linear functions; try lasso")
 
 
+def offers(world: LinearFunctions) -> tuple[type, ...]:
+    """Without noise a label has no density, once the examples fix w."""
+    return (GaussianMixture,) if world.sigma_y else ()
+
+
 def predictor(world: LinearFunctions, seed: int) -> Callable[[Sequences], Iterator[Prediction]]:
-    return partial(predict_least_squares, penalty=(world.sigma_y / world.sigma_w) ** 2)
+    return partial(_predict, world)
+
+
+def _predict(world: LinearFunctions, prompts: Sequences) -> Iterator[Prediction]:
+    points = predict_least_squares(prompts, (world.sigma_y / world.sigma_w) ** 2)
+    for k, point in zip(prompts.ks, points, strict=True):
+        law = partial(_law, world, prompts.x[:, : k + 1], point.mean)
+        yield GaussianMixture(point.mode, law) if world.sigma_y else point
+
+
+def _law(world: LinearFunctions, x: Floats, mean: Floats) -> Components:
+    _, values, axes = np.linalg.svd(x[:, :-1], full_matrices=x.shape[1] <= world.d)
+    seen = np.pad(values, ((0, 0), (0, world.d - values.shape[1])))
+    precisions = world.sigma_w**-2 + (seen / world.sigma_y) ** 2
+    variance = world.sigma_y**2 + (np.vecdot(axes, x[:, -1:]) ** 2 / precisions).sum(axis=1)
+    return Components(np.zeros((1, len(mean))), mean[None], variance[None])

@@ -4,16 +4,17 @@ It is computed in floats, and again in decimals for the prompts where rounding w
 """
 
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass, replace
 from typing import cast
 
 import numpy as np
 
 from dualicl.core.blocks import Prompts
-from dualicl.core.exact import Indices, decimals, digits, digits_for
-from dualicl.core.prediction import PointPrediction, Prediction
-from dualicl.core.records import Array, Floats
+from dualicl.core.exact import Indices, digits, digits_for
+from dualicl.core.gaussian_mixture import GaussianMixture
+from dualicl.core.prediction import Prediction
+from dualicl.core.records import Floats
 from dualicl.core.sufficient import Statistics
+from dualicl.inference.shared.general_posterior import GeneralEngine, GeneralPosterior
 from dualicl.inference.shared.linear_posterior import (
     DecimalPoolPosterior,
     DecimalTerms,
@@ -22,37 +23,37 @@ from dualicl.inference.shared.linear_posterior import (
     Terms,
 )
 from dualicl.inference.shared.linear_rounding import TOLERANCE, Rounding
+from dualicl.inference.shared.mending import Mended, error_in_weights
 from dualicl.inference.shared.rounding import EPSILON, exceeds
-from dualicl.worlds.linear_mixture import LinearMixture
-
-__all__ = ["Engine", "Posterior", "check", "posteriors", "predictor"]
+from dualicl.worlds.linear_mixture import MAX_GROUPS, LinearMixture
 
 
 def check(world: LinearMixture) -> None:
     """Every such world has a posterior."""
 
 
+def offers(world: LinearMixture) -> tuple[type, ...]:
+    """The components of a larger pool would not fit in memory."""
+    posterior = Posterior if world.is_isotropic else GeneralPosterior
+    return (posterior, GaussianMixture) if world.groups <= MAX_GROUPS else (posterior,)
+
+
 def predictor(world: LinearMixture, seed: int) -> Callable[[Prompts], Iterator[Prediction]]:
-    return Engine(world).predict
+    return engine_for(world).predict
 
 
-def posteriors(world: LinearMixture) -> Callable[[Prompts], Iterator[Posterior]]:
-    engine = Engine(world)
-    return lambda prompts: map(engine.posterior, prompts.statistics())
+def engine_for(world: LinearMixture) -> "Engine | GeneralEngine":
+    return Engine(world) if world.is_isotropic else GeneralEngine(world, world.centres)
 
 
 class Engine(Terms):
+    """For isotropic worlds, where one solve serves every group."""
+
     def __init__(self, world: LinearMixture) -> None:
         super().__init__(world, world.centres)
         self.rounding = Rounding(world, *self.centres)
 
-    def predict(self, prompts: Prompts) -> Iterator[Prediction]:
-        for statistics in prompts.statistics():
-            posterior = self.posterior(statistics)
-            yield PointPrediction(posterior.prediction, posterior, posterior.slopes)
-
     def posterior(self, statistics: Statistics, with_odds: bool = False) -> Posterior:
-        """`with_odds` keeps the odds accurate too between groups that have no weight left."""
         with np.errstate(all="ignore"):
             rough = self._in_floats(statistics, self.solve(statistics))
             if self._is_surely_accurate(rough):
@@ -82,55 +83,6 @@ class Engine(Terms):
         shifting_is_off, error = self.rounding.errors(rough.statistics)
         unsure = np.flatnonzero(exceeds(error, TOLERANCE) & ~shifting_is_off)
         if len(unsure) and not with_odds:
-            # An error in the evidence reaches the weights only as far as they are contested.
-            lead = _lead(self._in_floats(rough.statistics.of(unsure), rough.solved[..., unsure]))
-            error[unsure] *= np.minimum(1, self.world.groups * np.exp(8 * error[unsure] - lead))
+            some = self._in_floats(rough.statistics.of(unsure), rough.solved[..., unsure])
+            error[unsure] = error_in_weights(some, error[unsure])
         return np.flatnonzero(shifting_is_off | exceeds(error, TOLERANCE))
-
-
-def _lead(posterior: Posterior) -> Floats:
-    """(prompts,): by how much the best group's log-weight exceeds the next."""
-    best = np.full((2, posterior.solved.shape[-1]), -np.inf)
-    for logs in posterior.log_weight_chunks():
-        best = np.partition(np.vstack([best, logs]), -2, axis=0)[-2:]
-    return best[1] - best[0]
-
-
-@dataclass
-class Mended:
-    """Reads like a `Posterior`: the one in floats, with the doubtful prompts from the decimals."""
-
-    engine: Engine
-    statistics: Statistics
-    rough: Posterior
-    precise: Posterior
-    doubtful: Indices
-    precision: int
-
-    def __getattr__(self, name: str) -> Floats:
-        return self._mend(lambda posterior: getattr(posterior, name))
-
-    def odds(self, group: int) -> Floats:
-        return self._mend(lambda posterior: posterior.odds(group))
-
-    def reweighted_for(self, query: Floats) -> "Mended":
-        with np.errstate(all="ignore"), digits(self.precision):
-            precise = self.precise.reweighted_for(decimals(query[:, self.doubtful]))
-            return replace(self, rough=self.rough.reweighted_for(query), precise=precise)
-
-    def slopes(self, query: Floats) -> Floats:
-        return self.reweighted_for(query).w_mean
-
-    def reweighting_only(self) -> Prediction:
-        labels = self._mend(lambda posterior: posterior.reweighting_only().mean)
-        return PointPrediction(labels, slopes=lambda query: self.reweighted_for(query).w_reweighted)
-
-    def shifting_only(self) -> Prediction:
-        labels = self._mend(lambda posterior: posterior.shifting_only().mean)
-        return PointPrediction(labels, slopes=lambda _: self.w_shifted)
-
-    def _mend(self, read: Callable[[Posterior], Array]) -> Floats:
-        with np.errstate(all="ignore"), digits(self.precision):
-            values = read(self.rough).copy()
-            values[..., self.doubtful] = read(self.precise)
-        return values

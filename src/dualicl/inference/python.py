@@ -7,13 +7,17 @@ import numpy as np
 
 from dualicl.core.blocks import Sequences
 from dualicl.core.draws import Draws, Stream
-from dualicl.core.prediction import Prediction
+from dualicl.core.prediction import Categorical, Prediction
 from dualicl.inference.shared.orthogonality import worst_flaw
 from dualicl.usercode.code import UserCodeError
 from dualicl.usercode.function import FunctionPredictor
 from dualicl.worlds.python import Python
 
 TRIAL_PROMPTS, TRIAL_VALUES, TRIAL_KS = 2000, 4_000_000, 12
+
+
+def offers(world: Python) -> tuple[type, ...]:
+    return (Categorical,) if world.signature.label_classes else ()
 
 
 def check(world: Python) -> None:

@@ -35,6 +35,20 @@ class Posterior(MixturePosterior):
     weights: Floats  # (groups, prompts)
     #: (prompts,): 1 / Σ weight² over the particles of all groups.
     effective_sample_size: Floats
+    #: (prompts,): the mean labels with one mechanism each.
+    reweighted: Floats
+    shifted: Floats
+
+    def reweighting_only(self) -> Prediction:
+        return PointPrediction(self.reweighted)
+
+    def shifting_only(self) -> Prediction:
+        return PointPrediction(self.shifted)
+
+
+def offers(world: TanhMixture) -> tuple[type, ...]:
+    """Its law would be a mixture of all the particles, and no exact one."""
+    return (Posterior,)
 
 
 def check(world: TanhMixture) -> None:
@@ -66,21 +80,30 @@ def _predict(
         raise JobError("the tanh world's posterior needs whole prompts: set `form: sequences`")
     count = len(prompts.x)
     draws = Draws(seed, Stream.EVALUATION, prompts.first)
-    means, sizes = np.empty((2, len(prompts.ks), count))
+    means, sizes, reweighted, shifted = np.empty((4, len(prompts.ks), count))
     weights = np.empty((len(prompts.ks), world.groups, count))
     step = max(1, CHUNK_VALUES // _values_per_prompt(world, per_group))
     for start in range(0, count, step):
         rows = slice(start, start + step)
         chunk = Sequences(prompts.ks, prompts.x[rows], prompts.y[rows])
         particles = _draw_particles(world, draws, per_group)
-        for i, (logs, labels) in enumerate(_given_particles(world, particles, chunk)):
+        for i, (logs, labels, unshifted) in enumerate(_given_particles(world, particles, chunk)):
             shares = np.exp(logs - logs.max(axis=1, keepdims=True))
             shares /= shares.sum(axis=1, keepdims=True)
             means[i, rows] = np.vecdot(shares, labels)
             sizes[i, rows] = 1 / np.vecdot(shares, shares)
             weights[i, :, rows] = shares.reshape(len(shares), world.groups, -1).sum(axis=2).T
-    for mean, weight, size in zip(means, weights, sizes, strict=True):
-        yield PointPrediction(mean, Posterior(weight, size))
+            reweighted[i, rows] = np.vecdot(weights[i, :, rows].T, unshifted)
+            shifted[i, rows] = _group_means(logs, labels, world.groups) @ world.shares
+    for mean, *parts in zip(means, weights, sizes, reweighted, shifted, strict=True):
+        yield PointPrediction(mean, Posterior(*parts))
+
+
+def _group_means(logs: Floats, labels: Floats, groups: int) -> Floats:
+    """(prompts, groups). A group of prior weight 0 has no finite log-weights, and gets 0."""
+    logs, labels = (part.reshape(len(part), groups, -1) for part in (logs, labels))
+    shares = np.exp(logs - np.nan_to_num(logs.max(axis=2, keepdims=True), neginf=0))
+    return np.vecdot(shares, labels) / shares.sum(axis=2).clip(min=1)
 
 
 def _draw_particles(world: TanhMixture, draws: Draws, per_group: int) -> Floats:
@@ -93,8 +116,8 @@ def _draw_particles(world: TanhMixture, draws: Draws, per_group: int) -> Floats:
 
 def _given_particles(
     world: TanhMixture, particles: Floats, prompts: Sequences
-) -> Iterator[tuple[Floats, Floats]]:
-    """At each k, the log-weights and the mean labels, both (prompts, particles)."""
+) -> Iterator[tuple[Floats, Floats, Floats]]:
+    """At each k: (prompts, particles) log-weights and mean labels; each group's prior mean."""
     per_group = particles.shape[-1] // world.groups
     v = np.repeat(np.array(world.v).T, per_group, axis=1)[:, None]
     shape = (world.hidden, len(prompts.x), particles.shape[-1])
@@ -111,7 +134,8 @@ def _given_particles(
             logs -= np.where(np.abs(best) > LARGE_EVIDENCE, best, 0)
             inputs = _input_evidence(world, prompts.x[:, : k + 1], x_sum)
             logs += np.repeat(inputs, per_group, axis=1)
-            yield logs, labels
+            by_group = features.reshape(*features.shape[:2], world.groups, -1).mean(axis=3)
+            yield logs, labels, np.einsum("hpg,gh->pg", by_group, world.v)
         if k < prompts.ks[-1]:
             xy += np.multiply(features, prompts.y[:, k, None], out=scratch)
             for i in range(world.hidden):  # only the lower triangle is kept

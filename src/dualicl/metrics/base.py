@@ -42,6 +42,8 @@ class Metric(OfModality):
     kind: str
     #: In words, the predictors that it `applies_to`.
     needs: ClassVar[str] = "any predictor"
+    #: Whether a study that lists it is refused for one predictor that it does not apply to.
+    suits_all_or_none: ClassVar[bool] = False
 
     def applies_to(self, predictor: Predictor) -> bool:
         return True

@@ -2,6 +2,7 @@
 
 from typing import Any, Literal
 
+from dualicl.inference.shared.linear_posterior import Posterior
 from dualicl.inference.shared.spectrum import scaled_spectrum
 from dualicl.metrics.base import MetricInput, Samples, each_row, numbered
 from dualicl.metrics.shared.of_posterior import OfPosterior
@@ -9,6 +10,8 @@ from dualicl.metrics.shared.of_posterior import OfPosterior
 
 class Eigenvalues(OfPosterior):
     kind: Literal["eigenvalues"] = "eigenvalues"
+    reads = Posterior
+    needs = "bayes on an isotropic linear_mixture"
 
     def names(self, world: Any) -> tuple[str, ...]:
         return numbered("gram_eigenvalue", world.d) + numbered("precision_eigenvalue", world.d)

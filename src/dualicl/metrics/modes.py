@@ -2,17 +2,17 @@
 
 from typing import Any, Literal
 
-from dualicl.inference.base import TwoModes
+from dualicl.inference.base import MixturePosterior
 from dualicl.metrics.base import Metric, MetricInput, Samples
 from dualicl.predictors.base import Predictor
 
 
 class Modes(Metric):
     kind: Literal["modes"] = "modes"
-    needs = "bayes on a world with two modes, such as linear_mixture"
+    needs = "bayes on a mixture"
 
     def applies_to(self, predictor: Predictor) -> bool:
-        return predictor.offers(TwoModes)
+        return predictor.offers(MixturePosterior)
 
     def names(self, world: Any) -> tuple[str, ...]:
         # The share is a ratio of means, so the table stage derives it.

@@ -9,12 +9,15 @@ import numpy as np
 from pydantic import Field, model_validator
 
 from dualicl.core.spec import BadKeyError, Count, Number
+from dualicl.inference.shared.linear_posterior import Posterior
 from dualicl.metrics.base import MetricInput, Samples
 from dualicl.metrics.shared.of_posterior import OfPosterior
 
 
 class MuDensity(OfPosterior):
     kind: Literal["mu_density"] = "mu_density"
+    reads = Posterior
+    needs = "bayes on an isotropic linear_mixture"
     start: Number = -3.0
     to: Number = 3.0
     points: Count = Field(121, le=1001)
@@ -23,7 +26,7 @@ class MuDensity(OfPosterior):
     def _check_spread(self, info: Any) -> Self:
         if self.start >= self.to:
             raise BadKeyError("to", "must be above start")
-        if info.context and not getattr(info.context.world, "sigma_mu", 0):
+        if info.context and getattr(info.context.world, "sigma_mu", 0) == 0:
             raise ValueError("mu has a density only if sigma_mu is above 0")
         return self
 

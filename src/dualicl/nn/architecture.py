@@ -34,6 +34,8 @@ class Architecture(NamedTuple):
     #: Of a user's mixer or network.
     class_name: str = ""
     arguments: Mapping[str, Any] = MappingProxyType({})
+    #: The Gaussians in the law of a real label; 0 if only its mean is predicted.
+    components: int = 0
 
     @property
     def reads_text(self) -> bool:
@@ -48,6 +50,10 @@ class Architecture(NamedTuple):
     @property
     def label_size(self) -> int:
         return self.signature.label_classes or 1
+
+    @property
+    def output_size(self) -> int:
+        return 3 * self.components or self.label_size
 
     @property
     def key_size(self) -> int:

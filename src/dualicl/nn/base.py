@@ -9,7 +9,7 @@ from torch import Tensor, nn
 from torch.nn.parameter import is_lazy
 
 from dualicl.nn.architecture import Architecture
-from dualicl.nn.heads import ClassHead, Head, MeanHead
+from dualicl.nn.heads import head_of
 from dualicl.usercode.code import UserCode
 
 Positions = slice | list[int]
@@ -34,7 +34,7 @@ class Network(nn.Module):
     def __init__(self, shape: Architecture) -> None:
         super().__init__()
         self.shape = shape
-        self.head: Head = ClassHead() if shape.signature.label_classes else MeanHead()
+        self.head = head_of(shape)
 
     def forward(self, x: Tensor, y: Tensor, ks: Positions = EVERY_K) -> Tensor:
         """The head's outputs at `ks`. Those at k may use ``x[:, :k + 1]`` and ``y[:, :k]``."""

@@ -42,4 +42,4 @@ class BuiltIn(Network):
         return x, _one_hot(y, label_classes) if label_classes else y[..., None] / self.label_scale
 
     def answers(self, outputs: Tensor) -> Tensor:
-        return outputs if self.shape.signature.label_classes else outputs[..., 0] * self.label_scale
+        return self.head.outputs(outputs, self.label_scale)

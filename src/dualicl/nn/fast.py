@@ -111,7 +111,7 @@ class FastNetwork(BuiltIn):
         self.backbone = FastBackbone(shape, mixer)
         size = shape.input_size + 1
         self.read_in, self.head_gate = (linear(shape, size, shape.width) for _ in range(2))
-        self.read_out = linear(shape, shape.width, shape.label_size, residual=True)
+        self.read_out = linear(shape, shape.width, shape.output_size, residual=True)
         # A large offset keeps the first normalisation close to linear in the inputs.
         nn.init.normal_(self.read_in.weight[:, :-1], std=0.5 * size**-0.5)
         nn.init.normal_(self.read_in.weight[:, -1], std=0.8)
@@ -137,6 +137,6 @@ class FastNetwork(BuiltIn):
             normed = _norm(states)
             with in_float32(states):
                 outputs = self.read_out(normed * gate)
-            errors = y - (outputs.softmax(-1) if self.shape.signature.label_classes else outputs)
+            errors = y - self.head.mean(self.head.outputs(outputs, ones[0, 0, 0]))
             drafts.append(self.answers(outputs[:, ks]))
         return drafts

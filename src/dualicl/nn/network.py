@@ -33,7 +33,7 @@ class PaperNetwork(BuiltIn):
         super().__init__(shape)
         self.backbone = _backbone(shape, mixer)
         self.read_in = nn.Linear(max(shape.input_size, shape.label_size), shape.width)
-        self.read_out = nn.Linear(shape.width, shape.label_size)
+        self.read_out = nn.Linear(shape.width, shape.output_size)
 
     def forward(self, x: Tensor, y: Tensor, ks: Positions = EVERY_K) -> Tensor:
         size = self.read_in.in_features
@@ -56,7 +56,7 @@ class FastV1Network(BuiltIn):
         # A large offset keeps the first normalisation close to linear in the inputs.
         self.offset = nn.Parameter(0.8 * torch.randn(shape.width))
         self.head_gate = linear(shape, size, shape.width)
-        self.read_out = linear(shape, shape.width, shape.label_size, residual=True)
+        self.read_out = linear(shape, shape.width, shape.output_size, residual=True)
 
     def forward(self, x: Tensor, y: Tensor, ks: Positions = EVERY_K) -> Tensor:
         x, y = self.features(x, y)

@@ -110,7 +110,7 @@ class NetworkPredictor:
         def gradient(x: Tensor, y: Tensor) -> Tensor:
             inputs = x[:, : k + 1].clone().requires_grad_()
             answers = self.network(inputs, y[:, : k + 1], [k])
-            return torch.autograd.grad(answers.sum(), inputs)[0][:, k]
+            return torch.autograd.grad(self.network.head.mean(answers).sum(), inputs)[0][:, k]
 
         # cuDNN differentiates a recurrent layer only in training mode.
         with full_float32(self.device, cudnn=False):

@@ -10,6 +10,7 @@ from torch import Tensor, nn
 from dualicl.nn.architecture import Architecture
 from dualicl.nn.base import EVERY_K, Network, Positions, root_mean_square
 from dualicl.usercode.code import UserCode, UserCodeError
+from dualicl.usercode.distributions import as_mixture, check_mixture, returned_parts
 
 #: Keeps the logarithm of a probability, and its gradient, finite.
 LEAST_PROBABILITY = 1e-30
@@ -27,10 +28,15 @@ def instantiate(code: UserCode, kind: Callable[..., Any], /, **arguments: Any) -
     return module
 
 
-def check_output(name: str, output: object, shape: Sequence[int], axes: str) -> Tensor:
+def check_real(name: str, output: object) -> Tensor:
     if not isinstance(output, Tensor) or not output.is_floating_point():
         found = f"one of {output.dtype}" if isinstance(output, Tensor) else type(output).__name__
         raise UserCodeError(f"{name} must return a tensor of real numbers, not {found}")
+    return output
+
+
+def check_output(name: str, returned: object, shape: Sequence[int], axes: str) -> Tensor:
+    output = check_real(name, returned)
     if output.shape != shape:
         raise UserCodeError(
             f"{name} returned shape {tuple(output.shape)}; it must be {tuple(shape)}, {axes}"
@@ -64,6 +70,8 @@ class UsersNetwork(Network):
         given = y.shape[1]
         index = torch.arange(max(given, self.shape.context), device=y.device).clamp(max=given - 1)
         x, y, classes = x[:, index], y[:, index], self.shape.signature.label_classes
+        if self.shape.components:
+            return self._mixture(self.module(x, y), y.shape, list(range(given)))[:, ks]
         axes = "(prompts, n, classes)" if classes else "(prompts, n)"
         expected = (*y.shape, classes) if classes else y.shape
         output = check_output(self.name, self.module(x, y), expected, axes)[:, :given][
@@ -76,6 +84,16 @@ class UsersNetwork(Network):
                 f"{self.name} must return probabilities that sum to 1: end it with a softmax"
             )
         return output.clamp(min=LEAST_PROBABILITY).log()
+
+    def _mixture(self, returned: object, labels: torch.Size, ks: list[int]) -> Tensor:
+        parts = [check_real(self.name, part) for part in returned_parts(self.name, returned)]
+        weights, means, variances = (
+            p[:, ks].float() for p in as_mixture(self.name, parts, tuple(labels))
+        )
+        check_mixture(self.name, weights, variances, ks)
+        return torch.stack(
+            [weights.clamp(min=LEAST_PROBABILITY).log(), means, variances.log()], dim=2
+        )
 
     def hidden_layers(self) -> nn.Sequential:
         raise UserCodeError(f"the layers of {self.name} are unknown, so they cannot be probed")

@@ -16,7 +16,7 @@ MAX_BATCH_JOBS = 500
 
 def runs_alone(job: Job) -> bool:
     """A cluster may get it, or it runs a user's code, which could disturb the jobs after it."""
-    if job.stage == "train" or is_large_evaluation(job):
+    if job.stage in ("train", "implied") or is_large_evaluation(job):
         return True
     return any(isinstance(spec, UserCode) for spec in specs_within(job.params))
 

@@ -9,7 +9,9 @@ from dualicl.bounds.base import Bound
 from dualicl.core.context import Context
 from dualicl.core.loader import kind_class, kinds, load
 from dualicl.core.spec import BadKeyError, Spec, suggest
-from dualicl.inference.base import TwoModes
+from dualicl.evaluation.diagnosis import is_diagnosable
+from dualicl.implied.linear_mixture import check_size
+from dualicl.implied.request import DISTANCE, METRICS, AnyPriorRequest, PriorRequest
 from dualicl.metrics.base import Metric
 from dualicl.plan.messages import within
 from dualicl.plan.modalities import MODALITIES
@@ -40,6 +42,8 @@ class ExperimentFile(Spec):
     metrics: Any = ()
     bounds: Any = ()
     diagnosis: bool = True
+    #: Predictors whose prior is fitted.
+    implied_prior: AnyPriorRequest | None = None
     #: Further tables to write.
     keep: Annotated[tuple[Literal["predictions"], ...], BeforeValidator(one_or_many)] = ()
     sweep: dict[str, Any] = {}  # noqa: RUF012
@@ -67,6 +71,7 @@ class Point:
     bounds: dict[str, Bound]
     diagnosed: bool
     keep: tuple[str, ...] = ()
+    implied_prior: PriorRequest | None = None
 
     @property
     def modality(self) -> Modality:
@@ -77,6 +82,9 @@ class Point:
         """Of all its predictors, with each seed's final model."""
         models = sum(len(predictor.trainings()) or 1 for predictor in self.predictors.values())
         return models * self.prompts.count * len(self.prompts.k)
+
+    def fits_prior_of(self, name: str) -> bool:
+        return self.implied_prior is not None and name in self.implied_prior.of
 
     @property
     def has_centres(self) -> bool:
@@ -126,7 +134,7 @@ def read_experiment(name: str, given: object, context: Context) -> Experiment:
         raise BadKeyError(f"published.{series}", "a predictor or a bound has the same name")
     quoted = {series: frozenset(curve.values) for series, curve in written.published.items()}
     catalogue = catalogue._replace(series={**catalogue.series, **quoted})
-    figures = {"curves": "curves"} if written.figures is None else written.figures
+    figures = _standard_figures(catalogue) if written.figures is None else written.figures
     with within("figures"):
         check_file_names(figures)
     figures = _read_entries("figures", figures, catalogue)
@@ -136,6 +144,12 @@ def read_experiment(name: str, given: object, context: Context) -> Experiment:
         claims = standard_claims(_exact_name(points), predictors, points[0].bounds, catalogue)
     claims = _read_entries("claims", claims, catalogue)
     return Experiment(name, written.description.strip(), points, figures, claims, written.published)
+
+
+def _standard_figures(catalogue: Catalogue) -> dict[str, Any]:
+    kinds = {"curves": True, "calibration": "coverage" in catalogue.metrics}
+    kinds["implied_prior"] = "prior_unexplained" in catalogue.metrics
+    return {kind: kind for kind, is_drawn in kinds.items() if is_drawn}
 
 
 def _modality_of(world: Any) -> Modality:
@@ -171,11 +185,14 @@ def _read_point(labels: dict[str, Label], written: ExperimentFile, context: Cont
         prompts = load("prompts", written.prompts, context)
         if prompts.signature != world.signature:
             raise ValueError(f"these are {prompts.signature}, but the world has {world.signature}")
-    if written.keep:
-        if modality.keeps_answers:
-            raise BadKeyError("keep", "is for numbers: answers.parquet always has those in text")
+    if written.keep and modality.keeps_answers:
+        raise BadKeyError("keep", "is for numbers: answers.parquet always has those in text")
+    if written.implied_prior:
+        with within("implied_prior"):
+            _check_prior_request(written.implied_prior, written, prompts)
+    for key in (key for key in ("keep", "implied_prior") if getattr(written, key)):
         if prompts.form == "statistics":
-            raise BadKeyError("keep", "needs whole sequences, and the prompts' form is statistics")
+            raise BadKeyError(key, "needs whole sequences, and the prompts' form is statistics")
         prompts = prompts.model_copy(update={"form": "sequences"})
     context = replace(context, prompts=prompts)
 
@@ -191,7 +208,8 @@ def _read_point(labels: dict[str, Label], written: ExperimentFile, context: Cont
     for name in {*bounds, *modality.own_series} & predictors.keys():
         raise BadKeyError(f"predictors.{name}", "a bound or the diagnosis has the same name")
 
-    standard = modality.standard_metrics(context)
+    with within("metrics"):
+        standard = modality.standard_metrics(context, predictors)
     metrics = _assign_metrics(written.metrics, standard, predictors, context)
     references = _assign_references(written.compare_with, predictors, context)
     for metric in (metric for chosen in metrics.values() for metric in chosen):
@@ -200,11 +218,21 @@ def _read_point(labels: dict[str, Label], written: ExperimentFile, context: Cont
     with within("prompts"):
         compared = {name: other for group in references.values() for name, other in group.items()}
         form = modality.form(prompts, compared | predictors, metrics)
-    has_modes = world.has_posterior and compared["bayes"].offers(TwoModes)
-    diagnosed = written.diagnosis and has_modes and prompts.has_statistics
-    diagnosed &= world.groups <= MAX_ANALYSED_GROUPS
+    diagnosed = written.diagnosis and world.groups <= MAX_ANALYSED_GROUPS
+    diagnosed = diagnosed and is_diagnosable(world, prompts)
     parts = predictors, metrics, references, bounds
-    return Point(labels, world, prompts, form, *parts, diagnosed, tuple(set(written.keep)))
+    extras = diagnosed, tuple(set(written.keep)), written.implied_prior
+    return Point(labels, world, prompts, form, *parts, *extras)
+
+
+def _check_prior_request(request: PriorRequest, written: ExperimentFile, prompts: Any) -> None:
+    prompts.signature.require_real("fitting a linear mixture")
+    if not request.of:
+        raise ValueError("names no predictor")
+    for name in set(request.of) - written.predictors.keys():
+        raise ValueError(f"no predictor '{name}'; {suggest(name, written.predictors)}")
+    count = min(prompts.count, request.prompts)
+    check_size(count, len(prompts.k), prompts.signature.d, request.groups)
 
 
 def _read_list(family: str, given: Any, context: Context) -> list[Any]:
@@ -218,15 +246,27 @@ def _read_list(family: str, given: Any, context: Context) -> list[Any]:
 
 
 def _assign_metrics(
-    given: Any, standard: list[str], predictors: dict[str, Predictor], context: Context
+    given: Any, standard: list[Any], predictors: dict[str, Predictor], context: Context
 ) -> dict[str, list[Metric]]:
-    for metric in _read_list("metrics", given, context):
-        if not any(metric.applies_to(predictor) for predictor in predictors.values()):
+    listed = _read_list("metrics", given, context)
+    for metric in listed:
+        unsuited = [name for name, each in predictors.items() if not metric.applies_to(each)]
+        if unsuited and metric.suits_all_or_none:
+            raise BadKeyError(
+                "metrics",
+                f"{metric.kind} needs {metric.needs}, which the predictor '{unsuited[0]}' does not "
+                "give. A network or a table gives one with head: distribution, and a function as "
+                "kind: python_distribution; score a point predictor in an experiment of its own",
+            )
+        if len(unsuited) == len(predictors):
             raise BadKeyError(
                 "metrics",
                 f"{metric.kind} applies to none of the predictors: it needs {metric.needs}",
             )
-    metrics = _read_list("metrics", [*one_or_many(given), *standard], context)
+    with within("metrics"):
+        unasked = [load("metrics", metric, context) for metric in standard]
+    by_kind = {metric.kind: metric for metric in (*unasked, *listed)}
+    metrics = [by_kind[kind] for kind in sorted(by_kind)]
     return {
         name: [metric for metric in metrics if metric.applies_to(predictor)]
         for name, predictor in predictors.items()
@@ -264,6 +304,8 @@ def _catalogue(points: list[Point]) -> Catalogue:
             found[name] = {column for metric in metrics for column in metric.names(point.world)}
             found[name] |= {f"gap_to_{other}" for other in point.references[name]}
             found[name] |= {n for m in metrics for n in m.paired_names(point.references[name])}
+            if point.fits_prior_of(name):
+                found[name] |= {*METRICS, *[DISTANCE] * point.has_centres}
             further = point.modality.further_names
             found[name] |= further(point.prompts, point.predictors[name], found[name])
         series |= {name: series.get(name, frozenset()) | names for name, names in found.items()}

@@ -70,15 +70,14 @@ class _PointJobs:
         for name, predictor in self.point.predictors.items():
             trainings = self.trainings(name, predictor)
             if not trainings:
-                yield Part(self.evaluate(name), name)
+                yield from (Part(job, name) for job in self.readings(name))
             if self.point.modality.keeps_answers and self.point.references[name]:
                 yield Part(self.compare(name), name)
             for seed, model in trainings.items():
                 steps = model.params["recipe"].steps
                 yield Part(model, name, seed, steps)
-                if snapshots := predictor.snapshot_steps():
-                    yield Part(self.evaluate(name, model, snapshots), name, seed, steps)
-                yield Part(self.evaluate(name, model), name, seed, steps)
+                for at in dict.fromkeys([predictor.snapshot_steps(), ()]):
+                    yield from (Part(j, name, seed, steps) for j in self.readings(name, model, at))
         for name, bound in self.point.bounds.items():
             params = {
                 "bound": bound,
@@ -126,31 +125,54 @@ class _PointJobs:
             for seed, recipe in predictor.trainings().items()
         }
 
+    def readings(
+        self, name: str, model: Job | None = None, steps: tuple[int, ...] = ()
+    ) -> list[Job]:
+        """The jobs that run a predictor, or one of its models at these steps or at its last."""
+        further = [self.implied] * self.point.fits_prior_of(name)
+        return [make(name, model, steps) for make in (self.evaluate, *further)]
+
     def evaluate(self, name: str, model: Job | None = None, steps: tuple[int, ...] = ()) -> Job:
         references = {} if self.point.modality.keeps_answers else self.point.references[name]
-        inputs = {"data": self.data, **({"model": model} if model else {})}
+        inputs = {}
         for other, reference in references.items():
             # A trained reference stands in with its first seed.
             for first in list(self.trainings(other, reference).values())[:1]:
                 inputs[f"model of {other}"] = first
         params: dict[str, Any] = {
             "modality": self.point.modality.name,
-            "predictor": self.point.predictors[name],
             "references": references,
             "metrics": self.point.metrics[name],
-            "steps": steps,
-            "seed": self.settings.seed,
         }
         if self.point.keep and not steps:
             params["keep"] = self.point.keep
         if self.point.form == "statistics":
             params["prompts"] = self.point.prompts  # the job draws them, so their code is its own
-        if any(p.runs_users_code for p in (params["predictor"], *references.values())):
+        return self._running("evaluate", name, model, steps, params, inputs)
+
+    def implied(self, name: str, model: Job | None, steps: tuple[int, ...]) -> Job:
+        truth = self.point.world if self.point.has_centres else None
+        params = {"request": self.point.implied_prior, "truth": truth}
+        return self._running("implied", name, model, steps, params, {})
+
+    def _running(
+        self,
+        stage: str,
+        name: str,
+        model: Job | None,
+        steps: tuple[int, ...],
+        params: dict[str, Any],
+        inputs: dict[str, Job],
+    ) -> Job:
+        predictor = self.point.predictors[name]
+        params = {"predictor": predictor, "steps": steps, "seed": self.settings.seed, **params}
+        if any(p.runs_users_code for p in (predictor, *params.get("references", {}).values())):
             # A user's function may sample, and then its answers depend on how it is batched.
             params["batch_size"] = self.settings.evaluation_batch
+        inputs = {"data": self.data, **({"model": model} if model else {}), **inputs}
         options = {"device": self.settings.device, "batch_size": self.settings.evaluation_batch}
         label = (model.label if model else f"{self.place}: {name}") + (", snapshots" * bool(steps))
-        return placed(Job("evaluate", label, params, inputs, options))
+        return placed(Job(stage, label, params, inputs, options))
 
 
 def _series(experiment: Experiment) -> dict[str, dict[str, str]]:

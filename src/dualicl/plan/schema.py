@@ -19,7 +19,12 @@ from dualicl.plan.variation import SWEEPABLE
 Schema = dict[str, Any]
 FAMILIES = ("worlds", "prompts", "predictors", "metrics", "bounds", "figures", "claims")
 #: A field of one of these base classes takes any kind of the family.
-_BASES = {"World": "worlds", "PromptSource": "prompts", "Predictor": "predictors"}
+_BASES = {
+    "World": "worlds",
+    "PromptSource": "prompts",
+    "Predictor": "predictors",
+    "Claim": "claims",
+}
 _DECIMAL = r"\s*[-+]?(\d[\d_]*\.?\d*|\.\d+)([eE][-+]?\d+)?\s*"
 #: Editors know draft 7 best, and a limit set after a validator keeps pydantic's own name.
 _DRAFT_7 = {"prefixItems": "items", "ge": "minimum", "le": "maximum"}

@@ -12,6 +12,10 @@ BOUND_RESOLUTION = 0.1
 OPTIMAL_GAP = 0.05
 #: No sample can show an error rate of 0, so with class labels this much more is allowed.
 OPTIMAL_ERRORS = 0.01
+#: A distribution must also be this near, in nats: a mean that is off by the root of `OPTIMAL_GAP`
+#: times the label's standard deviation costs as much.
+OPTIMAL_KL = OPTIMAL_GAP / 2
+CALIBRATED_WITHIN = 0.02
 
 
 def standard_claims(
@@ -35,9 +39,35 @@ def standard_claims(
                 "resolution": BOUND_RESOLUTION,
             }
     for name in predictors.keys() - {exact}:
-        rule = _by_risk if "risk" in catalogue.series[exact] else _by_error_rate
-        claims[f"{name}_is_bayes_optimal"] = {"source": "Standard check", **rule(name, exact)}
+        measured = catalogue.series[name]
+        rule = (_by_risk if "risk" in catalogue.series[exact] else _by_error_rate)(name, exact)
+        rules = {"is_bayes_optimal": _with_kl(name, rule) if "kl_to_bayes" in measured else rule}
+        if "coverage" in measured & catalogue.series[exact]:
+            rules["is_calibrated"] = _by_coverage(name, exact)
+        claims |= {f"{name}_{key}": {"source": "Standard check", **r} for key, r in rules.items()}
     return claims
+
+
+def _with_kl(name: str, rule: dict[str, Any]) -> dict[str, Any]:
+    return {
+        "kind": "all_of",
+        "says": f"{rule['says']}, and its distribution to within {OPTIMAL_KL:g} nats",
+        "claims": [rule, {"kind": "below", "left": f"{name}.kl_to_bayes", "right": OPTIMAL_KL}],
+    }
+
+
+def _by_coverage(name: str, exact: str) -> dict[str, Any]:
+    """Against Bayes, which meets the nominal level on its prior but need not on a fixed task."""
+    alike = {"kind": "close", "absolute": CALIBRATED_WITHIN, "mean_over_k": True}
+    return {
+        "kind": "all_of",
+        "says": f"Averaged over k, the 50% and 90% sets of {name} hold the label as often as "
+        f"those of Bayes, to within {CALIBRATED_WITHIN:g}",
+        "claims": [
+            alike | {"left": f"{name}.coverage_{level}", "right": f"{exact}.coverage_{level}"}
+            for level in (50, 90)
+        ],
+    }
 
 
 def _by_risk(name: str, exact: str) -> dict[str, Any]:

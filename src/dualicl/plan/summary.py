@@ -28,7 +28,7 @@ def _parameters(spec: Spec, point: Point) -> dict[str, Any]:
     values = keyed(spec)
     values |= {key: plain(getattr(spec, key)) for key in ALSO_SHOWN if getattr(spec, key, None)}
     if spec.kind == "linear_mixture":  # type: ignore[attr-defined]
-        # Its groups are given by a pool or by lists, and the other way is left empty.
+        # Groups and spreads can each be given in two ways, and the other is left empty.
         values = {key: value for key, value in values.items() if value not in (None, [])}
     if getattr(spec, "world", None) == point.world:
         del values["world"]

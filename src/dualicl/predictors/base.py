@@ -31,7 +31,12 @@ class Predictor(OfModality):
         return ""
 
     def offers(self, interface: type) -> bool:
-        """Whether its predictions carry a `posterior` of this class."""
+        """Whether its predictions, or the `posterior` that they carry, are of this class."""
+        return False
+
+    @property
+    def wants_likelihood_scores(self) -> bool:
+        """Whether the study has asked it for a distribution, which is then scored unasked."""
         return False
 
     def trainings(self) -> dict[int, Spec]:

@@ -7,9 +7,11 @@ from typing import Literal, Self
 from pydantic import model_validator
 
 from dualicl.core.loader import kinds
+from dualicl.core.prediction import Distribution
 from dualicl.core.setup import Setup
 from dualicl.predictors.base import Predict
 from dualicl.predictors.shared.assuming import AssumesWorld
+from dualicl.worlds.base import World
 
 SECONDS_PER_GROUP_WEIGHT = 1e-8
 
@@ -37,10 +39,14 @@ class Bayes(AssumesWorld):
         return self.world.groups * SECONDS_PER_GROUP_WEIGHT
 
     def offers(self, interface: type) -> bool:
-        return issubclass(getattr(self.inference, "Posterior", object), interface)
+        return any(issubclass(own, interface) for own in self.inference.offers(self.world))
 
     def modules(self) -> tuple[str, ...]:
         return (f"dualicl.inference.{self.world.kind}",)
 
     def build(self, setup: Setup) -> Predict:
         return self.inference.predictor(self.world, setup.seed)
+
+
+def exact_law_is_known(world: World) -> bool:
+    return world.has_posterior and Bayes(world=world).offers(Distribution)

@@ -9,6 +9,7 @@ from pydantic.json_schema import SkipJsonSchema
 
 from dualicl.core.context import Context
 from dualicl.core.errors import JobError
+from dualicl.core.prediction import Distribution
 from dualicl.core.setup import Setup
 from dualicl.core.spec import BadKeyError
 from dualicl.nn.architecture import Architecture
@@ -79,6 +80,14 @@ class Checkpoint(Predictor):
     @property
     def runs_users_code(self) -> bool:
         return self.code is not None
+
+    def offers(self, interface: type) -> bool:
+        gives_law = self.shape.components or self.shape.signature.label_classes
+        return interface is Distribution and bool(gives_law)
+
+    @property
+    def wants_likelihood_scores(self) -> bool:
+        return self.shape.components > 0
 
     @property
     def note(self) -> str:

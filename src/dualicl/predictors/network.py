@@ -5,10 +5,10 @@ from typing import Any, Literal
 from pydantic.json_schema import SkipJsonSchema
 
 from dualicl.core.context import Context
-from dualicl.core.records import Signature
 from dualicl.core.spec import BadKeyError
 from dualicl.predictors.shared.trained import Trained
 from dualicl.usercode.code import AnyCode
+from dualicl.worlds.base import World
 
 #: The keys that shape our own networks.
 OUR_SIZES = ("layers", "width", "heads", "backbone", "encoder")
@@ -34,11 +34,11 @@ class Network(Trained):
                 raise BadKeyError(key, "is a key of transformer; yours go under 'arguments'")
         return super().expand(values, short, context)
 
-    def check_examples(self, signature: Signature) -> None:
-        if not signature.d:
+    def check_examples(self, world: World) -> None:
+        if world.has_delimiters:
             raise BadKeyError(
                 "module",
-                f"needs inputs and labels, but the world has {signature}; "
+                f"needs inputs and labels, but the world has {world.signature}; "
                 "use kind: transformer with your layer as its backbone",
             )
 

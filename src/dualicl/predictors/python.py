@@ -1,12 +1,13 @@
 """A user's function ``predict(x, y)``, from a Python file that the study names."""
 
 from functools import partial
-from typing import Any, Literal, Self
+from typing import Any, ClassVar, Literal, Self
 
 from pydantic import model_validator
 from pydantic.json_schema import SkipJsonSchema
 
 from dualicl.core.context import Context
+from dualicl.core.prediction import Distribution
 from dualicl.core.records import Signature
 from dualicl.core.setup import Setup
 from dualicl.predictors.base import Predict, Predictor
@@ -22,6 +23,17 @@ class Python(Predictor, Scripted):
     signature: SkipJsonSchema[Signature]
 
     filled_in = ("signature",)
+    #: Of real labels. Class labels always get probabilities.
+    gives_distribution: ClassVar[bool] = False
+
+    def offers(self, interface: type) -> bool:
+        return interface is Distribution and (
+            self.gives_distribution or bool(self.signature.label_classes)
+        )
+
+    @property
+    def wants_likelihood_scores(self) -> bool:
+        return self.gives_distribution
 
     @property
     def runs_users_code(self) -> bool:
@@ -42,5 +54,11 @@ class Python(Predictor, Scripted):
     def build(self, setup: Setup) -> Predict:
         function, name = partial(self.target.load(), **self.arguments()), str(self.target)
         return FunctionPredictor(
-            function, name, self.signature, setup.seed, setup.batch_size, self.target.running
+            function,
+            name,
+            self.signature,
+            setup.seed,
+            setup.batch_size,
+            self.target.running,
+            self.gives_distribution,
         )

@@ -7,10 +7,14 @@ from typing import TYPE_CHECKING, Any, Literal, Self
 
 import numpy as np
 from pydantic import model_validator
+from pydantic.json_schema import SkipJsonSchema
 
 from dualicl.core.blocks import Sequences
+from dualicl.core.context import Context
 from dualicl.core.errors import JobError
-from dualicl.core.prediction import PointPrediction, Prediction
+from dualicl.core.gaussian_mixture import Components, GaussianMixture
+from dualicl.core.prediction import Categorical, Distribution, PointPrediction, Prediction
+from dualicl.core.records import Floats
 from dualicl.core.setup import Setup
 from dualicl.core.spec import BadKeyError
 from dualicl.predictors.base import Predict, Predictor
@@ -22,29 +26,56 @@ if TYPE_CHECKING:
 
 
 @lru_cache(maxsize=2)
-def _read(location: str, contents: str) -> "PredictionRows":
+def _read(location: str, contents: str, columns: tuple[str, ...]) -> "PredictionRows":
     from dualicl.readers.predictions import read_predictions
 
-    return read_predictions(Path(location))
+    return read_predictions(Path(location), columns)
 
 
 class Table(Predictor):
     kind: Literal["table"] = "table"
     path: AnyFile
+    #: With `distribution`, a real label is Gaussian, and the table has a column ``variance`` too.
+    head: Literal["mean", "distribution"] = "mean"
+    #: The world's, filled in by planning.
+    classes: SkipJsonSchema[int | None] = None
+
+    @classmethod
+    def expand(cls, values: dict[str, Any], short: None, context: Context | None) -> dict[str, Any]:
+        return values | {"classes": context.world.signature.label_classes} if context else values
 
     @model_validator(mode="after")
     def _check_readable(self, info: Any) -> Self:
         if info.context:
-            if info.context.world.signature.label_classes:
-                raise ValueError("a table holds real predictions, but the world has class labels")
             try:
-                _read(self.path.location, self.path.contents)
+                _read(self.path.location, self.path.contents, self.columns)
             except ValueError as error:
                 raise BadKeyError("path", str(error)) from None
         return self
 
+    @property
+    def columns(self) -> tuple[str, ...]:
+        if self.classes:
+            return tuple(f"probability{label}" for label in range(self.classes))
+        return ("prediction", "variance") if self.head == "distribution" else ("prediction",)
+
+    def offers(self, interface: type) -> bool:
+        return interface is Distribution and len(self.columns) > 1
+
+    @property
+    def wants_likelihood_scores(self) -> bool:
+        return self.head == "distribution"
+
+    def _prediction(self, values: Floats) -> Prediction:
+        if self.classes:
+            with np.errstate(divide="ignore"):
+                return Categorical(np.log(values / values.sum(axis=0)))
+        if self.head == "mean":
+            return PointPrediction(values[0])
+        return GaussianMixture.of(Components(np.zeros_like(values[:1]), values[:1], values[1:]))
+
     def build(self, setup: Setup) -> Predict:
-        table = _read(self.path.location, self.path.contents)
+        table = _read(self.path.location, self.path.contents, self.columns)
 
         def predict(prompts: Sequences) -> Iterator[Prediction]:
             names = prompt_names(prompts)
@@ -58,7 +89,7 @@ class Table(Predictor):
                 )
             for k in prompts.ks:
                 try:
-                    yield PointPrediction(table.at(numbers, k))
+                    yield self._prediction(table.at(numbers, k))
                 except ValueError as error:
                     raise JobError(str(error)) from None
 

@@ -9,6 +9,7 @@ from pydantic.json_schema import SkipJsonSchema
 from dualicl.core.records import Signature
 from dualicl.core.spec import BadKeyError
 from dualicl.predictors.shared.trained import Trained
+from dualicl.worlds.base import World
 
 
 class Transformer(Trained):
@@ -21,7 +22,8 @@ class Transformer(Trained):
         if given is not None:
             raise ValueError("a whole module needs kind: network; a mixing layer is a 'backbone'")
 
-    def check_examples(self, signature: Signature) -> None:
+    def check_examples(self, world: World) -> None:
+        signature = world.signature
         if self.backbone == "linear_attention":
             self._check_linear_attention(signature)
         if self.encoder:

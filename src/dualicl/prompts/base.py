@@ -1,7 +1,7 @@
 """What every prompt source offers."""
 
 from collections.abc import Iterator, Mapping
-from typing import Annotated, Any, Literal, Self
+from typing import Annotated, Any, ClassVar, Literal, NamedTuple, Self
 
 from pydantic import AfterValidator, BeforeValidator, Field, model_validator
 
@@ -59,6 +59,15 @@ Ks = Annotated[
 Form = Literal["sequences", "statistics"]
 
 
+class LabelLaw(NamedTuple):
+    """How to come by a query's label as the world draws it."""
+
+    #: Whether the prompts' own labels are such.
+    is_shown: bool
+    #: The standard deviation of the noise that makes one of a clean label, if there is just one.
+    noise: float | None
+
+
 class PromptSource(OfModality):
     """A test distribution, with the values of k to score and the number of prompts."""
 
@@ -68,6 +77,8 @@ class PromptSource(OfModality):
     # Neither changes what is drawn: the group reaches scoring, and the form the data job.
     target_group: Annotated[Count | None, Unkeyed] = None
     form: Annotated[Form | Literal["auto"], Unkeyed] = "auto"
+    #: Whether all of its prompts come from the same task.
+    is_one_task: ClassVar[bool] = False
 
     @classmethod
     def expand(cls, values: dict[str, Any], short: Any, context: Context | None) -> dict[str, Any]:
@@ -90,6 +101,10 @@ class PromptSource(OfModality):
     def has_statistics(self) -> bool:
         """Whether `sample_statistics` is available."""
         return False
+
+    def label_law(self, world: Any) -> LabelLaw:
+        """`world` is the experiment's. Raises ValueError if there is no way."""
+        return LabelLaw(True, None)
 
     def sample(self, draws: Draws, count: int, length: int) -> Sample:
         raise NotImplementedError

@@ -11,7 +11,7 @@ from dualicl.core.context import Context
 from dualicl.core.draws import Draws
 from dualicl.core.records import Floats, Sample, Signature
 from dualicl.core.spec import BadKeyError, Count, NonEmpty, NonNegative, Number, Spec, Vector
-from dualicl.prompts.base import Form, PromptSource
+from dualicl.prompts.base import Form, LabelLaw, PromptSource
 from dualicl.prompts.shared.resolution import check_resolution
 from dualicl.prompts.shared.rotation import sample_statistics
 from dualicl.prompts.shared.sobol import Points
@@ -49,6 +49,7 @@ class FixedTask(PromptSource):
     tau_y: NonNegative = 0.0
 
     shorthand = Shorthand
+    is_one_task = True
 
     @classmethod
     def expand(
@@ -86,6 +87,15 @@ class FixedTask(PromptSource):
     @property
     def has_statistics(self) -> bool:
         return True
+
+    def label_law(self, world: Any) -> LabelLaw:
+        """A fixed task is in no group, so where groups differ in noise it needs one of its own."""
+        if not (noise := world.label_noise or self.tau_y):
+            raise ValueError(
+                "scoring a distribution needs noisy labels, and the world has no single sigma_y "
+                "above 0 for a fixed_task; set prompts.tau_y"
+            )
+        return LabelLaw(noise == self.tau_y, noise)
 
     @property
     def input_sd(self) -> Floats:

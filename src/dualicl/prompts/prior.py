@@ -11,6 +11,7 @@ from dualicl.core.context import Context
 from dualicl.core.draws import Draws
 from dualicl.core.records import Sample
 from dualicl.core.spec import BadKeyError, Spec
+from dualicl.prompts.base import LabelLaw
 from dualicl.prompts.shared.of_world import OfWorld
 from dualicl.prompts.shared.resolution import check_resolution
 from dualicl.prompts.shared.rotation import sample_statistics
@@ -23,6 +24,8 @@ class Shorthand(Spec):
 
 
 def _with_endless_pool(world: Any) -> dict[str, Any]:
+    if not world.is_isotropic:
+        raise BadKeyError("tasks", "fresh tasks need a pool whose sigmas are single numbers")
     origin = [[0.0] * world.d]
     return world.changed({"mu": origin, "w": origin, "sigma_w": math.hypot(1, world.sigma_w)})
 
@@ -48,16 +51,24 @@ class Prior(OfWorld):
     @model_validator(mode="after")
     def _check_resolution(self, info: Any) -> Self:
         own: Any = self.world
-        if info.context and info.context.world and self.has_statistics:
+        if info.context and info.context.world and own.kind == "linear_mixture":
             centres = (np.zeros((1, own.d)), np.ones((1, own.d))) if own.pool else own.centres
             mu, w = (np.abs(part).max(axis=0) for part in centres)
-            x, w = mu + own.sigma_mu + own.sigma_x, w + own.sigma_w
-            check_resolution(info.context.world, x, w, own.sigma_x, own.sigma_y, self.k[-1])
+            sd_mu, sd_w, sd_x, sd_y = (spread.sizes.max(axis=0) for spread in own.spreads)
+            x, w = mu + sd_mu + sd_x, w + sd_w
+            check_resolution(info.context.world, x, w, sd_x.max(), sd_y.max(), self.k[-1])
         return self
 
     @property
     def has_statistics(self) -> bool:
-        return self.world.has_statistics
+        world: Any = self.world
+        return world.has_statistics and world.spreads.x.is_one_number
+
+    def label_law(self, world: Any) -> LabelLaw:
+        is_shown = self.label_noise or self.world.is_scored_by_likelihood
+        if not is_shown and self.world.label_noise is None:
+            raise ValueError("scoring a distribution needs these prompts' noise: set label_noise")
+        return LabelLaw(is_shown, self.world.label_noise)
 
     def sample(self, draws: Draws, count: int, length: int) -> Sample:
         sample = self.world.sample(draws, count, length)
@@ -69,7 +80,7 @@ class Prior(OfWorld):
         edges = np.cumsum(world.shares)
         group = np.searchsorted(edges[:-1] / edges[-1], points.uniform(1)[0], side="right")
         mu, w = (np.ascontiguousarray(part[group].T) for part in world.centres)
-        w += world.sigma_w * points.normal(world.d)
-        mu += world.sigma_mu * points.normal(world.d)
+        for part, spread in ((w, world.spreads.w), (mu, world.spreads.mu)):
+            part += spread.scatter(points.normal(world.d).T, group).T
         sd_y = world.sigma_y if self.label_noise else 0.0
         return sample_statistics(points, self.k, mu, w, np.full(world.d, world.sigma_x), sd_y)

@@ -13,7 +13,7 @@ Indices = NDArray[np.int64]
 #: Says of a column's plain name whether the column is to be read.
 Wanted = Callable[[str], object]
 
-_ALIASES = {"promptid": "prompt", "x": "x1", "predictions": "prediction"}
+_ALIASES = {"promptid": "prompt", "x": "x1", "predictions": "prediction", "variances": "variance"}
 
 
 @dataclass(frozen=True)

@@ -76,7 +76,7 @@ def read_prompts(path: Path, signature: Signature | None = None) -> PromptRows:
             )
     if "k" in numbers:
         _check_order(numbers["k"], groups, cells.places)
-    x = np.stack([numbers[name] for name in inputs])
+    x = np.stack([numbers[name] for name in inputs]) if inputs else np.empty((0, len(last)))
     return PromptRows(x, numbers["y"], numbers[labels[-1]], groups, cells.places, signature)
 
 
@@ -84,7 +84,7 @@ def _input_names(cells: Cells, signature: Signature | None) -> list[str]:
     if "x0" in cells.columns:
         raise ValueError(f"{cells.header}: there is a column x0, but inputs are numbered from x1")
     found = sum(bool(_INPUT.fullmatch(name)) for name in cells.columns)
-    names = [f"x{i}" for i in range(1, max(found, 1) + 1)]
+    names = [f"x{i}" for i in range(1, max(found, not signature or signature.d > 0) + 1)]
     cells.require("prompt", *names, "y")
     if signature and found != signature.d:
         raise ValueError(

@@ -21,6 +21,9 @@ def run(job: JobContext) -> None:
         rows["facts"] += [row | labels for row in tables.read(folder, "facts")]
         if (folder / "predictions.parquet").exists():
             kept.append((tables.read_table(folder, "predictions"), labels | {"seed": part["seed"]}))
+        for row in tables.read(folder, "priors"):
+            when = {"seed": part["seed"], "step": row["step"] or part["steps"]}
+            rows["priors"].append(row | labels | when)
         if part["seed"] is None:
             rows["curves"] += [row | labels for row in tables.read(folder, "scores")]
             rows["answers"] += [row | labels for row in tables.read(folder, "answers")]

@@ -50,6 +50,14 @@ COLUMNS: dict[str, dict[str, Any]] = {
     "loss": {**_RUN, "loss": _REAL},
     "facts": {"series": _TEXT, "name": _TEXT, "value": _REAL, "stderr": _REAL, "text": _TEXT},
     "geometry": {"point": _TEXT, "part": _TEXT, "coordinates": pa.list_(_REAL)},
+    "priors": {
+        **_RUN,
+        "prior": _TEXT,
+        "group": _INTEGER,
+        "weight": _REAL,
+        **dict.fromkeys(("mu", "w"), pa.list_(_REAL)),
+        **dict.fromkeys(("sigma_mu", "sigma_w", "sigma_x", "sigma_y", "unexplained"), _REAL),
+    },
     "claims": dict.fromkeys(("claim", "source", "verdict", "evidence", "experiment", "name"), _TEXT)
     | {"exploratory": pa.bool_()},
     "predictions": {

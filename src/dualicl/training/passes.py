@@ -84,7 +84,7 @@ class Passes:
             if earlier:
                 loss = loss + self._draft_weight * sum(earlier)
             # In the labels' own units the gradients could fall below Adam's epsilon.
-            (loss / self.network.label_scale.square()).backward()
+            (loss / self.network.head.loss_unit(self.network.label_scale)).backward()
         return total
 
     def _forward(self, x: Tensor, y: Tensor) -> list[Tensor]:

@@ -25,6 +25,7 @@ from dualicl.usercode.scripted import Arguments, Depends
 
 MAX_STEPS, MAX_PARAMETERS = 10**7, 2 * 10**9
 EPOCHS = 3
+DEFAULT_COMPONENTS = 4
 LEAST_SHARED_STEPS = 10
 #: Under `fast` nothing depends on the length of the run, up to the last `COOLDOWN` of its steps:
 #: the rate rises, stays, and falls as the inverse square root, and the batch grows.
@@ -70,6 +71,10 @@ class Recipe(Spec):
     #: Examples per sequence, the query included.
     context: Count = Field(DEFAULT_CONTEXT, le=4096)
     target: Literal["noisy", "clean", "posterior"] = "noisy"
+    #: `distribution` predicts a real label's whole law, and trains by likelihood, as classes do.
+    head: Literal["mean", "distribution"] = "mean"
+    #: The Gaussians in that law.
+    components: Count = Field(DEFAULT_COMPONENTS, le=32)
     optimizer: Literal["muon", "adamw", "adam"]
     #: One of ours, or a user's mixing layer.
     backbone: Backbone = "transformer"
@@ -132,6 +137,19 @@ class Recipe(Spec):
             raise BadKeyError("positions", "rotary acts inside our attention; use none instead")
         return self
 
+    @model_validator(mode="after")
+    def _check_head(self) -> Self:
+        if self.components != DEFAULT_COMPONENTS and (self.head == "mean" or self.module):
+            cause = "is your module's to choose" if self.module else "needs head: distribution"
+            raise BadKeyError("components", cause)
+        if self.head == "distribution" and self.target != "noisy":
+            raise BadKeyError(
+                "target", "must be noisy, since a distribution is that of the noisy label"
+            )
+        if self.head == "distribution" and self.backbone == "linear_attention":
+            raise BadKeyError("head", "linear_attention gives one number, and so only a mean")
+        return self
+
     @property
     def code(self) -> UserCode | None:
         """The user's mixer or network."""
@@ -151,6 +169,7 @@ class Recipe(Spec):
             self.positions,
             self.code.name if self.code else "",
             self.arguments,
+            self.components * (self.head == "distribution" and not signature.label_classes),
         )
 
     def epoch_steps(self) -> tuple[int, ...]:

@@ -10,9 +10,11 @@ import numpy as np
 
 from dualicl.core.blocks import Sequences
 from dualicl.core.draws import Draws, Stream
+from dualicl.core.gaussian_mixture import Components, GaussianMixture
 from dualicl.core.prediction import Categorical, PointPrediction, Prediction
 from dualicl.core.records import Array, Floats, Signature
 from dualicl.usercode.code import UserCodeError
+from dualicl.usercode.distributions import as_mixture, check_mixture, returned_parts
 from dualicl.usercode.peeking import find_leak
 
 
@@ -39,10 +41,11 @@ class FunctionPredictor:
         seed: int,
         batch_size: int | None = None,
         running: Callable[[], AbstractContextManager[None]] = nullcontext,
+        gives_distribution: bool = False,
     ) -> None:
         self.function, self.name, self.signature = function, name, signature
         self.seed, self.batch_size, self.running = seed, batch_size, running
-        self.checked = False
+        self.checked, self.gives_mixture = False, gives_distribution and not signature.label_classes
 
     def __call__(self, prompts: Sequences) -> Iterator[Prediction]:
         ks, size = prompts.ks, self.batch_size or len(prompts.x)
@@ -60,23 +63,40 @@ class FunctionPredictor:
             self.checked = True
         if self.signature.label_classes:
             with np.errstate(divide="ignore"):
+                answers /= answers.sum(axis=2, keepdims=True)  # or a log loss could cheat
                 return map(Categorical, np.log(answers).transpose(1, 2, 0))
+        if self.gives_mixture:
+            return map(_mixture, answers.transpose(1, 2, 3, 0))
         return map(PointPrediction, answers.T)
 
     def _call(self, x: Array, y: Array, ks: tuple[int, ...], first: int = 0) -> Floats:
-        """The answers at `ks`: (prompts, ks), or for class labels (prompts, ks, classes)."""
+        """(prompts, ks) answers; then an axis of classes, or for a mixture (3, components)."""
         self._seed_global_generators(first)
         with self.running():
             # Copies, since the function may write to them and the prompts are shared.
             returned = self.function(x.copy(order="C"), y.copy(order="C"))
-        given = returned_array(returned, f"what {self.name} returns")
-        classes = self.signature.label_classes
+        what = f"what {self.name} returns"
+        if self.gives_mixture:
+            parts = [returned_array(part, what) for part in returned_parts(self.name, returned)]
+            mixture = np.ma.stack(as_mixture(self.name, parts, y.shape), axis=2)
+            weights, means, variances = np.moveaxis(self._scored(mixture, ks), 2, 0)
+            check_mixture(self.name, weights, variances, ks)
+            return np.stack([weights, means, np.sqrt(variances)], axis=2)
+        given, classes = returned_array(returned, what), self.signature.label_classes
         expected = (*y.shape, classes) if classes else y.shape
         if given.shape != expected:
             raise UserCodeError(
                 f"{self.name} returned shape {given.shape} for x of shape {x.shape}; "
                 f"it must be {expected}, (prompts, n{', classes' if classes else ''})"
+                + ". For a distribution, use kind: python_distribution"
+                * (type(returned) is tuple)
             )
+        answers = self._scored(given, ks)
+        if classes and (answers.min() < 0 or np.abs(answers.sum(axis=2) - 1).max() > 1e-3):
+            raise UserCodeError(f"{self.name} must return probabilities that sum to 1")
+        return answers
+
+    def _scored(self, given: Array, ks: tuple[int, ...]) -> Floats:
         if len(bad := np.argwhere(np.ma.getmaskarray(given)[:, ks])):
             raise UserCodeError(
                 f"{self.name} returned a masked entry at k = {ks[bad[0][1]]}; "
@@ -86,8 +106,6 @@ class FunctionPredictor:
         if len(bad := np.argwhere(~np.isfinite(answers))):
             value = "NaN" if np.isnan(answers[tuple(bad[0])]) else "an infinite value"
             raise UserCodeError(f"{self.name} returned {value} at k = {ks[bad[0][1]]}")
-        if classes and (answers.min() < 0 or np.abs(answers.sum(axis=2) - 1).max() > 1e-3):
-            raise UserCodeError(f"{self.name} must return probabilities that sum to 1")
         return answers
 
     def _seed_global_generators(self, first: int) -> None:
@@ -97,3 +115,11 @@ class FunctionPredictor:
         np.random.seed(seed)  # noqa: NPY002 (it is the user's code that may draw from it)
         if "torch" in sys.modules:
             sys.modules["torch"].manual_seed(seed)
+
+
+def _mixture(parts: Floats) -> GaussianMixture:
+    weights, means, deviations = parts
+    with np.errstate(divide="ignore"):
+        return GaussianMixture.of(
+            Components(np.log(weights / weights.sum(0)), means, deviations**2)
+        )

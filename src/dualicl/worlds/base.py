@@ -2,12 +2,13 @@
 
 from typing import Annotated, Any, ClassVar
 
+import numpy as np
 from pydantic import AfterValidator, BeforeValidator
 
 from dualicl.core.draws import Draws
 from dualicl.core.loader import kinds, load
 from dualicl.core.modality import ModalityName
-from dualicl.core.records import Array, Sample, Signature
+from dualicl.core.records import Array, Floats, Sample, Signature
 from dualicl.core.spec import BadKeyError, NonEmpty, NonNegative, Spec
 
 #: In running text, the token that ends each example of a prompt.
@@ -22,6 +23,10 @@ class World(Spec):
     samples_on_device: ClassVar[bool] = True
     #: Whether a prompt's sufficient statistics can be drawn, and are all that its posterior reads.
     has_statistics: ClassVar[bool] = False
+    #: Whether its labels are draws with no clean value behind them, as a Markov chain's are.
+    is_scored_by_likelihood: ClassVar[bool] = False
+    #: Whether its running text is tested on examples that have `DELIMITER` between them.
+    has_delimiters: ClassVar[bool] = False
     modality: ClassVar[ModalityName] = "numbers"
 
     @property
@@ -31,6 +36,17 @@ class World(Spec):
     @property
     def groups(self) -> int:
         """How many groups its tasks come in, if it is a mixture."""
+        return 0
+
+    @property
+    def label_noise(self) -> float | None:
+        """The standard deviation of a real label about its clean value, if there is just one."""
+        sigma = getattr(self, "sigma_y", None)
+        return sigma if isinstance(sigma, float) and self.signature.has_real_labels else None
+
+    @property
+    def memory(self) -> int:
+        """On how many of the labels before it a label depends, once the task is known."""
         return 0
 
     @property
@@ -63,6 +79,11 @@ def _sums_to_one(weights: tuple[float, ...]) -> tuple[float, ...]:
     if abs(sum(weights) - 1) > 1e-6:
         raise ValueError(f"must sum to 1, not {sum(weights):.7g} (fractions such as 1/3 work)")
     return weights
+
+
+def as_shares(weights: tuple[float, ...]) -> Floats:
+    """Rescaled to sum to 1 exactly."""
+    return np.array(weights) / sum(weights)
 
 
 def with_equal_weights(values: dict[str, Any], rows_key: str) -> dict[str, Any]:

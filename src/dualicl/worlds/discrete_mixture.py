@@ -5,9 +5,9 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import Field, model_validator
 
 from dualicl.core.draws import Draws
-from dualicl.core.records import Array, Sample, Signature
+from dualicl.core.records import Array, Floats, Sample, Signature
 from dualicl.core.spec import BadKeyError, Count, Natural, NonEmpty, NonNegative
-from dualicl.worlds.base import Weights, World, check_one_per_group, with_equal_weights
+from dualicl.worlds.base import Weights, World, as_shares, check_one_per_group, with_equal_weights
 
 MAX_CLASSES = 256
 Residues = Annotated[tuple[Natural, ...], NonEmpty]
@@ -50,6 +50,10 @@ class DiscreteMixture(World):
     @property
     def groups(self) -> int:
         return len(self.mu)
+
+    @property
+    def shares(self) -> Floats:
+        return as_shares(self.weights)
 
     @property
     def signature(self) -> Signature:

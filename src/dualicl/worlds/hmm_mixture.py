@@ -43,6 +43,7 @@ class HmmMixture(World):
 
     kind: Literal["hmm_mixture"] = "hmm_mixture"
     samples_on_device: ClassVar[bool] = False
+    has_delimiters: ClassVar[bool] = True
 
     vocabulary: Count = Field(50, ge=2, le=4096)
     entities: Count = 10
@@ -81,6 +82,10 @@ class HmmMixture(World):
     @property
     def groups(self) -> int:
         return self.concepts
+
+    @property
+    def shares(self) -> Floats:
+        return np.full(self.concepts, 1 / self.concepts)
 
     @property
     def signature(self) -> Signature:

@@ -1,19 +1,26 @@
 """Lin & Lee's world: noisy linear regression, with tasks (mu, w) from a Gaussian mixture."""
 
-from typing import Any, ClassVar, Literal, Self
+from typing import Any, Literal, NamedTuple, Self
 
 import numpy as np
 from pydantic import Field, model_validator
 
 from dualicl.core.draws import Draws
 from dualicl.core.records import Array, Floats, Sample, Signature
-from dualicl.core.spec import BadKeyError, Count, Matrix, Natural, NonNegative, Positive, Spec
-from dualicl.worlds.base import Weights, World, check_one_per_group, with_equal_weights
+from dualicl.core.spec import BadKeyError, Count, Matrix, Natural, NonNegative, Spec
+from dualicl.worlds.base import Weights, World, as_shares, check_one_per_group, with_equal_weights
 from dualicl.worlds.shared.arrangements import centres, random_pool
+from dualicl.worlds.shared.spreads import Covariance, PositiveSigma, Sigma, Spread
 
 MAX_DIMENSION = 128
 MAX_GROUPS = 4096
+#: Where each group needs a factorisation of its own.
+MAX_GENERAL_GROUPS = 256
 MAX_POOL_VALUES = 2**25
+#: What may have a covariance in the place of its sigma.
+VECTORS = ("mu", "w", "x")
+#: As a share of the largest, an eigenvalue this small is the rounding of 0.
+NO_SHIFT = 1e-12
 SIZED_ARRANGEMENTS = ("basis", "early_ascent")
 Arrangement = Literal[
     "tetrahedron", "octahedron", "cube", "icosahedron", "dodecahedron", "basis", "early_ascent"
@@ -27,8 +34,16 @@ class Shorthand(Spec):
 
 
 class SampleNoises(Spec):
-    sigma_x: Positive = 1.0
-    sigma_y: Positive = 1.0
+    sigma_x: PositiveSigma = None
+    sigma_y: PositiveSigma = 1.0
+    cov_x: Covariance = None
+
+
+class Spreads(NamedTuple):
+    mu: Spread
+    w: Spread
+    x: Spread
+    y: Spread
 
 
 class Pool(Spec):
@@ -52,6 +67,8 @@ class LinearMixture(World):
 
     A task's examples are x ~ N(mu, sigma_x²) and y ~ N(w·x, sigma_y²). `arrangement` (with `d`)
     stands for mu and w; `delta` for sigma_mu = √delta sigma_x and sigma_w = √delta sigma_y.
+    A sigma may be a list with a value per group, and `cov_mu`, `cov_w` or `cov_x` may replace it:
+    read `spreads`, or check `is_isotropic` first.
     With a `pool`, mu, w and weights stay empty, so that a million tasks cost a plan nothing:
     read `centres` and `shares` instead.
 
@@ -60,15 +77,17 @@ class LinearMixture(World):
     """
 
     kind: Literal["linear_mixture"] = "linear_mixture"
-    has_statistics: ClassVar[bool] = True
     mu: Matrix = ()
     w: Matrix = ()
     weights: Weights = ()
     pool: Pool | None = None
-    sigma_mu: NonNegative
-    sigma_w: NonNegative
-    sigma_x: Positive = 1.0
-    sigma_y: Positive = 1.0
+    sigma_mu: Sigma = None
+    sigma_w: Sigma = None
+    sigma_x: PositiveSigma = None
+    sigma_y: PositiveSigma = 1.0
+    cov_mu: Covariance = None
+    cov_w: Covariance = None
+    cov_x: Covariance = None
 
     shorthand = Shorthand
 
@@ -82,12 +101,14 @@ class LinearMixture(World):
         if short.arrangement:
             mu, w = centres(short.arrangement, short.d or 3)
             implied |= {"mu": ("arrangement", mu), "w": ("arrangement", w)}
+        values = _with_one_spread_each(values)
         if short.delta is not None:
             noises = SampleNoises(
                 **{k: values[k] for k in SampleNoises.model_fields if k in values}
             )
-            implied["sigma_mu"] = ("delta", short.delta**0.5 * noises.sigma_x)
-            implied["sigma_w"] = ("delta", short.delta**0.5 * noises.sigma_y)
+            x, y = Spread("x", noises.sigma_x, noises.cov_x), Spread("y", noises.sigma_y)
+            for name, sigma, cov in (x.times(short.delta, "mu"), y.times(short.delta, "w")):
+                implied |= {f"sigma_{name}": ("delta", sigma), f"cov_{name}": ("delta", cov)}
         for key, (source, value) in implied.items():
             if key in values:
                 raise BadKeyError(key, f"'{source}' already sets it; give one or the other")
@@ -106,8 +127,23 @@ class LinearMixture(World):
 
     @model_validator(mode="after")
     def _check_shapes(self) -> Self:
-        if self.pool:
-            return self
+        if not self.pool:
+            self._check_centres()
+        for spread in reversed(self.spreads):  # the noises first, since `delta` copies them
+            if spread.sigma is None and spread.cov is None:
+                others = f", cov_{spread.name} or delta" * (spread.name in VECTORS)
+                raise BadKeyError(spread.key, f"missing; this key{others} is required")
+            spread.check(self.groups, self.d, may_be_singular=spread.name != "x")
+            # So that an isotropic world is one, with its theorems and its keys, however written.
+            simplest = spread.simplest()
+            vars(self)[spread.key] = None
+            vars(self)[simplest.key] = simplest.sigma if simplest.cov is None else simplest.cov
+        if not self.is_isotropic and self.groups > MAX_GENERAL_GROUPS:
+            key = next(spread.key for spread in self.spreads if not spread.is_one_number)
+            raise BadKeyError(key, f"is limited to worlds of {MAX_GENERAL_GROUPS} groups")
+        return self
+
+    def _check_centres(self) -> None:
         check_one_per_group(self.groups, w=self.w, weights=self.weights)
         if len(self.w[0]) != self.d:
             raise BadKeyError("w", f"has dimension {len(self.w[0])}, but mu has {self.d}")
@@ -115,7 +151,23 @@ class LinearMixture(World):
             raise BadKeyError(
                 "mu", f"is past the limit of {MAX_GROUPS} groups in {MAX_DIMENSION} dimensions"
             )
-        return self
+
+    @property
+    def spreads(self) -> Spreads:
+        vectors = (
+            Spread(n, getattr(self, f"sigma_{n}"), getattr(self, f"cov_{n}")) for n in VECTORS
+        )
+        return Spreads._make([*vectors, Spread("y", self.sigma_y)])
+
+    @property
+    def is_isotropic(self) -> bool:
+        """Whether each sigma is one number, as in the paper."""
+        return all(spread.is_one_number for spread in self.spreads)
+
+    @property
+    def has_statistics(self) -> bool:  # type: ignore[override]
+        """Drawn statistics lack Σ y², by which groups of unequal noise are told apart."""
+        return self.spreads.y.is_shared
 
     @property
     def d(self) -> int:
@@ -138,7 +190,7 @@ class LinearMixture(World):
         """The groups' weights, rescaled to sum to 1."""
         if self.pool:
             return np.full(self.groups, 1 / self.groups)
-        return np.array(self.weights) / sum(self.weights)
+        return as_shares(self.weights)
 
     @property
     def samples_on_device(self) -> bool:  # type: ignore[override]
@@ -158,40 +210,68 @@ class LinearMixture(World):
 
     @property
     def shifting_rate(self) -> float:
-        return self.delta_w
+        """In the slowest direction that shifts at all."""
+        if self.is_isotropic:
+            return self.delta_w
+        roots, noises = (
+            self.spreads.w.roots(self.groups, self.d),
+            self.spreads.y.sigmas(self.groups),
+        )
+        rates = (np.linalg.svd(roots, compute_uv=False) / noises[:, None]) ** 2
+        return float(min(rates[rates > NO_SHIFT * rates.max()], default=0))
 
     @property
     def work_per_answer(self) -> float:
-        return self.d**3 / 4 + self.d**2 * 2 + 10 * self.groups
+        solves = 1 if self.is_isotropic else 2 * self.groups
+        return solves * (self.d**3 / 4 + self.d**2 * 2) + 10 * self.groups
 
     def changed(self, changes: dict[str, Any]) -> dict[str, Any]:
         superseded = {
             "arrangement": ("mu", "w", "weights", "pool"),
             "pool": ("mu", "w", "weights"),
             "mu": ("pool",),
-            "delta": ("sigma_mu", "sigma_w"),
+            "delta": ("sigma_mu", "sigma_w", "cov_mu", "cov_w"),
+            **{f"sigma_{name}": (f"cov_{name}",) for name in VECTORS},
+            **{f"cov_{name}": (f"sigma_{name}",) for name in VECTORS},
         }
         dropped = {key for source in changes for key in superseded.get(source, ())}
         dropped |= {"mu", "w", "weights"} if self.pool else set()
         return {k: v for k, v in super().changed({}).items() if k not in dropped} | changes
 
-    def sample_tasks(self, draws: Draws, count: int) -> tuple[Array, Array]:
-        """mu and w of `count` tasks, each (count, d)."""
+    def sample_tasks(self, draws: Draws, count: int) -> tuple[Array, Array, Array]:
+        """The groups of `count` tasks, and their mu and w, each (count, d)."""
         if self.pool:
             group = draws.generator.integers(self.groups, size=count)
             centres_mu, centres_w = self.centres
         else:
             group = draws.categorical(self.weights, count)
             centres_mu, centres_w = draws.constant(self.mu), draws.constant(self.w)
-        mu = centres_mu[group] + self.sigma_mu * draws.normal(count, self.d)
-        w = centres_w[group] + self.sigma_w * draws.normal(count, self.d)
-        return mu, w
+        mu = centres_mu[group] + self.spreads.mu.scatter(
+            draws.normal(count, self.d), group, draws.constant
+        )
+        w = centres_w[group] + self.spreads.w.scatter(
+            draws.normal(count, self.d), group, draws.constant
+        )
+        return group, mu, w
 
     def sample(self, draws: Draws, count: int, length: int) -> Sample:
-        mu, w = self.sample_tasks(draws, count)
-        x = mu[:, None] + self.sigma_x * draws.normal(count, length, self.d)
+        (group, mu, w), spreads = self.sample_tasks(draws, count), self.spreads
+        x = mu[:, None] + spreads.x.scatter(
+            draws.normal(count, length, self.d), group, draws.constant
+        )
         clean = (x @ w[:, :, None])[..., 0]
-        return Sample(x, clean + self.sigma_y * draws.normal(count, length), clean)
+        noise = spreads.y.scatter(draws.normal(count, length), group, draws.constant)
+        return Sample(x, clean + noise, clean)
 
     def group_labels(self, group: int, x: Array) -> Array:
         return self.centres[1][group - 1] @ x
+
+
+def _with_one_spread_each(values: dict[str, Any]) -> dict[str, Any]:
+    """Without the spreads' empty keys, and with a default `sigma_x` unless there is `cov_x`."""
+    keys = {f"{form}_{name}" for form in ("sigma", "cov") for name in VECTORS}
+    values = {key: value for key, value in values.items() if value is not None or key not in keys}
+    for name in VECTORS:
+        if f"sigma_{name}" in values and f"cov_{name}" in values:
+            raise BadKeyError(f"cov_{name}", f"stands in for sigma_{name}; give one or the other")
+    return values if "cov_x" in values else {"sigma_x": 1.0, **values}

@@ -6,9 +6,9 @@ import numpy as np
 from pydantic import model_validator
 
 from dualicl.core.draws import Draws
-from dualicl.core.records import Array, Sample, Signature
+from dualicl.core.records import Array, Floats, Sample, Signature
 from dualicl.core.spec import BadKeyError, Matrix, NonEmpty, NonNegative, Positive
-from dualicl.worlds.base import Weights, World, check_one_per_group, with_equal_weights
+from dualicl.worlds.base import Weights, World, as_shares, check_one_per_group, with_equal_weights
 
 MAX_DIMENSION = 64
 
@@ -60,6 +60,10 @@ class TanhMixture(World):
     @property
     def groups(self) -> int:
         return len(self.mu)
+
+    @property
+    def shares(self) -> Floats:
+        return as_shares(self.weights)
 
     @property
     def signature(self) -> Signature:

@@ -38,6 +38,7 @@ def curve(
     """`blocks` is read only by a bound that is `sampled`. Every number returned is finite."""
     try:
         require(isinstance(world, LinearMixture), "the world is a linear_mixture")
+        require(world.is_isotropic, "the world is isotropic, with each sigma shared by all groups")
         require(isinstance(prompts, FixedTask), "the prompts come from a fixed_task")
         problem = Problem(world, prompts, target_group)
         with _range_as_condition():

@@ -3,7 +3,7 @@
 import numpy as np
 
 from dualicl.core.records import Floats
-from dualicl.inference.linear_mixture import Posterior
+from dualicl.inference.shared.linear_posterior import Posterior
 
 
 def mean_squared_error_of_groups(posterior: Posterior, w: Floats) -> Floats:

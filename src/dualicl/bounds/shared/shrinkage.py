@@ -2,7 +2,7 @@
 
 from dualicl.bounds.shared.geometry import squared_norms
 from dualicl.core.records import Floats
-from dualicl.inference.linear_mixture import Posterior
+from dualicl.inference.shared.linear_posterior import Posterior
 from dualicl.inference.shared.spectrum import scaled_spectrum
 
 

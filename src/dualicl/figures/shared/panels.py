@@ -18,7 +18,16 @@ from dualicl.results.selection import (
 )
 
 MAX_COLUMNS = 8
-DEFAULT_METRICS = ("risk", "error_rate", "retrieval_risk", "retrieval_error_rate", "gap_to_bayes")
+DEFAULT_METRICS = (
+    "risk",
+    "kl_risk",
+    "error_rate",
+    "retrieval_risk",
+    "retrieval_kl_risk",
+    "retrieval_error_rate",
+    "gap_to_bayes",
+    "kl_to_bayes",
+)
 #: The ratio of largest to smallest value from which an axis is logarithmic by default.
 WIDE_RANGE = 30
 Scale = Literal["linear", "log"]
@@ -156,7 +165,7 @@ def _panel_rows(
     metrics = matching_metrics(rows, panel.metric)
     rows = [row for row in rows if row["metric"] in metrics]
     # A predictor's gap to itself is zero by construction, and says nothing.
-    lines = {(r["series"], r["metric"]) for r in rows if r["value"] or "gap_to" not in r["metric"]}
+    lines = {(r["series"], r["metric"]) for r in rows if r["value"] or "_to_" not in r["metric"]}
     rows = [row for row in rows if (row["series"], row["metric"]) in lines]
     series = list(panel.series) or sorted(distinct(rows, "series"), key=lambda s: (s != "bayes", s))
     rows = [row for row in rows if row["series"] in series]

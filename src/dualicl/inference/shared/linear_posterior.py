@@ -1,20 +1,19 @@
-"""The formulas of the linear mixture's posterior, in floats or in decimals (docs/mathematics.md).
+"""The posterior of an isotropic linear mixture, in floats or in decimals (docs/mathematics.md).
 
 With A = (I + δ_w G)⁻¹, everything follows from A G w_m and A h. No formula divides by sigma_w
 or sigma_mu, so a finite pool of tasks, where they are zero, is no special case.
 """
 
-from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from collections.abc import Iterator
 from functools import cached_property
+from typing import Self
 
 import numpy as np
 
 from dualicl.core.exact import Indices, decimals
-from dualicl.core.prediction import PointPrediction, Prediction
 from dualicl.core.records import Array, Floats
 from dualicl.core.sufficient import Statistics, packed_index, packed_size
-from dualicl.inference.base import TwoModes
+from dualicl.inference.shared.linear_base import LinearPosterior, LinearTerms
 from dualicl.inference.shared.rounding import EPSILON
 from dualicl.inference.shared.solve import solve_shifted
 from dualicl.worlds.linear_mixture import LinearMixture
@@ -27,14 +26,9 @@ LOWEST_LOG_WEIGHT = -200.0
 OUT_OF_CONTENTION = 60.0
 
 
-class Terms:
-    """The parts of the posterior that depend on the world alone, each made when first needed."""
-
-    #: Turns floats into the numbers that the formulas run on.
-    numbers: Callable[[Array], Array] = staticmethod(lambda floats: floats)
-
+class Terms(LinearTerms):
     def __init__(self, world: LinearMixture, centres: tuple[Floats, Floats]) -> None:
-        self.world, self.centres = world, centres
+        super().__init__(world, centres)
         self.sigma_mu, self.sigma_w, self.sigma_x, self.sigma_y = map(
             self.numbers, (world.sigma_mu, world.sigma_w, world.sigma_x, world.sigma_y)
         )
@@ -42,24 +36,6 @@ class Terms:
         # w = coordinates @ basis, so that min(groups, d) + 1 solves serve every group.
         self.basis_is_w = world.groups < world.d
         self.is_large_pool = bool(world.pool) and world.groups > POOL_CHUNK
-
-    @cached_property
-    def mu(self) -> Array:
-        return self.numbers(self.centres[0])
-
-    @cached_property
-    def w(self) -> Array:
-        return self.numbers(self.centres[1])
-
-    @cached_property
-    def prior(self) -> Array:
-        prior = self.numbers(self.world.shares[:, None])
-        return prior / prior.sum()
-
-    @cached_property
-    def log_prior(self) -> Array:
-        with np.errstate(divide="ignore"):
-            return self.numbers(np.log(self.world.shares[:, None]))
 
     @cached_property
     def half_mu_squared(self) -> Array:
@@ -110,16 +86,11 @@ class DecimalTerms(Terms):
         np.matmul(self.w, gram[packed_index(self.world.d)], out=out)
 
 
-@dataclass
-class Posterior(TwoModes):
-    """The posterior of a block of prompts, computed as it is asked for. Prompts come last."""
-
+class Posterior(LinearPosterior):
     engine: Terms
-    statistics: Statistics
     solved: Floats
 
     def _input_evidence(self) -> Floats:
-        """(groups, prompts) log-likelihood of the inputs, up to a constant per prompt."""
         engine, n = self.engine, self.statistics.k + 1
         evidence = engine.mu @ self.statistics.x_sum
         evidence -= n * engine.half_mu_squared
@@ -127,37 +98,9 @@ class Posterior(TwoModes):
         return evidence
 
     def _label_evidence(self) -> Floats:
-        """(groups, prompts) log-likelihood of the labels, up to a constant per prompt."""
         return self.engine.solved_to_evidence @ self.solved.reshape(-1, self.solved.shape[-1])
 
-    def _log_weights(self) -> Floats:
-        logs = self._input_evidence()
-        logs += self._label_evidence()
-        logs += self.engine.log_prior
-        return logs
-
-    def log_weight_chunks(self) -> Iterator[Floats]:
-        yield self._log_weights()
-
-    def odds(self, group: int) -> Floats:
-        """(2, groups, prompts): the inputs' and the labels' log-odds of `group` against each."""
-        evidence = np.stack([self._input_evidence(), self._label_evidence()])
-        return evidence[:, group, None] - evidence
-
-    def _softmax(self, logs: Floats) -> Floats:
-        logs -= logs.max(axis=0)
-        floats = logs.astype(float, copy=False)
-        weights = self.engine.numbers(np.exp(floats, out=floats))
-        weights *= 1 / weights.sum(axis=0)
-        return weights
-
-    @cached_property
-    def weights(self) -> Floats:  # type: ignore[override]
-        """(groups, prompts): re-weighting."""
-        return self._softmax(self._log_weights())
-
     def _shifted_average(self, weights: Floats) -> Floats:
-        """(d, prompts): Σ_m weights_m ŵ_m, for (groups, prompts) weights that sum to 1."""
         average = self.engine.w.T @ weights
         return self._shift(average, weights if self.engine.basis_is_w else average)
 
@@ -169,57 +112,35 @@ class Posterior(TwoModes):
         return np.subtract(average, shift, out=shift)
 
     @cached_property
-    def w_mean(self) -> Floats:
-        """(d, prompts): the posterior mean of w."""
-        return self._shifted_average(self.weights)
-
-    @property
-    def w_reweighted(self) -> Floats:
-        """(d, prompts): the mean of w if the centres stayed where the prior has them."""
-        return self.engine.w.T @ self.weights
-
-    @property
-    def w_shifted(self) -> Floats:
-        """(d, prompts): the mean of w if the weights stayed as the prior has them."""
-        return self._shifted_average(np.repeat(self.engine.prior, self.solved.shape[-1], axis=1))
-
-    @cached_property
     def w_means(self) -> Floats:
-        """(groups, d, prompts): shifting."""
         engine = self.engine
         pulled = (engine.coordinates(engine.w) @ self.solved[:, :-1]).transpose(1, 0, 2)
         return engine.w[..., None] + engine.delta_w * (self.solved[:, -1] - pulled)
 
     @property
     def mu_means(self) -> Floats:
-        """(groups, d, prompts)."""
         delta = (self.engine.sigma_mu / self.engine.sigma_x) ** 2
         total = self.engine.mu[..., None] + delta * self.statistics.x_sum
         return total / (1 + (self.statistics.k + 1) * delta)
 
-    def _at_query(self, w: Floats) -> Floats:
-        return np.einsum("ip,ip->p", self.statistics.query, w)
+    def _with_noise(self, shrunk_query: Floats) -> Floats:
+        engine = self.engine
+        variance = engine.sigma_y**2 + engine.sigma_w**2 * self._at_query(shrunk_query)
+        return np.broadcast_to(variance, (engine.world.groups, len(variance)))
 
     @property
-    def prediction(self) -> Floats:
-        return self._at_query(self.w_mean)
+    def prior_variances(self) -> Floats:
+        return self._with_noise(self.statistics.query)
 
-    def reweighted_for(self, query: Floats) -> "Posterior":
-        """With the weights that these queries would give. The solve serves again."""
-        if self.engine.world.pool:  # its groups have one mu
-            return self
-        return type(self)(self.engine, self.statistics.with_query(query), self.solved)
+    @property
+    def variances(self) -> Floats:
+        query = self.statistics.query[:, None].copy()
+        return self._with_noise(
+            solve_shifted(self.statistics.gram, self.engine.delta_w, query)[:, 0]
+        )
 
-    def slopes(self, query: Floats) -> Floats:
-        return self.reweighted_for(query).w_mean
-
-    def reweighting_only(self) -> Prediction:
-        labels = self._at_query(self.w_reweighted)
-        return PointPrediction(labels, slopes=lambda query: self.reweighted_for(query).w_reweighted)
-
-    def shifting_only(self) -> Prediction:
-        w = self.w_shifted
-        return PointPrediction(self._at_query(w), slopes=lambda _: w)
+    def reweighted_for(self, query: Floats) -> Self:
+        return self if self.engine.world.pool else super().reweighted_for(query)  # it has one mu
 
 
 class LargePoolPosterior(Posterior):

@@ -26,7 +26,12 @@ def solve_shifted(gram: Array, delta: Array, right: Array) -> Array:
         with suppress(np.linalg.LinAlgError):  # LAPACK gives up on all for the sake of one
             solved = np.linalg.solve(matrix, right.transpose(2, 0, 1))
             return np.ascontiguousarray(solved.transpose(1, 2, 0))
+    return solve_with_pivots(gram, delta, right)[0]
 
+
+def solve_with_pivots(gram: Array, delta: Array, right: Array) -> tuple[Array, Array]:
+    """As `solve_shifted`, with the (d, prompts) pivots, whose product is the determinant."""
+    d = len(right)
     # Row i of D L' and of L'; only entries from the diagonal on are ever touched.
     scaled, unit = np.empty((2, d, d, right.shape[-1]), dtype=right.dtype)
     for i, row in enumerate(packed_rows(d)):
@@ -41,7 +46,7 @@ def solve_shifted(gram: Array, delta: Array, right: Array) -> Array:
         right[i] *= unit[i, i]
         if i + 1 < d:
             right[i] -= _combine(unit[i, i + 1 :], right[i + 1 :])
-    return right
+    return right, scaled.diagonal().T
 
 
 def _combine(coefficients: Floats, rows: Floats) -> Floats:

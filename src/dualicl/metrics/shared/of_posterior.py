@@ -4,7 +4,7 @@ from typing import Any, ClassVar
 
 from dualicl.core.context import Context
 from dualicl.core.spec import Vector
-from dualicl.inference import linear_mixture
+from dualicl.inference.shared.linear_base import LinearPosterior
 from dualicl.metrics.base import Metric
 from dualicl.predictors.base import Predictor
 
@@ -13,7 +13,7 @@ MAX_SHOWN_GROUPS = 64
 
 class OfPosterior(Metric):
     #: The class of posterior that it reads.
-    reads: ClassVar[type] = linear_mixture.Posterior
+    reads: ClassVar[type] = LinearPosterior
     needs = "bayes on a linear_mixture"
 
     def applies_to(self, predictor: Predictor) -> bool:

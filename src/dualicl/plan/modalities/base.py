@@ -26,8 +26,8 @@ class Modality:
     #: otherwise each reference answers again beside the predictor.
     keeps_answers: bool
 
-    def standard_metrics(self, context: Context) -> list[str]:
-        """The kinds that are measured unasked, for each predictor that they apply to."""
+    def standard_metrics(self, context: Context, predictors: Mapping[str, Predictor]) -> list[Any]:
+        """Those that are measured unasked, for each predictor that they apply to."""
         raise NotImplementedError
 
     def form(

@@ -2,10 +2,12 @@
 
 from collections.abc import Mapping
 from types import MappingProxyType
+from typing import Any
 
 from dualicl.core.context import Context
 from dualicl.core.spec import BadKeyError
 from dualicl.metrics.base import Metric
+from dualicl.metrics.shared.losses import losses
 from dualicl.plan.job import Job
 from dualicl.plan.modalities.base import DIAGNOSIS, Modality
 from dualicl.plan.rates import (
@@ -18,12 +20,14 @@ from dualicl.plan.rates import (
     threads_for,
 )
 from dualicl.predictors.base import Predictor
+from dualicl.predictors.bayes import exact_law_is_known
 from dualicl.prompts.base import Form, PromptSource
 
 MAX_PROMPT_VALUES = 20_000_000
 MAX_DATA_BYTES = 20 * 10**9
 SECONDS_PER_STORED_VALUE = 3e-8
 GPU_START_SECONDS = 2.0
+SECONDS_PER_FITTED_PARAMETER = 0.3
 
 
 class Numbers(Modality):
@@ -33,9 +37,13 @@ class Numbers(Modality):
     has_arrays = True
     keeps_answers = False
 
-    def standard_metrics(self, context: Context) -> list[str]:
-        loss = "error_rate" if context.world.signature.label_classes else "risk"
-        return [loss, "retrieval_risk"] if context.prompts.target_group else [loss]
+    def standard_metrics(self, context: Context, predictors: Mapping[str, Predictor]) -> list[Any]:
+        world, asked = context.world, (p.wants_likelihood_scores for p in predictors.values())
+        metrics: list[Any] = [*losses(world, context.prompts)]
+        metrics += ["error_rate"] * bool(world.signature.label_classes)
+        if world.is_scored_by_likelihood or any(asked):
+            metrics += ["log_loss", "coverage", *["kl_to_bayes"] * exact_law_is_known(world)]
+        return metrics
 
     def form(
         self,
@@ -75,6 +83,9 @@ class Numbers(Modality):
             return Cost(start)
         seconds = start + passes * values * SECONDS_PER_STORED_VALUE
         asked = prompts.count + sum(m.extra_prompts(prompts) for m in job.params.get("metrics", ()))
+        if request := job.params.get("request"):
+            asked = min(asked, request.prompts)
+            seconds += passes * SECONDS_PER_FITTED_PARAMETER * (2 * prompts.signature.d + 1) ** 1.5
         predictors = [job.params.get("predictor"), *job.params.get("references", {}).values()]
         for predictor in predictors:
             each = getattr(predictor, "seconds_per_answer", 0.0)

@@ -1,6 +1,8 @@
 """Demonstrations and queries in text, for models that were pretrained elsewhere."""
 
+from collections.abc import Mapping
 from types import MappingProxyType
+from typing import Any
 
 from dualicl.core.context import Context
 from dualicl.evaluation.text_scoring import on_task
@@ -12,6 +14,7 @@ from dualicl.plan.rates import (
     LARGE_THREADS,
     Cost,
 )
+from dualicl.predictors.base import Predictor
 from dualicl.predictors.shared.text import TextPredictor
 from dualicl.prompts.demonstrations import Demonstrations
 
@@ -24,7 +27,7 @@ class Text(Modality):
     has_arrays = False
     keeps_answers = True
 
-    def standard_metrics(self, context: Context) -> list[str]:
+    def standard_metrics(self, context: Context, predictors: Mapping[str, Predictor]) -> list[Any]:
         world = context.prompts.task
         further = ["macro_f1"] * world.has_options + ["retrieval_error_rate"] * world.is_biased
         of_fine_tuning = ["rec2ftp", "sim_aou", "sim_am"]

@@ -6,7 +6,7 @@ from pydantic import model_validator
 
 from dualicl.core.prediction import Prediction
 from dualicl.core.setup import Setup
-from dualicl.inference.base import TwoModes
+from dualicl.inference.base import MixturePosterior
 from dualicl.predictors.base import Predict
 from dualicl.predictors.bayes import Bayes
 
@@ -14,19 +14,16 @@ from dualicl.predictors.bayes import Bayes
 class OneMode(Bayes):
     @model_validator(mode="after")
     def _check_modes(self) -> Self:
-        if not super().offers(TwoModes):
-            raise ValueError(
-                f"{self.kind} needs a world whose posterior tells its two modes apart, such as "
-                f"linear_mixture, and that of {self.world.kind} does not"
-            )
+        if not super().offers(MixturePosterior):
+            raise ValueError(f"{self.kind} needs a mixture, and a {self.world.kind} world is none")
         return self
 
     def offers(self, interface: type) -> bool:
-        return False
+        return issubclass(interface, Prediction) and super().offers(interface)
 
-    def of_posterior(self, posterior: TwoModes) -> Prediction:
+    def of_posterior(self, posterior: MixturePosterior) -> Prediction:
         raise NotImplementedError
 
     def build(self, setup: Setup) -> Predict:
-        posteriors = self.inference.posteriors(self.world)
-        return lambda prompts: map(self.of_posterior, posteriors(prompts))
+        predict = super().build(setup)
+        return lambda prompts: (self.of_posterior(full.posterior) for full in predict(prompts))

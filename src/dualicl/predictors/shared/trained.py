@@ -4,12 +4,14 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import AfterValidator, BeforeValidator, Field, model_validator
 
+from dualicl.core.prediction import Distribution
 from dualicl.core.records import Signature
 from dualicl.core.setup import Setup
 from dualicl.core.spec import BadKeyError, Natural, NonEmpty, Spec, Unkeyed, parse_integer
 from dualicl.predictors.base import Predict, Predictor
 from dualicl.predictors.shared.network import overflow
 from dualicl.training.recipe import Recipe, Training
+from dualicl.worlds.base import World
 
 MAX_SEEDS = 100
 
@@ -34,14 +36,15 @@ class Trained(Predictor, Recipe):
     snapshots: Annotated[Literal["none", "epochs", "all"], Unkeyed] = "none"
     #: Filled in by planning: the kind of world, which decides whose posterior can teach.
     _world_kind: str = ""
+    _has_classes: bool = False
 
     @model_validator(mode="after")
     def _check_against_experiment(self, info: Any) -> Self:
         if info.context is None:
             return self
         world = info.context.world
-        self._world_kind = world.kind
-        self.check_examples(world.signature)
+        self._world_kind, self._has_classes = world.kind, bool(world.signature.label_classes)
+        self.check_examples(world)
         if cause := overflow(self.architecture(world.signature), info.context.prompts):
             raise BadKeyError("context", f"{cause}; {self.remedy_for_overflow}")
         if self.target != "noisy" and world.signature.label_classes:
@@ -56,7 +59,7 @@ class Trained(Predictor, Recipe):
             self.curriculum.dimensions.check("curriculum.dimensions", self.steps, world.signature.d)
         return self
 
-    def check_examples(self, signature: Signature) -> None:
+    def check_examples(self, world: World) -> None:
         """Refuse a world whose examples this network cannot read."""
 
     @property
@@ -66,6 +69,13 @@ class Trained(Predictor, Recipe):
     @property
     def runs_users_code(self) -> bool:
         return self.code is not None
+
+    def offers(self, interface: type) -> bool:
+        return interface is Distribution and (self.head == "distribution" or self._has_classes)
+
+    @property
+    def wants_likelihood_scores(self) -> bool:
+        return self.head == "distribution"
 
     @property
     def note(self) -> str:

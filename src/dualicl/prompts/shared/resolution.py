@@ -14,9 +14,10 @@ def check_resolution(world: Any, x: Floats, w: Floats, sd_x: float, sd_y: float,
     """`x` and `w` hold each coordinate's usual size, and `world` is the experiment's."""
     if world.kind != "linear_mixture":
         return
-    sizes = [("inputs", x.max(), "sigma_x", max(sd_x, world.sigma_x))]
-    if world.sigma_w:  # otherwise the labels only choose among the groups
-        sizes.append(("labels", np.linalg.norm(x * w), "sigma_y", max(sd_y, world.sigma_y)))
+    _, of_w, of_x, of_y = world.spreads
+    sizes = [("inputs", x.max(), of_x.key, max(sd_x, of_x.sizes.max()))]
+    if of_w.sizes.any():  # otherwise the labels only choose among the groups
+        sizes.append(("labels", np.linalg.norm(x * w), of_y.key, max(sd_y, of_y.sizes.min())))
     for what, size, key, noise in sizes:
         if size * max(k, 1) ** 0.5 > MAX_RATIO * noise:
             raise ValueError(

@@ -6,7 +6,7 @@ from dualicl.core.episodes import Case, blinded
 from dualicl.core.records import Row
 from dualicl.evaluation.text_scoring import Answered, by_case, score_answers
 from dualicl.stages.base import JobContext, restore
-from dualicl.stages.evaluate import setup_of
+from dualicl.stages.shared.predicting import setup_of
 from dualicl.store import episode_store, tables
 
 

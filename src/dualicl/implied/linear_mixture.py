@@ -1,0 +1,207 @@
+"""The linear mixture whose posterior mean best gives some predictions (docs/implied-prior.md)."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from dualicl.core.estimate import Estimate
+from dualicl.core.records import Array, Floats
+from dualicl.implied.linear_model import Prior, Response, Rows
+from dualicl.implied.linear_search import FINAL_ROWS, Clues, Search, misfit, refined, some
+from dualicl.worlds.linear_mixture import LinearMixture
+
+MAX_DIMENSION, MAX_GROUPS, SEARCHED_GROUPS = 32, 24, 12
+LEAST_PROMPTS = 20
+#: Of prompts times scored k times (d + 2)², which the rows hold.
+MAX_VALUES = 50_000_000
+#: A prior explains predictions if it leaves at most this share, and nothing like them above that.
+EXPLAINED, MOSTLY_UNEXPLAINED = 0.01, 0.5
+#: Where the predictions leave a parameter open, it may move if the misfit grows by this share.
+UNNOTICED = 1e-3
+#: A group is seen if its posterior weights, summed over the rows, make this many whole prompts.
+SEEN_PROMPTS = 3
+FIRST_DELTA = 0.1
+
+
+class ImpliedPrior(NamedTuple):
+    #: Its groups are in order of falling weight.
+    world: LinearMixture
+    #: The squared misfit on prompts that nothing was fitted or chosen on, over their variance.
+    unexplained: float
+    unexplained_stderr: float
+    #: Number of groups -> the same share on the prompts that chose among them.
+    by_groups: dict[int, float]
+    #: In words: whether this prior explains the predictions.
+    summary: str
+    #: In words: what these predictions do not determine.
+    unidentified: tuple[str, ...]
+
+    @property
+    def estimate(self) -> Estimate:
+        return Estimate(self.unexplained, self.unexplained_stderr)
+
+
+def check_size(prompts: int, ks: int, d: int, groups: int | None) -> None:
+    if d > MAX_DIMENSION:
+        raise ValueError(
+            f"{d} dimensions are past the limit of {MAX_DIMENSION} for an implied prior"
+        )
+    if groups and groups > MAX_GROUPS:
+        raise ValueError(f"{groups} groups are past the limit of {MAX_GROUPS} for an implied prior")
+    if prompts < LEAST_PROMPTS:
+        raise ValueError(f"an implied prior needs at least {LEAST_PROMPTS} prompts, not {prompts}")
+    if ks > most_rows(d) // LEAST_PROMPTS:
+        raise ValueError(
+            f"{ks:,} values of k are past the limit of {most_rows(d) // LEAST_PROMPTS:,}"
+        )
+    if prompts // 2 * ks < (needed := 3 * (groups or 1) * (2 * d + 5)):
+        raise ValueError(f"that many parameters need at least {2 * needed:,} predictions")
+
+
+def most_rows(d: int) -> int:
+    return MAX_VALUES // (d + 2) ** 2
+
+
+def fit_linear_mixture(
+    x: Floats, y: Floats, ks: Array, predictions: Floats, groups: int | None, seed: int
+) -> ImpliedPrior:
+    """Half of the prompts are fitted, a quarter choose the number of groups, a quarter judge."""
+    check_size(len(x), len(ks), x.shape[2], groups)
+    rng = np.random.default_rng(seed)
+    used = rng.permutation(len(x))[: most_rows(x.shape[2]) // len(ks)]
+    x, y, predictions = x[used, : ks[-1] + 1], y[used, : ks[-1]], predictions[used]
+    unit_x, unit_y = _size(x), _size(y) or _size(predictions)
+    if not unit_x:
+        raise ValueError("all inputs are 0, so every prior predicts 0")
+    if not np.ptp(predictions[3::4]):
+        raise ValueError(
+            "the predictions do not vary, so no share of their variance is unexplained"
+        )
+    x, y, predictions = x / unit_x, y / unit_y, predictions / unit_y
+    rows, clues = Rows.of(x, y, ks, predictions), _clues(x, y)
+    part = rows.prompt % 4
+    choosing, judging = rows.where(part == 2), rows.where(part == 3)
+
+    search = Search(rows.where(part < 2), choosing, clues, rng)
+    prior = search.with_groups(groups) if groups else search.with_best_groups(SEARCHED_GROUPS)
+    known = some(rows.where(part < 3), FINAL_ROWS, rng)
+    prior = _nearest_to_prompts(refined(prior, known).prior, clues, known)
+    order = np.argsort(-prior.logits, kind="stable")
+    prior = Prior._make([*(each[order] for each in prior[:3]), prior.scales])
+
+    share, stderr = _unexplained(prior, judging)
+    variance = max(choosing.target.var(), 1e-300)
+    by_groups = {count: float(loss / variance) for count, loss in sorted(search.held_out.items())}
+    summary = _summary(len(order), share, chosen=not groups)
+    open_questions = _unidentified(prior, known)
+    return ImpliedPrior(
+        _world(prior, unit_x, unit_y), share, stderr, by_groups, summary, open_questions
+    )
+
+
+def centre_distance(one: LinearMixture, other: LinearMixture) -> float:
+    """The farthest that a centre of w in either is from the nearest one in the other."""
+    ours, theirs = (world.centres[1][world.shares > 0] for world in (one, other))
+    distances = np.linalg.norm(ours[:, None] - theirs, axis=2)
+    return float(max(distances.min(axis=0).max(), distances.min(axis=1).max()))
+
+
+def _size(values: Floats) -> float:
+    return float(np.sqrt(np.mean(values**2))) if values.size else 0.0
+
+
+def _clues(x: Floats, y: Floats) -> Clues:
+    (_, n, d), examples = x.shape, x[:, :-1]
+    w = np.linalg.solve(examples.mT @ examples + np.eye(d), examples.mT @ y[..., None])
+    var_x = x.var(axis=1, ddof=1).mean() if n > 1 else 1.0
+    var_y = (
+        ((examples @ w - y[..., None]) ** 2).mean() * (n - 1) / max(n - 1 - d, 1) if n > 1 else 1.0
+    )
+    scales = np.log([max(var_x, 1e-6), np.clip(var_y, 1e-2, 1), FIRST_DELTA, FIRST_DELTA])
+    return Clues(np.stack([x.mean(axis=1), w[..., 0]], axis=1), scales)
+
+
+def _nearest_to_prompts(prior: Prior, clues: Clues, rows: Rows) -> Prior:
+    """Among the priors that predict alike, the one whose inputs are most like the prompts'.
+
+    Predictions see only the differences between groups of a = mu / σ_x² and b = |mu|² / 2σ_x². So
+    mu may become v a + c, for a variance v and a vector c, if v |a|² / 2 + a·c keeps b's.
+    """
+    var_x, weights = np.exp(prior.scales[0]), prior.weights
+    centre = weights @ prior.mu
+    a = (prior.mu - centre) / var_x
+    half_squares = (a**2).sum(axis=1) / 2
+    wanted, seen = var_x * half_squares + a @ centre, clues.tasks[:, 0].mean(axis=0)
+    allowed = (1 + UNNOTICED) * misfit(prior, rows) + 1e-12 * rows.target.var()
+    for v in (np.exp(clues.scales[0]), var_x):
+        gaps = wanted - v * half_squares - a @ seen
+        for rank_tolerance in (1.0, 1e-3, 1e-9):
+            c = seen + np.linalg.pinv(a - a.mean(axis=0), rank_tolerance) @ (gaps - gaps.mean())
+            moved = prior._replace(mu=v * a + c, scales=np.r_[np.log(v), prior.scales[1:]])
+            if misfit(moved, rows) <= allowed:
+                return moved
+    return prior
+
+
+def _world(prior: Prior, unit_x: float, unit_y: float) -> LinearMixture:
+    sigma_x, sigma_y, root_mu, root_w = np.exp(prior.scales / 2)
+    keys = {
+        "mu": unit_x * prior.mu,
+        "w": unit_y / unit_x * prior.w,
+        "weights": prior.weights,
+        "sigma_mu": unit_x * sigma_x * root_mu,
+        "sigma_w": unit_y / unit_x * sigma_y * root_w,
+        "sigma_x": unit_x * sigma_x,
+        "sigma_y": unit_y * sigma_y,
+    }
+    return LinearMixture.model_validate(keys)
+
+
+def _unexplained(prior: Prior, rows: Rows) -> tuple[float, float]:
+    """A ratio of two means over prompts, and its standard error."""
+    prompt = np.unique(rows.prompt, return_inverse=True)[1]
+    squares = Response(prior, rows).residuals ** 2, (rows.target - rows.target.mean()) ** 2
+    missed, varied = (np.bincount(prompt, each) for each in squares)
+    share = missed.sum() / varied.sum()
+    return float(share), float(
+        (missed - share * varied).std(ddof=1) / varied.mean() / len(missed) ** 0.5
+    )
+
+
+def _summary(groups: int, share: float, chosen: bool) -> str:
+    prior = f"{groups} group{'s' * (groups > 1)}"
+    left = f"{100 * share:.3g}% of the predictions' variance"
+    if share <= EXPLAINED:
+        return f"The predictions are those of Bayes with {prior}, but for {left}."
+    found = f"the best that was found, with {prior}, leaves {left} unexplained"
+    family = "isotropic linear mixture" if chosen else "such prior"
+    if share < MOSTLY_UNEXPLAINED:
+        return f"No {family} explains the predictions fully: {found}."
+    return f"Most is unexplained by any {family}: {found}, and its parameters mean little."
+
+
+def _unidentified(prior: Prior, rows: Rows) -> tuple[str, ...]:
+    groups, d = prior.w.shape
+    if groups == 1:
+        return (
+            "With one group, predictions depend only on w and on sigma_w / sigma_y. mu, sigma_mu, "
+            "sigma_x and sigma_y are read from the prompts or left at a default.",
+        )
+    said = []
+    if groups <= d + 1:
+        said.append(
+            "The centres of mu have a scale and a position that predictions fix only in part. "
+            "sigma_x, and what is open of their mean, are taken from the prompts."
+        )
+    if rows.n.min() == rows.n.max():
+        said.append(
+            "At a single k, the weights and sigma_mu can be traded against the centres of mu."
+        )
+    if rows.n.max() == 1:
+        said.append("Without examples, sigma_w and sigma_y have no effect.")
+    seen = Response(prior, rows).weights.mean(axis=1) * len(np.unique(rows.prompt))
+    said += [
+        f"Group {group + 1} is hardly ever retrieved by these prompts, so its values are uncertain."
+        for group in np.flatnonzero(seen < SEEN_PROMPTS)
+    ]
+    return (*said, "A group that none of these prompts retrieves leaves no trace.")

@@ -1,0 +1,29 @@
+"""KL(Bayes ‖ predictor), between their laws of the query's noisy label."""
+
+from typing import Any, Literal, cast
+
+import numpy as np
+
+from dualicl.core.context import Context
+from dualicl.core.prediction import Distribution
+from dualicl.metrics.base import MetricInput, Samples
+from dualicl.metrics.shared.of_distribution import OfDistribution
+from dualicl.predictors.bayes import exact_law_is_known
+
+
+class KlToBayes(OfDistribution):
+    kind: Literal["kl_to_bayes"] = "kl_to_bayes"
+
+    @classmethod
+    def expand(cls, values: dict[str, Any], short: None, context: Context | None) -> dict[str, Any]:
+        if context and not exact_law_is_known(context.world):
+            raise ValueError(
+                f"kl_to_bayes needs the exact law of the label, which this {context.world.kind} "
+                "world does not give; log_loss needs none"
+            )
+        return values
+
+    def measure(self, scored: MetricInput) -> Samples:
+        bayes, own = cast(Distribution, scored.references["bayes"].prediction), self.law(scored)
+        nats = np.zeros(len(scored.clean)) if bayes is own else bayes.divergence(own)
+        yield self.kind, self.finite(nats, scored)

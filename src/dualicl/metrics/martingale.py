@@ -1,0 +1,83 @@
+"""The martingale property (Falck et al., 2024): a learner expects no news from its own samples.
+
+The query gets a label from the predictor's own law, joins the examples, and is asked again.
+``martingale_update`` is the mean squared change in the answer. ``martingale_drift`` is the square
+of the mean change, which is 0 for Bayes unless the inputs themselves tell the groups apart.
+"""
+
+from typing import Any, Literal, cast
+
+import numpy as np
+from pydantic import Field
+
+from dualicl.core.blocks import Sequences
+from dualicl.core.context import Context
+from dualicl.core.errors import JobError
+from dualicl.core.prediction import Distribution
+from dualicl.core.spec import Count
+from dualicl.metrics.base import MetricInput, Samples
+from dualicl.metrics.shared.of_distribution import OfDistribution
+from dualicl.metrics.shared.questioning import among_first
+from dualicl.predictors.base import Predictor
+
+#: Of the Gauss-Hermite rule over each component of a real label's law.
+NODES = 10
+#: Each label that the query may get costs a pass of the predictor.
+MAX_LABELS = 320
+
+
+class Martingale(OfDistribution):
+    kind: Literal["martingale"] = "martingale"
+    needs = "a distribution, and answers to new prompts"
+    #: How many of the prompts are continued.
+    prompts: Count = Field(200, ge=2)
+
+    @classmethod
+    def expand(cls, values: dict[str, Any], short: None, context: Context | None) -> dict[str, Any]:
+        if context is None:
+            return values
+        world = context.world
+        if world.memory or world.has_delimiters:
+            raise ValueError(
+                "martingale needs examples that are exchangeable, such as coin flips; in this "
+                f"{world.kind} world a symbol depends on those before it. Try order_sensitivity"
+            )
+        if len(context.prompts.k) < 2:
+            raise ValueError(
+                "martingale needs two values of k, since it is not measured at the last"
+            )
+        if (world.signature.label_classes or NODES * world.groups) > MAX_LABELS:
+            limits = f"{MAX_LABELS} classes, or {MAX_LABELS // NODES} groups with real labels"
+            raise ValueError(f"martingale is limited to {limits}")
+        return values
+
+    def applies_to(self, predictor: Predictor) -> bool:
+        return super().applies_to(predictor) and predictor.kind != "table"
+
+    @property
+    def needs_sequences(self) -> bool:
+        return True
+
+    def names(self, world: Any) -> tuple[str, ...]:
+        return ("martingale_drift", "martingale_update")
+
+    def extra_prompts(self, source: Any) -> float:
+        return self.prompts * (source.signature.label_classes or 4 * NODES) * len(source.k) / 2
+
+    def measure(self, scored: MetricInput) -> Samples:
+        block, k = cast(Sequences, scored.prompts), scored.k
+        # After the last k, one more example might not fit in a network's context.
+        if k == block.ks[-1] or not (count := among_first(self.prompts, scored)):
+            return
+        law = cast(Distribution, scored.prediction.first(count))
+        labels, weights = law.quadrature(NODES)
+        if len(labels) > MAX_LABELS:
+            raise JobError(f"martingale is limited to laws of {MAX_LABELS // NODES} components")
+        rows = np.r_[: k + 1, k]
+        x, y = (np.concatenate([part[:count, rows]] * len(labels)) for part in (block.x, block.y))
+        y[:, k] = labels.ravel()
+        (after,) = scored.predict(Sequences((k + 1,), x, y, block.first))
+        # (classes or 1, labels, prompts)
+        changes = after.mean.reshape(-1, *labels.shape) - law.mean.reshape(-1, 1, count)
+        yield "martingale_drift", ((weights * changes).sum(axis=1) ** 2).sum(axis=0)
+        yield "martingale_update", (weights * changes**2).sum(axis=(0, 1))

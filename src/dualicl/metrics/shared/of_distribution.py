@@ -1,0 +1,63 @@
+"""The bases of metrics that need a predictor's whole law."""
+
+from typing import Any, ClassVar, cast
+
+from pydantic.json_schema import SkipJsonSchema
+
+from dualicl.core.blocks import Sequences
+from dualicl.core.context import Context
+from dualicl.core.draws import Draws, Stream
+from dualicl.core.errors import JobError
+from dualicl.core.prediction import Distribution
+from dualicl.core.records import Array, Floats
+from dualicl.metrics.base import Metric, MetricInput
+from dualicl.predictors.base import Predictor
+
+#: Sets this stream apart from those of the metrics that make up prompts.
+LABEL_NOISE = 1
+
+
+class OfDistribution(Metric):
+    needs = "a distribution"
+    suits_all_or_none: ClassVar[bool] = True
+
+    def applies_to(self, predictor: Predictor) -> bool:
+        return predictor.offers(Distribution)
+
+    def law(self, scored: MetricInput) -> Distribution:
+        return cast(Distribution, scored.prediction)
+
+    def finite(self, nats: Floats, scored: MetricInput) -> Floats:
+        if (nats == float("inf")).any():
+            raise JobError(
+                f"{self.kind} at k = {scored.k} is infinite: the predictor gives no probability to "
+                "a label that can occur. Smooth it, as by adding a small count to every class"
+            )
+        return nats
+
+
+class OfNoisyLabel(OfDistribution):
+    """Scores the law on the query's label as the world draws it, whatever the examples show."""
+
+    # Planning fills in both.
+    #: Whether the prompts' own labels are drawn that way.
+    is_shown: SkipJsonSchema[bool]
+    #: The standard deviation to add to a clean label otherwise, if it is a single one.
+    noise: SkipJsonSchema[float | None]
+
+    @classmethod
+    def expand(cls, values: dict[str, Any], short: None, context: Context | None) -> dict[str, Any]:
+        if context is None:
+            return values
+        is_shown, noise = context.prompts.label_law(context.world)
+        return values | {"is_shown": is_shown, "noise": noise}
+
+    @property
+    def needs_sequences(self) -> bool:
+        return self.noise is None
+
+    def label(self, scored: MetricInput) -> Array:
+        if self.is_shown and isinstance(scored.prompts, Sequences):
+            return scored.prompts.y[:, scored.k]
+        draws = Draws(scored.seed, Stream.EVALUATION, scored.prompts.first, 0, LABEL_NOISE)
+        return scored.clean + self.noise * draws.normal(len(scored.clean))

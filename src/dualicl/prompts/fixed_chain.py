@@ -1,0 +1,86 @@
+"""Sequences from one Markov chain, or one coin or die. Its order need not be the world's."""
+
+from typing import Annotated, Any, Literal, Self
+
+import numpy as np
+from pydantic import BeforeValidator, model_validator
+
+from dualicl.core.context import Context
+from dualicl.core.draws import Draws
+from dualicl.core.records import Sample, Signature
+from dualicl.core.spec import BadKeyError, Count, NonEmpty, Spec
+from dualicl.prompts.base import PromptSource
+from dualicl.worlds.base import Weights
+from dualicl.worlds.shared.contexts import check_table_size, next_context, order_of, pick
+
+
+class Shorthand(Spec):
+    #: Take the mean chain of this group.
+    group: Count | None = None
+
+
+def _as_rows(given: Any) -> Any:
+    """A coin may be written as its one row."""
+    lists = (list, tuple, np.ndarray)
+    is_flat = isinstance(given, lists) and len(given) and not isinstance(given[0], lists)
+    return [given] if is_flat else given
+
+
+class FixedChain(PromptSource):
+    kind: Literal["fixed_chain"] = "fixed_chain"
+    #: For each context, the probabilities of the next symbol.
+    transitions: Annotated[
+        tuple[Weights, ...],
+        NonEmpty,
+        BeforeValidator(_as_rows, json_schema_input_type=Weights | tuple[Weights, ...]),
+    ]
+
+    shorthand = Shorthand
+    is_one_task = True
+
+    @classmethod
+    def expand(
+        cls, values: dict[str, Any], short: Shorthand, context: Context | None
+    ) -> dict[str, Any]:
+        if short.group:
+            if "transitions" in values:
+                raise BadKeyError(
+                    "group", "'transitions' already gives the chain; keep one of the two"
+                )
+            if context is None or context.world.kind != "markov_mixture":
+                raise BadKeyError("group", "needs a markov_mixture world to take a chain from")
+            if short.group > context.world.groups:
+                raise BadKeyError(
+                    "group", f"is {short.group}, but the world has {context.world.groups}"
+                )
+            values["transitions"] = context.world.mean_chains[short.group - 1]
+        return super().expand(values, short, context)
+
+    @model_validator(mode="after")
+    def _check_table(self) -> Self:
+        contexts, symbols = len(self.transitions), len(self.transitions[0])
+        if symbols < 2 or any(len(row) != symbols for row in self.transitions):
+            raise BadKeyError("transitions", "its rows must have the same length, of at least 2")
+        if (order := order_of(contexts, symbols)) is None:
+            raise BadKeyError(
+                "transitions",
+                f"has {contexts} rows, but the number of contexts is a power of {symbols}",
+            )
+        try:
+            check_table_size(symbols, order)
+        except ValueError as error:
+            raise BadKeyError("transitions", str(error)) from None
+        return self
+
+    @property
+    def signature(self) -> Signature:
+        symbols = len(self.transitions[0])
+        return Signature(0, symbols, symbols)
+
+    def sample(self, draws: Draws, count: int, length: int) -> Sample:
+        table, context = np.array(self.transitions), np.zeros(count, np.int64)
+        y = np.empty((count, length), np.int64)
+        for k, spot in enumerate(draws.uniform(length, count)):
+            y[:, k] = pick(table[context], spot)
+            context = next_context(context, y[:, k], *table.shape)
+        return Sample(np.zeros((count, length, 0), np.int64), y, y)

@@ -1,0 +1,158 @@
+"""Mixtures of Markov chains with Dirichlet rows. Of order 0, they are coins and dice."""
+
+from typing import Annotated, Any, ClassVar, Literal, Self
+
+import numpy as np
+from pydantic import Field, model_validator
+
+from dualicl.core.draws import Draws
+from dualicl.core.records import Floats, Sample, Signature
+from dualicl.core.spec import BadKeyError, Count, Natural, NonEmpty, Positive, Spec
+from dualicl.worlds.base import Weights, World, as_shares, with_equal_weights
+from dualicl.worlds.shared.contexts import Tally, check_table_size, order_of, pick
+
+#: Of groups times symbols, which each prediction handles, and of all parameters.
+MAX_LAWS, MAX_PARAMETERS = 4096, 2**19
+Row = Annotated[tuple[Positive, ...], NonEmpty]
+Table = Annotated[tuple[Row, ...], NonEmpty]
+
+
+class Shorthand(Spec):
+    #: With it, a number in `alpha` may stand for a whole row, or for a group's whole table.
+    symbols: Count | None = Field(None, ge=2)
+
+
+class _Order(Spec):
+    order: Natural = 1
+
+
+class MarkovMixture(World):
+    """In group m, the symbol after context c has a law drawn from Dirichlet(``alpha[m][c]``).
+
+    >>> coins = MarkovMixture(order=0, alpha=[[[8, 2]], [[2, 8]]])
+    >>> coins.mean_chains[0].tolist()
+    [[0.8, 0.2]]
+    """
+
+    kind: Literal["markov_mixture"] = "markov_mixture"
+    samples_on_device: ClassVar[bool] = False
+    is_scored_by_likelihood: ClassVar[bool] = True
+    order: Natural = 1
+    alpha: Annotated[tuple[Table, ...], NonEmpty]
+    weights: Weights = ()
+
+    shorthand = Shorthand
+
+    @classmethod
+    def expand(cls, values: dict[str, Any], short: Shorthand, context: Any) -> dict[str, Any]:
+        if short.symbols and "alpha" in values:
+            order = _Order(**{key: values[key] for key in values.keys() & {"order"}}).order
+            _check_table(short.symbols, order)
+            groups = values["alpha"] if _is_list(values["alpha"]) else [values["alpha"]]
+            _check_groups(len(groups), short.symbols, order)
+            values["alpha"] = [_filled(g, short.symbols**order, short.symbols) for g in groups]
+        return with_equal_weights(values, "alpha")
+
+    @model_validator(mode="after")
+    def _check_shapes(self) -> Self:
+        if self.symbols < 2:
+            raise BadKeyError("alpha", "a row needs a parameter for each of at least two symbols")
+        _check_table(self.symbols, self.order)
+        _check_groups(self.groups, self.symbols, self.order)
+        for group, table in enumerate(self.alpha, start=1):
+            for context, row in enumerate(table, start=1):
+                if len(row) != self.symbols:
+                    cause = f"has {len(row)} symbols, but the first row has {self.symbols}"
+                    raise BadKeyError(f"alpha[{group}][{context}]", cause)
+            if len(table) != self.contexts:
+                fitting = order_of(len(table), self.symbols)
+                raise BadKeyError(
+                    f"alpha[{group}]",
+                    f"has {len(table)} rows, but order {self.order} with {self.symbols} symbols "
+                    f"has {self.contexts} contexts"
+                    + f"; is it order {fitting}?"
+                    * (fitting is not None),
+                )
+        if len(self.weights) != self.groups:
+            cause = f"has {len(self.weights)} entries, but alpha has {self.groups} groups"
+            raise BadKeyError("weights", cause)
+        return self
+
+    @property
+    def groups(self) -> int:
+        return len(self.alpha)
+
+    @property
+    def symbols(self) -> int:
+        return len(self.alpha[0][0])
+
+    @property
+    def contexts(self) -> int:
+        return self.symbols**self.order
+
+    @property
+    def memory(self) -> int:
+        return self.order
+
+    @property
+    def signature(self) -> Signature:
+        return Signature(0, self.symbols, self.symbols)
+
+    @property
+    def shares(self) -> Floats:
+        return as_shares(self.weights)
+
+    @property
+    def mean_chains(self) -> Floats:
+        """(groups, contexts, symbols): each group's centre."""
+        alpha = np.array(self.alpha)
+        return alpha / alpha.sum(axis=2, keepdims=True)
+
+    @property
+    def shifting_rate(self) -> float:
+        return 1 / (self.contexts * float(np.sum(self.alpha, axis=2).max()))
+
+    @property
+    def work_per_answer(self) -> float:
+        return 10 * self.groups * self.symbols
+
+    def changed(self, changes: dict[str, Any]) -> dict[str, Any]:
+        keys = super().changed(changes)
+        if "alpha" in changes and "weights" not in changes:
+            groups = len(changes["alpha"]) if _is_list(changes["alpha"]) else 1
+            keys["weights"] = self.weights if groups == self.groups else None
+        return keys
+
+    def sample(self, draws: Draws, count: int, length: int) -> Sample:
+        """By Pólya's urn, which has the same law and cannot underflow at a tiny alpha."""
+        alpha, group = np.array(self.alpha), draws.categorical(self.weights, count)
+        tally, y = Tally(count, self.contexts, self.symbols), np.empty((count, length), np.int64)
+        for k, spot in enumerate(draws.uniform(length, count)):
+            y[:, k] = pick(alpha[group, tally.context] + tally.counts, spot)
+            tally.read(y[:, k])
+        return Sample(np.zeros((count, length, 0), np.int64), y, y)
+
+
+def _is_list(given: object) -> bool:
+    return isinstance(given, list | tuple | np.ndarray)
+
+
+def _filled(table: Any, contexts: int, symbols: int) -> list[Any]:
+    rows = table if _is_list(table) else [table] * contexts
+    for row in rows:
+        if _is_list(row) and len(row) != symbols:
+            raise BadKeyError("alpha", f"has a row of {len(row)} entries, but symbols is {symbols}")
+    return [row if _is_list(row) else [row] * symbols for row in rows]
+
+
+def _check_table(symbols: int, order: int) -> None:
+    try:
+        check_table_size(symbols, order)
+    except ValueError as error:
+        raise BadKeyError("order", str(error)) from None
+
+
+def _check_groups(groups: int, symbols: int, order: int) -> None:
+    most = min(MAX_LAWS // symbols, MAX_PARAMETERS // symbols ** (order + 1))
+    if groups > most:
+        raise BadKeyError("alpha", f"{groups:,} such groups are past the limit of {most:,}")

@@ -1,0 +1,85 @@
+# Which prior does a predictor act on? The fit sees only its prompts and its answers.
+
+define:
+  - &lopsided
+    kind: linear_mixture
+    mu: [[1, 0], [-1, 0.5], [0, -1]]
+    w: [[1, 0], [-0.5, 1], [-0.5, -1]]
+    weights: [0.6, 0.3, 0.1]
+    sigma_mu: 0.25
+    sigma_w: 0.25
+    sigma_y: 0.7
+  - &from_prior
+    kind: prior
+    k: {to: {smoke: 7, laptop: 31}}
+    count: {smoke: 40, laptop: 2000, paper: 20000}
+
+experiments:
+  implied_known:
+    description: Predictors whose prior, or lack of one, is known.
+    world: *lopsided
+    prompts: *from_prior
+    predictors:
+      bayes: bayes
+      ridge: {kind: ridge, penalty: 1}
+      wrong_weights: {kind: bayes, world: {weights: [0.1, 0.3, 0.6]}}
+      last_label: {kind: python, target: flawed.py:last_label}
+    implied_prior: [bayes, ridge, wrong_weights, last_label]
+    diagnosis: false
+    figures:
+      implied_prior:
+        kind: implied_prior
+        caption: The centres of w that each predictor implies, beside those of the prompts' prior.
+    claims:
+      bayes_is_recovered:
+        says: From Bayes, the fit finds 3 groups within 0.05, and leaves under 0.001 unexplained.
+        kind: all_of
+        claims:
+          - {kind: close, left: bayes.prior_groups, right: 3}
+          - {kind: below, left: bayes.prior_w_distance, right: 0.05}
+          - {kind: below, left: bayes.prior_unexplained, right: 0.001}
+      ridge_is_one_group:
+        says: Ridge is Bayes with one group.
+        kind: all_of
+        claims:
+          - {kind: close, left: ridge.prior_groups, right: 1}
+          - {kind: below, left: ridge.prior_unexplained, right: 0.001}
+      no_prior:
+        says: No prior explains even half of a predictor that repeats the last label.
+        kind: below
+        left: 0.5
+        right: last_label.prior_unexplained
+
+  implied_in_training:
+    description: The prior that a transformer acts on, as it trains.
+    world: *lopsided
+    prompts: *from_prior
+    predictors:
+      bayes: bayes
+      transformer: {kind: transformer, snapshots: {smoke: none, laptop: all}}
+    implied_prior: transformer
+    diagnosis: false
+    figures:
+      implied_prior:
+        kind: implied_prior
+        caption: The centres of w at each snapshot, beside the true ones.
+      fit:
+        kind: across
+        along: step
+        caption: What the best prior leaves unexplained, and how far it is from the true one.
+        panels:
+          - {metric: prior_unexplained, y: log}
+          - {metric: prior_w_distance, y: log}
+          - {metric: prior_groups}
+    claims:
+      is_bayes_for_some_prior:
+        says: A prior explains all but 1% of the trained transformer's predictions.
+        kind: below
+        left: transformer.prior_unexplained
+        right: 0.01
+      has_learnt_the_prior:
+        says: That prior has 3 groups, whose centres of w are within 0.1 of the true ones.
+        kind: all_of
+        claims:
+          - {kind: close, left: transformer.prior_groups, right: 3}
+          - {kind: below, left: transformer.prior_w_distance, right: 0.1}
