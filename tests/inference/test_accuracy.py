@@ -225,7 +225,7 @@ def test_long_sums_are_not_rounded():
     x = np.random.default_rng(2).normal(size=(2500, 1)) + 1e9
     sums = ExactSums(lambda prompt, span: (x[span], -x[span, 0]))(np.array([0]), 2400)
     terms = rational.rational(x[:2400, 0])
-    assert list(map(Fraction, sums.ravel())) == [terms @ terms, -terms @ terms, terms.sum()]
+    assert list(map(Fraction, sums[:, 0, 0])) == [terms @ terms, -terms @ terms, terms.sum()]
 
 
 def test_exact_sampled_statistics_round_to_the_sampled_ones():

@@ -26,7 +26,7 @@ def add_arguments(parser: ArgumentParser) -> None:
 def main(arguments: Namespace) -> None:
     folder = arguments.folder
     if study := arguments.shipped:
-        topics = sorted((shipped.ROOT / shipped.STUDIES / study).glob("*.yaml"))
+        topics = sorted((shipped.ROOT / shipped.STUDIES / study).glob("*.[yp]*"))  # YAML, Python
         sources = {DEFAULT_STUDY: shipped.studies()[study]}
         sources |= {f"{study}/{topic.name}": topic for topic in topics}
     else:
