@@ -68,6 +68,7 @@ lint: install-llm
 bench: install-llm
 	$(VENV_PYTHON) benchmarks/prefix_reuse.py
 	$(VENV_PYTHON) benchmarks/engine.py
+	$(VENV_PYTHON) benchmarks/implied_prior.py
 	$(VENV_PYTHON) benchmarks/predict.py
 	$(VENV_PYTHON) benchmarks/overhead.py
 	$(VENV_PYTHON) benchmarks/intervals.py

@@ -22,7 +22,7 @@ from verdicts import finish, report
 
 from dualicl import store
 from dualicl.evaluation.scoring import score
-from dualicl.inference.linear_mixture import Engine
+from dualicl.inference.linear_mixture import engine_for
 from dualicl.metrics.risk import Risk
 from dualicl.pipeline import execution
 from dualicl.pipeline.run import Run
@@ -43,6 +43,18 @@ EARLY_ASCENT = {
     | {"k": {"to": 2**17, "spacing": "doubling"}},
     "sweep": {"world.d": [1, 2, 3, 5, 8]},
 }
+_ROOTS = np.random.default_rng(0).normal(size=(3, 4, 3, 3)) / 3**0.5
+#: Every group has covariances of its own; those of mu and w have rank 2.
+GENERAL = TETRAHEDRON | {
+    "world": {
+        "kind": "linear_mixture",
+        "arrangement": "tetrahedron",
+        "cov_mu": (_ROOTS[0, ..., :2] @ _ROOTS[0, ..., :2].mT / 16).tolist(),
+        "cov_w": (_ROOTS[1, ..., :2] @ _ROOTS[1, ..., :2].mT / 16).tolist(),
+        "cov_x": (_ROOTS[2] @ _ROOTS[2].mT / 2 + np.eye(3) / 2).tolist(),
+        "sigma_y": [0.7, 1, 1.2, 1.5],
+    }
+}
 Experiment = dict[str, Any]
 
 
@@ -61,18 +73,24 @@ def points(experiment: Experiment) -> list[Point]:
         return read_study(write_study(Path(folder), experiment)).experiments["bench"].points
 
 
+def loop_errors(point: Any, count: int) -> Any:
+    is_isotropic = point.world.is_isotropic
+    loop = plain_loop.squared_errors if is_isotropic else plain_loop.general_squared_errors
+    return loop(point.world, point.prompts, count, seed=0)
+
+
 def loop_seconds(experiment: Experiment) -> float:
     """Per prompt, summed over the sweep."""
     cases: list[Any] = points(experiment)
     started = time.process_time()
     for point in cases:
-        plain_loop.squared_errors(point.world, point.prompts, LOOP_PROMPTS, seed=0)
+        loop_errors(point, LOOP_PROMPTS)
     return (time.process_time() - started) / LOOP_PROMPTS
 
 
 def engine_risks(point: Any, seed: int = 0) -> Any:
     blocks = point.prompts.blocks(seed, point.form)
-    return score(blocks, Engine(point.world).predict, [Risk()], {})
+    return score(blocks, engine_for(point.world).predict, [Risk()], {})
 
 
 def engine_seconds(experiment: Experiment) -> float:
@@ -128,19 +146,23 @@ def compare_errors(title: str, experiment: Experiment, least_gain: float) -> Non
     report("loop / engine, to equal error", loop * gain / engine, at_least=1000)
 
 
-def check_that_both_compute_the_same() -> None:
-    point: Any = points(changed(TETRAHEDRON, k=[0, 3, 20]))[0]
-    errors = plain_loop.squared_errors(point.world, point.prompts, 3000, seed=0)
+def check_that_both_compute_the_same(experiment: Experiment) -> None:
+    point: Any = points(changed(experiment, k=[0, 3, 20]))[0]
+    errors = loop_errors(point, 3000)
     for ours, theirs in zip(engine_risks(point).values(), errors.T, strict=True):
         if abs(ours.value - theirs.mean()) > 5 * np.hypot(ours.stderr, theirs.std() / 3000**0.5):
             raise SystemExit("the engine and the plain loop disagree")
 
 
 def main() -> None:
-    check_that_both_compute_the_same()
-    loop, engine = medians(partial(loop_seconds, TETRAHEDRON), partial(engine_seconds, TETRAHEDRON))
-    print(f"Tetrahedron, per prompt: loop {loop * 1e3:.2f} ms, engine {engine * 1e6:.1f} µs")
-    report("loop / engine", loop / engine, at_least=150)
+    for title, case, target in (
+        ("Tetrahedron", TETRAHEDRON, 150),
+        ("Full covariances", GENERAL, 50),
+    ):
+        check_that_both_compute_the_same(case)
+        loop, engine = medians(partial(loop_seconds, case), partial(engine_seconds, case))
+        print(f"{title}, per prompt: loop {loop * 1e3:.2f} ms, engine {engine * 1e6:.1f} µs")
+        report("loop / engine", loop / engine, at_least=target)
 
     timers = (loop_seconds, engine_seconds, pipeline_seconds)
     loop, engine, pipeline = medians(*(partial(timer, EARLY_ASCENT) for timer in timers))

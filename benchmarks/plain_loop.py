@@ -31,3 +31,38 @@ def squared_errors(world: LinearMixture, task: FixedTask, count: int, seed: int)
             w_mean = (weights / weights.sum()) @ (w + delta_w * h) @ shrink
             errors[prompt, index] = (x[k] @ w_mean - y[k]) ** 2
     return errors
+
+
+def general_squared_errors(world: LinearMixture, task: FixedTask, count: int, seed: int) -> Floats:
+    """The same for any covariances. All that depends on the world alone is worked out once."""
+    rng, (mu, w), d = np.random.default_rng(seed), world.centres, world.d
+    of_mu, roots, of_x = (spread.roots(world.groups, d) for spread in world.spreads[:3])
+    of_mu, of_x = of_mu @ of_mu.mT, of_x @ of_x.mT
+    precision, log_det_x = np.linalg.inv(of_x), np.linalg.slogdet(of_x).logabsdet
+    noise, identity = world.spreads.y.sigmas(world.groups) ** 2, np.eye(d)
+    log_prior, errors = np.log(world.weights), np.empty((count, len(task.k)))
+    for prompt in range(count):
+        x = task.mu + task.input_sd * rng.standard_normal((task.k[-1] + 1, d))
+        y = x @ task.w
+        for index, k in enumerate(task.k):
+            n, x_mean = k + 1, x[: k + 1].mean(axis=0)
+            gram, scatter = x[:k].T @ x[:k], (x[:n] - x_mean).T @ (x[:n] - x_mean)
+            residuals, offsets = y[:k] - w @ x[:k].T, (x_mean - mu)[..., None]
+            pull = roots.mT @ (residuals @ x[:k] / noise[:, None])[..., None]
+            matrix, spread = (
+                identity + roots.mT @ gram @ roots / noise[:, None, None],
+                of_x + n * of_mu,
+            )
+            step = np.linalg.solve(matrix, pull)
+            misfit = (
+                k * (np.log(noise) + log_det_x)
+                + np.linalg.slogdet(matrix).logabsdet
+                + np.linalg.slogdet(spread).logabsdet
+                + (residuals**2).sum(axis=1) / noise
+                + (precision * scatter).sum(axis=(1, 2))
+                + (n * offsets * np.linalg.solve(spread, offsets) - pull * step).sum(axis=(1, 2))
+            )
+            weights = np.exp(log_prior - (misfit - misfit.min()) / 2)
+            w_mean = weights @ (w + (roots @ step)[..., 0]) / weights.sum()
+            errors[prompt, index] = (x[k] @ w_mean - y[k]) ** 2
+    return errors

@@ -1,5 +1,5 @@
-# The same study on a Slurm cluster; docs/clusters.md is the manual. The rules `train` and
-# `evaluate_large` are submitted, with requests that follow from each job's size. The rest run
+# The same study on a Slurm cluster; docs/clusters.md is the manual. The rules `train`, `implied`
+# and `evaluate_large` are submitted, with requests that follow from each job's size. The rest run
 # beside Snakemake. Add no `cores` here: it would cap the threads of submitted jobs too.
 executor: slurm
 jobs: 64
@@ -16,7 +16,7 @@ slurm-init-seconds-before-status-checks: 10
 # Otherwise a job's command passes through one more shell, which expands $ in paths and values.
 slurm-pass-command-as-script: true
 
-# What your cluster needs. Both rules have jobs with a GPU and jobs without:
+# What your cluster needs. These rules have jobs with a GPU and jobs without:
 # default-resources:
 #   slurm_account: my_project
 #   slurm_partition: cpu,gpu

@@ -32,6 +32,7 @@ FALLS = {"kind": "monotonic", "of": "a.risk", "direction": "falls"}
 SLOPE = {"kind": "slope", "of": "a.risk", "power": -2, "within": 0.1}
 LEAST = {"kind": "least", "among": ["a.risk", "b.risk"], "winner": "a.risk"}
 MOVES = LEAST | {"winner": None, "along": "k"}
+BOTH = {"kind": "all_of", "claims": [BELOW, CLOSE]}
 CASES = [
     (BELOW, [1, 1, 1], "holds"),
     (BELOW, [1, 2.2, 1], "fails"),
@@ -77,6 +78,10 @@ CASES = [
     (LEAST, [1, 3], "fails"),
     (LEAST, [1, 2.01], "inconclusive"),
     (LEAST | {"mean_over_k": True}, [0.5, 3], "holds"),
+    (BOTH, [1.9, 1.9], "holds"),
+    (BOTH, [1.9, 1.6], "fails"),
+    (BOTH, [1.9, 2.01], "inconclusive"),
+    (BOTH, [2.01, 1.6], "fails"),
     (MOVES, [1, 3], "holds"),
     (MOVES, [3, 1], "fails"),
     (MOVES, [1, 1.5], "fails"),

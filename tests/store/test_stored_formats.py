@@ -3,16 +3,19 @@
 import shutil
 from pathlib import Path
 
+import numpy as np
 import pyarrow.parquet as pq
 import pytest
 from in_process import curve, run_study
+from scipy.stats import norm
 from workspaces import ROOT
 
 from dualicl import load_model, load_results
 from dualicl.stages.shared.stored_prompts import stored_blocks
 from dualicl.store import episode_store, prompt_store, tables
 
-RELEASES = sorted((ROOT / "tests" / "fixtures").glob("release-*"))
+FIXTURES = ROOT / "tests" / "fixtures"
+RELEASES = sorted(FIXTURES.glob("release-*"))
 #: Columns that a release's tables lack, and that readers must do without.
 ADDED_SINCE = {"release-0.1": ("rare", "exploratory", "noise")}
 each_release = pytest.mark.parametrize("release", RELEASES, ids=lambda path: path.name)
@@ -21,8 +24,7 @@ each_release = pytest.mark.parametrize("release", RELEASES, ids=lambda path: pat
 def test_every_table_has_a_fixture_in_its_current_format():
     stored = {
         pq.read_schema(path).metadata[b"dualicl.format"].decode()
-        for release in RELEASES
-        for path in release.rglob("*.parquet")
+        for path in FIXTURES.rglob("*.parquet")
     }
     assert stored >= {prompt_store.FORMAT, prompt_store.RECIPE_FORMAT, episode_store.FORMAT}
     assert stored >= {*tables.FORMATS.values()}
@@ -74,6 +76,20 @@ def test_the_replies_are_found_and_give_the_stored_answers(release, monkeypatch)
 def test_the_recipe_of_a_designed_sample_still_draws_its_prompts():
     ((prompts, clean, _),) = stored_blocks(RELEASES[1] / "recipe")
     assert prompts.ks == (0, 1, 4) and len(clean[0]) == 20
+
+
+def test_a_stored_distribution_and_its_implied_prior_open():
+    folder = FIXTURES / "distributions-1"
+    ((prompts, _, _),) = prompt_store.read_blocks(folder)
+    weights, means, variances = load_model(folder / "model.safetensors").distribution(
+        prompts.x, prompts.y
+    )
+    densities = (weights * norm.pdf(prompts.y[..., None], means, variances**0.5)).sum(axis=2)
+    stored = [row["value"] for row in tables.read(folder, "curves") if row["metric"] == "log_loss"]
+    assert -np.log(densities).mean(axis=0) == pytest.approx(stored, rel=1e-4)
+    priors = load_results(folder, "priors")
+    assert priors.schema.types == list(tables.COLUMNS["priors"].values())
+    assert priors["prior"].to_pylist() == ["implied", "true", "true"]
 
 
 def test_a_later_format_asks_for_an_upgrade():

@@ -32,7 +32,7 @@ WEIGHT_SLACK = 0.01
 #: A prediction may be off by these shares of the labels' spread and of their size.
 ROUNDING_OF_SPREAD, ROUNDING_OF_SIZE = 1e-8, 1e-13
 LEAST_ROUNDING = 1e-20
-#: Large worlds get fewer prompts, so that a diagnosis takes about a second.
+#: Large worlds get fewer prompts, so that a diagnosis takes seconds.
 WORK, MIN_PROMPTS = 1e8, 200
 #: Where prompts are drawn example by example: the last k, and the work of each number in them.
 LONGEST_SEQUENCE, WORK_PER_VALUE = 4096, 4

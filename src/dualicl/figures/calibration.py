@@ -43,7 +43,7 @@ class Calibration(Figure):
         every = sorted(distinct(rows, "k"))
         ks = self.k or sorted({every[0], every[len(every) // 4], every[-1]})
         free_keys = [key for key in tables.swept if len(distinct(rows, key)) > 1]
-        encoding = Encoding(rows, tables, free_keys, None)
+        encoding = Encoding(rows, tables, free_keys, None, wide=["bayes"])
         figure = style.new_figure(2.15 * len(ks) + 2.3, 2.4)
         panels = figure.subplots(1, len(ks), sharey=True, squeeze=False)[0]
         for axes, k in zip(panels, ks, strict=True):

@@ -3,6 +3,8 @@
 from collections import defaultdict
 from typing import Any, Literal
 
+import numpy as np
+
 from dualicl.core.records import Row
 from dualicl.core.spec import BadKeyError, Count
 from dualicl.figures.base import Figure
@@ -36,7 +38,7 @@ class ImpliedPrior(Figure):
         panels = self._panels(tables)
         across = min(len(panels), PANELS_ACROSS)
         down = -(-len(panels) // across)
-        figure = style.new_figure(max(2.0 * across + 0.4, 3.4), 2.15 * down + 0.6)
+        figure = style.new_figure(max(1.9 * across + 0.5, 3.0), 2.1 * down + 0.85)
         grid = figure.subplots(down, across, sharex=True, sharey=True, squeeze=False).ravel()
         for number, (axes, rows) in enumerate(zip(grid, panels, strict=False)):
             self._draw_panel(axes, rows)
@@ -46,12 +48,13 @@ class ImpliedPrior(Figure):
             if number + across >= len(panels):
                 axes.set_xlabel(horizontal)
                 axes.tick_params(labelbottom=True)
+        self._set_limits(grid[0], [row for rows in panels for row in rows])
         for axes in grid[len(panels) :]:
             axes.remove()
         legend = figure.legend(
             *grid[0].get_legend_handles_labels(), loc="outside lower center", ncols=2
         )
-        legend.set_title("Area: weight. Circle: one standard deviation")
+        legend.set_title("Area: weight. Dotted: one standard deviation")
         legend.get_title().set_fontsize(7.5)
         return figure
 
@@ -71,6 +74,15 @@ class ImpliedPrior(Figure):
             return centre[0], row["weight"]
         first, second = (centre[min(number, len(centre)) - 1] for number in self.coordinates)
         return first, second
+
+    def _set_limits(self, axes: Any, rows: list[Row]) -> None:
+        """Equal spans where both axes are coordinates, so that circles stay nearly round."""
+        places = np.array(list(map(self._place, rows)))
+        middle, span = (places.max(axis=0) + places.min(axis=0)) / 2, np.ptp(places, axis=0)
+        has_weights = any(len(row[self.part]) == 1 for row in rows)
+        reach = 0.7 * (span[0] if has_weights else span.max()) or 1.0
+        axes.set_xlim(middle[0] - reach, middle[0] + reach)
+        axes.set_ylim((0, 1.15) if has_weights else (middle[1] - reach, middle[1] + reach))
 
     def _axis_labels(self, row: Row) -> tuple[str, str]:
         symbol = "w" if self.part == "w" else r"\mu"
@@ -101,9 +113,6 @@ class ImpliedPrior(Figure):
                 axes.add_artist(
                     Circle(place, sigma, fill=False, color=colour, linewidth=0.5, linestyle=":")
                 )
-        axes.margins(0.2)
-        if len(rows[0][self.part]) > 1:
-            axes.set_aspect("equal", adjustable="box")
 
 
 def _title(row: Row, tables: Results) -> str:
@@ -112,5 +121,5 @@ def _title(row: Row, tables: Results) -> str:
     name = words.literal(words.spelt(tables.series[row["series"]]["title"].partition(" (")[0]))
     point = words.point_label({key: row[key] for key in tables.swept})
     step = f"step {row['step']:,}" if row["step"] else ""
-    share = f"{100 * row['unexplained']:.2f}".rstrip("0").rstrip(".")
+    share = f"{round(100 * row['unexplained'], 2):.3g}"
     return ", ".join(filter(None, (name, point, step))) + f"\n{share}% unexplained"

@@ -170,7 +170,9 @@ def _unexplained(prior: Prior, rows: Rows) -> tuple[float, float]:
 
 def _summary(groups: int, share: float, chosen: bool) -> str:
     prior = f"{groups} group{'s' * (groups > 1)}"
-    left = f"{100 * share:.3g}% of the predictions' variance"
+    left = (
+        "under 0.001" if share < 1e-5 else f"{100 * share:.3g}"
+    ) + "% of the predictions' variance"
     if share <= EXPLAINED:
         return f"The predictions are those of Bayes with {prior}, but for {left}."
     found = f"the best that was found, with {prior}, leaves {left} unexplained"

@@ -19,8 +19,7 @@ from dualicl.worlds.hmm_mixture import HmmMixture
 class Posterior(ClassPosterior):
     """A concept is a single task, so nothing shifts."""
 
-    #: (concepts, prompts): without the query, which `log_likelihood` has too.
-    examples_log_likelihood: Floats
+    log_likelihood: Floats  # (concepts, prompts), of the k examples without the query
 
 
 def offers(world: HmmMixture) -> tuple[type, ...]:

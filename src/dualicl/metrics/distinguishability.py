@@ -48,7 +48,7 @@ class Distinguishability(Metric):
 
     def measure(self, scored: MetricInput) -> Samples:
         sums = self.kl_sums(scored.prompts.query(scored.position).T)
-        logs = scored.prediction.posterior.examples_log_likelihood
+        logs = scored.prediction.posterior.log_likelihood
         (true,) = self.prompts.concepts or ()
         for rival in self.rivals:
             yield f"kl_sum_{rival}", sums[rival - 1]

@@ -24,6 +24,8 @@ from dualicl.predictors.base import Predictor
 NODES = 10
 #: Each label that the query may get costs a pass of the predictor.
 MAX_LABELS = 320
+#: As a share of the update, a drift this small is rounding.
+ROUNDING = 1e-22
 
 
 class Martingale(OfDistribution):
@@ -79,5 +81,7 @@ class Martingale(OfDistribution):
         (after,) = scored.predict(Sequences((k + 1,), x, y, block.first))
         # (classes or 1, labels, prompts)
         changes = after.mean.reshape(-1, *labels.shape) - law.mean.reshape(-1, 1, count)
-        yield "martingale_drift", ((weights * changes).sum(axis=1) ** 2).sum(axis=0)
-        yield "martingale_update", (weights * changes**2).sum(axis=(0, 1))
+        drift = ((weights * changes).sum(axis=1) ** 2).sum(axis=0)
+        update = (weights * changes**2).sum(axis=(0, 1))
+        yield "martingale_drift", np.where(drift > ROUNDING * update, drift, 0)
+        yield "martingale_update", update

@@ -3,7 +3,7 @@
 from typing import Annotated, Any, ClassVar, Literal, Self
 
 import numpy as np
-from pydantic import Field, model_validator
+from pydantic import Field, WithJsonSchema, model_validator
 
 from dualicl.core.draws import Draws
 from dualicl.core.records import Floats, Sample, Signature
@@ -38,7 +38,8 @@ class MarkovMixture(World):
     samples_on_device: ClassVar[bool] = False
     is_scored_by_likelihood: ClassVar[bool] = True
     order: Natural = 1
-    alpha: Annotated[tuple[Table, ...], NonEmpty]
+    #: Its schema is open, since with `symbols` a number may stand at any depth.
+    alpha: Annotated[tuple[Table, ...], NonEmpty, WithJsonSchema({})]
     weights: Weights = ()
 
     shorthand = Shorthand

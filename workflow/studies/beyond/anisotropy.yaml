@@ -21,9 +21,9 @@ experiments:
     prompts: {kind: fixed_task, mu_group: 1, w_group: 2, k: *long}
     predictors:
       isotropic: bayes
-      w_wide_along: {kind: bayes, world: {cov_w: [[0.01, 0], [0, 0.16]]}}
-      w_wide_across: {kind: bayes, world: {cov_w: [[0.16, 0], [0, 0.01]]}}
-      w_fixed_along: {kind: bayes, world: {cov_w: [[0.01, 0], [0, 0]]}}
+      wide_along: {kind: bayes, world: {cov_w: [[0.01, 0], [0, 0.16]]}}
+      wide_across: {kind: bayes, world: {cov_w: [[0.16, 0], [0, 0.01]]}}
+      fixed_along: {kind: bayes, world: {cov_w: [[0.01, 0], [0, 0]]}}
       vague_inputs: {kind: bayes, world: {cov_x: [[25, 0], [0, 1]]}}
     metrics: [weight]
     figures:
@@ -31,29 +31,30 @@ experiments:
         kind: curves
         caption: >
           Along and across are relative to the way that w must move. With vague inputs, the prior
-          expects much noise in the coordinate that tells the groups apart.
+          expects much noise in the coordinate that tells the groups apart, so it takes thousands of
+          them to outweigh the labels.
         panels:
-          - {metric: risk, y: linear}
-          - {metric: weight_2, y: linear, label: Weight of group 2}
+          - {metric: risk, y: linear, wide: isotropic}
+          - {metric: weight_2, y: linear, label: Weight of group 2, wide: isotropic}
     claims:
       ascends:
         says: Whatever the covariance of w, the risk rises by a quarter and later falls below its start.
         kind: all_of
         claims:
           - &peak {kind: turns, of: isotropic.risk, shape: peak, by: 0.25, back: past_start}
-          - {<<: *peak, of: w_wide_along.risk}
-          - {<<: *peak, of: w_wide_across.risk}
-          - {<<: *peak, of: w_fixed_along.risk}
+          - {<<: *peak, of: wide_along.risk}
+          - {<<: *peak, of: wide_across.risk}
+          - {<<: *peak, of: fixed_along.risk}
       along_matters:
         says: 16 times the variance along the way at least halves the risk at k = 128 and 256.
         kind: below
-        left: w_wide_along.risk
+        left: wide_along.risk
         right: {of: isotropic.risk, times: 0.5}
         k: [128, 256]
       across_does_not:
         says: 16 times the variance across it changes the risk by under 10%, up to k = 256.
         kind: close
-        left: w_wide_across.risk
+        left: wide_across.risk
         right: isotropic.risk
         within: 0.1
         k: {to: 256}
@@ -63,7 +64,7 @@ experiments:
           group 1 keeps the weight and shifts.
         kind: all_of
         claims:
-          - {kind: below, left: 0.9, right: w_fixed_along.weight_2, k: {start: 4096}}
+          - {kind: below, left: 0.9, right: fixed_along.weight_2, k: {start: 4096}}
           - {kind: below, left: isotropic.weight_2, right: 0.1, k: {start: 4096}}
       vague_inputs_do_not_mislead:
         says: With vague inputs the risk never rises by a tenth.
@@ -77,8 +78,8 @@ experiments:
     prompts: {kind: fixed_task, mu_group: 1, w: [0.5, -1], target_group: 1, k: *long}
     predictors:
       isotropic: bayes
-      w_wide_along: {kind: bayes, world: {cov_w: [[0.16, 0], [0, 0.01]]}}
-      w_fixed_along: {kind: bayes, world: {cov_w: [[0, 0], [0, 0.01]]}}
+      wide_along: {kind: bayes, world: {cov_w: [[0.16, 0], [0, 0.01]]}}
+      fixed_along: {kind: bayes, world: {cov_w: [[0, 0], [0, 0.01]]}}
     figures:
       bounded_efficacy:
         kind: curves
@@ -90,12 +91,12 @@ experiments:
         kind: all_of
         claims:
           - &dip {kind: turns, of: isotropic.retrieval_risk, shape: dip, by: 0.5}
-          - {<<: *dip, of: w_wide_along.retrieval_risk}
+          - {<<: *dip, of: wide_along.retrieval_risk}
       unbounded_if_singular:
         says: Where it cannot, the error stays under 1% of its start from k = 16 on.
         kind: below
-        left: {of: w_fixed_along.retrieval_risk, k: {start: 16}}
-        right: {of: w_fixed_along.retrieval_risk, k: 0, times: 0.01}
+        left: {of: fixed_along.retrieval_risk, k: {start: 16}}
+        right: {of: fixed_along.retrieval_risk, k: 0, times: 0.01}
 
   general_prior:
     description: >
@@ -120,7 +121,7 @@ experiments:
         kind: curves
         caption: Scores on prompts from the general prior.
         panels:
-          - {metric: risk, y: log}
+          - {metric: risk, y: log, wide: bayes}
           - {metric: kl_to_bayes, y: log}
     claims:
       near_bayes:

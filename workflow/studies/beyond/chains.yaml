@@ -32,7 +32,7 @@ experiments:
         kind: curves
         caption: Scores on chains from the prior. The counting baselines add 1 to every count.
         panels:
-          - {metric: log_loss}
+          - {metric: log_loss, wide: bayes}
           - {metric: kl_to_bayes, y: log}
       calibration:
         kind: calibration
@@ -71,9 +71,9 @@ experiments:
     figures:
       scores:
         <<: *scores
-        caption: The bigram is Bayes here, so the two share a line on the left.
+        caption: The bigram is Bayes here, and on the left the transformer lies on both.
         panels:
-          - {metric: log_loss}
+          - {metric: log_loss, wide: bayes}
           - {metric: kl_to_bayes, series: [transformer, unigram], y: log, limits: [1.0e-5, 1]}
     claims:
       near_bayes: *near_bayes

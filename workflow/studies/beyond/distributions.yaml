@@ -26,10 +26,10 @@ experiments:
           both on the diagonal, if they are calibrated.
       scores:
         kind: curves
-        caption: The squared gap of the mean cannot see overconfidence. The scores of the law can.
+        caption: All three have the same risk. Only the scores of the law show overconfidence.
         panels:
-          - {metric: risk}
-          - {metric: log_loss}
+          - {metric: risk, wide: bayes}
+          - {metric: log_loss, wide: bayes}
           - {metric: kl_to_bayes, y: log}
     claims:
       near_bayes:
@@ -70,15 +70,15 @@ experiments:
       - {kind: martingale, prompts: *probed}
     diagnosis: false
     figures:
-      prior_free: &prior_free_figure
+      prior_free:
         kind: curves
         caption: >
           The variance over orders, and the squared drift of a prediction under the predictor's own
           samples, beside the whole squared update. Bayes has neither of the first two.
         panels:
-          - {metric: order_sensitivity, y: log, limits: [1.0e-7, 0.3]}
-          - {metric: martingale_drift, y: log, limits: [1.0e-7, 0.3]}
-          - {metric: martingale_update, y: log, limits: [1.0e-7, 0.3]}
+          - {metric: order_sensitivity, series: [forgetful, transformer], y: log}
+          - {metric: martingale_drift, series: [forgetful, transformer], y: log}
+          - &update {metric: martingale_update, y: log, wide: bayes}
     claims:
       bayes_passes:
         says: Bayes neither depends on the order of the flips nor drifts.
@@ -116,8 +116,12 @@ experiments:
     diagnosis: false
     figures:
       prior_free:
-        <<: *prior_free_figure
+        kind: curves
         caption: As for the coins. Bayes has no variance over orders, so it is absent on the left.
+        panels:
+          - &order {metric: order_sensitivity, series: transformer, y: log}
+          - &drift {metric: martingale_drift, y: log}
+          - *update
     claims:
       bayes_ignores_order:
         says: Bayes does not depend on the order of the examples.
@@ -131,3 +135,27 @@ experiments:
         right: bayes.martingale_drift
         within: 0.25
         mean_over_k: true
+
+  prior_free_shared_inputs:
+    description: Two groups with the same inputs, where Bayes is an exact control for real labels too.
+    world: {kind: linear_mixture, mu: [[0, 0], [0, 0]], w: [[1, 0], [-1, 0]], delta: 1/16}
+    prompts: *doubling
+    predictors: {bayes: bayes, transformer: *network}
+    metrics: *prior_free
+    diagnosis: false
+    figures:
+      prior_free:
+        kind: curves
+        caption: As for the coins. What is left of the drift of Bayes is the error of the quadrature.
+        panels: [*order, *drift, *update]
+    claims:
+      bayes_does_not_drift:
+        says: At each k, under a thousandth of the squared update of Bayes is drift.
+        kind: below
+        left: bayes.martingale_drift
+        right: {of: bayes.martingale_update, times: 0.001}
+      nearly_a_martingale:
+        says: At each k, under a tenth of the transformer's squared update is drift.
+        kind: below
+        left: transformer.martingale_drift
+        right: {of: transformer.martingale_update, times: 0.1}

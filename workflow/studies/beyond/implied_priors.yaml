@@ -70,7 +70,6 @@ experiments:
         panels:
           - {metric: prior_unexplained, y: log}
           - {metric: prior_w_distance, y: log}
-          - {metric: prior_groups}
     claims:
       is_bayes_for_some_prior:
         says: A prior explains all but 1% of the trained transformer's predictions.

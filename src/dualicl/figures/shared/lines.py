@@ -1,7 +1,7 @@
 """Draws table rows as lines over k, and decides which difference gets colour and which dashes."""
 
 from collections import defaultdict
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from itertools import cycle
 from typing import Any, NamedTuple
 
@@ -16,6 +16,8 @@ from dualicl.results.selection import Results
 #: Bands of standard errors are 95% intervals.
 STANDARD_ERRORS = 1.96
 MAX_LEGEND_COLOURS = 12
+#: For a line that others lie on.
+WIDE = {"linewidth": 3.4, "zorder": 1.9}
 BESIDE = {"loc": "center left", "bbox_to_anchor": (1.02, 0.5)}
 
 
@@ -30,8 +32,14 @@ class Encoding:
     """A colour for each value of one factor, and a dash pattern for each mix of the others."""
 
     def __init__(
-        self, rows: list[Row], tables: Results, free_keys: list[str], colour: str | None
+        self,
+        rows: list[Row],
+        tables: Results,
+        free_keys: list[str],
+        colour: str | None,
+        wide: Collection[str] = (),
     ) -> None:
+        self.wide = wide
         factors = {
             "step": Factor(
                 lambda r: r.get("shown_step"), lambda s: f"Step {s:,}" if s else "Exact"
@@ -84,7 +92,7 @@ class Encoding:
             look["linewidth"] = 2.4 - 1.6 * list(self.colours).index(shade) / (
                 len(self.colours) - 1
             )
-        return look
+        return look | (WIDE if row["series"] in self.wide else {})
 
     def handles(self) -> list[Line2D]:
         shown = list(self.examples) if self.named else []

@@ -38,6 +38,8 @@ class Panel(Spec):
     metric: Names
     #: By default, every series that has the metric.
     series: Names = ()
+    #: Series to draw wider, so that they show under those that coincide with them.
+    wide: Names = ()
     label: str | None = None
     y: Scale | None = None
     limits: tuple[Number, Number] | None = None
@@ -64,6 +66,7 @@ class Panelled(Figure):
             raise BadKeyError("columns", f"{len(shown)} are past the limit of {MAX_COLUMNS}")
         for number, panel in enumerate(self.panels, start=1):
             catalogue.check_series(f"panels[{number}].series", panel.series)
+            catalogue.check_series(f"panels[{number}].wide", panel.wide)
             if isinstance(panel.progress, float):
                 shown_series = panel.series or catalogue.series
                 catalogue.check_progress(f"panels[{number}].progress", shown_series, panel.progress)
@@ -108,7 +111,7 @@ class Panelled(Figure):
         figure, grid = self._grid(len(panels), len(columns))
         shown = [self.panel_rows(panel, curves, tables) for panel in panels]
         encodings = [
-            Encoding(rows, tables, free_keys, panel.coloured_by)
+            Encoding(rows, tables, free_keys, panel.coloured_by, panel.wide)
             for panel, rows in zip(panels, shown, strict=True)
         ]
         share_colours(encodings)

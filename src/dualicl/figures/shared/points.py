@@ -30,7 +30,8 @@ def draw_points(
     lines = encoding.lines(rows)
     numeric = all(type(place) in (int, float) for place in places)
     for number, line in enumerate(lines):
-        look = encoding.look(line[0]) | {"linewidth": 1.3}
+        look = encoding.look(line[0])
+        look |= {} if line[0]["series"] in encoding.wide else {"linewidth": 1.3}
         if line[0][along] is None:
             axes.axhline(line[0]["value"], **look)
             continue

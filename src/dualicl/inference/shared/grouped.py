@@ -13,8 +13,8 @@ from dualicl.inference.base import MixturePosterior
 @dataclass
 class ClassPosterior(MixturePosterior):
     prior: Floats  # (groups,)
-    #: (groups, prompts), up to a constant for each prompt.
-    log_likelihood: Floats
+    #: (groups, prompts): the log-likelihood, up to a constant for each prompt.
+    evidence: Floats
     #: Each is (groups, prompts, classes). They are one array where a group is a single task.
     centres: Floats
     shifted: Floats
@@ -22,7 +22,7 @@ class ClassPosterior(MixturePosterior):
     @cached_property
     def weights(self) -> Floats:  # type: ignore[override]
         with np.errstate(divide="ignore"):
-            logs = self.log_likelihood + np.log(self.prior)[:, None]
+            logs = self.evidence + np.log(self.prior)[:, None]
         weights = np.exp(logs - logs.max(axis=0))
         return weights / weights.sum(axis=0)
 
@@ -33,7 +33,7 @@ class ClassPosterior(MixturePosterior):
         return Categorical(_log_mixture(self.weights, self.centres))
 
     def shifting_only(self) -> Categorical:
-        weights = np.broadcast_to(self.prior[:, None], self.log_likelihood.shape)
+        weights = np.broadcast_to(self.prior[:, None], self.evidence.shape)
         return Categorical(_log_mixture(weights, self.shifted))
 
 
