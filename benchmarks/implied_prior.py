@@ -10,6 +10,8 @@ import dualicl
 from dualicl.implied.linear_mixture import centre_distance
 
 WORLDS, PROMPTS, LENGTH = 100, 400, 16
+#: The search was tuned on the seeds below this one.
+FIRST_SEED = 1000
 LEAST_WEIGHT, LEAST_DISTANCE = 0.03, 1.0
 
 
@@ -41,7 +43,9 @@ def trial(seed: int) -> tuple[bool, float, float, float]:
 
 
 def main() -> None:
-    right, errors, unexplained, seconds = np.array([trial(seed) for seed in range(WORLDS)]).T
+    right, errors, unexplained, seconds = np.array(
+        [trial(seed) for seed in range(FIRST_SEED, FIRST_SEED + WORLDS)]
+    ).T
     print(f"Implied priors of {WORLDS} worlds; the median takes {np.median(seconds):.1f} s")
     report("share with the right groups", right.mean(), at_least=1)
     report("largest error of a centre of w", errors.max(), at_most=0.05)

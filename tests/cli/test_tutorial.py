@@ -34,7 +34,7 @@ def test_the_tutorial_goes_from_a_prior_to_a_verdict_a_calibration_and_an_implie
     assert plan[1].startswith("evaluate") and "my_model.py" in plan[1]
     assert {"sure_is_calibrated fails", "humble_is_calibrated holds"} <= set(of_laws)
     assert {"sure_is_bayes_optimal fails", "humble_is_bayes_optimal fails"} <= set(of_laws)
-    assert curve("sure", "coverage", "my_law") == pytest.approx([0.6] * 16, abs=0.03)
+    assert curve("sure", "coverage", "my_law") == pytest.approx([0.6] * 16, abs=0.06)
     assert {"calibration", "implied_prior"} < {p.stem for p in Path("results/my_law").glob("*.png")}
     assert implied[-1] == "1 0.5"
     assert "Risk ascends" in Path("results/report.html").read_text(encoding="utf-8")

@@ -44,7 +44,8 @@ def test_bayes_gives_its_prior_away(d, groups):
     rng = np.random.default_rng(10 * d + groups)
     world = random_world(rng, d, groups, sigma_w=0.2, sigma_mu=0.3)
     x, y, _ = dualicl.sample(world, 200, 12)
-    found = dualicl.implied_prior(x, y, bayes(world, x, y))
+    predictions, y[:, -1] = bayes(world, x, y), np.nan
+    found = dualicl.implied_prior(x, y, predictions)
     assert (found.world.groups, found.unexplained) == (groups, approx(0, abs=1e-8))
     assert centre_distance(found.world, world) < 1e-3
     assert found.world.weights == approx(sorted(world.weights, reverse=True), abs=1e-3)
@@ -95,7 +96,7 @@ def test_most_is_unexplained_where_there_is_no_prior(rule):
         (lambda x, y, p: (x, y[:, :2], p), "y must have shape"),
         (lambda x, y, p: (x, y, p.T), "predictions must have shape"),
         (lambda x, y, p: (x, y, p * np.nan), "predictions holds NaN"),
-        (lambda x, y, p: (x, y, 0 * p), "do not vary"),
+        (lambda x, y, p: (x, y, 0 * p), "^the predictions do not vary"),
         (lambda x, y, p: (x[:9], y[:9], p[:9]), "at least 20 prompts"),
         (lambda x, y, p: (x, y, p, 0), "groups: must be greater than 0"),
         (lambda x, y, p: (x, y, p, 99), "past the limit of 24"),

@@ -155,6 +155,8 @@ def test_the_summary_still_unpacks_into_four_and_its_density_broadcasts():
     assert np.ndim(dualicl.posterior(world, x[0], y[0, :-1]).log_density(0.5)) == 0
     with pytest.raises(ValueError, match="does not fit"):
         post.log_density([1, 2, 3])
+    with pytest.raises(ValueError, match="a label per prompt"):
+        post.log_density(y[:, -1:])
 
 
 @pytest.mark.parametrize("k", [0, 2, 3, 7])

@@ -1,11 +1,12 @@
 """The scores of a whole law, and the tests that need no prior."""
 
 from collections import Counter
+from pathlib import Path
 
 import numpy as np
 import pytest
 from examples import EXPERIMENT, random_world
-from in_process import prepare, write_study
+from in_process import prepare, run_study, write_study
 from pytest import approx
 from scipy.integrate import quad
 from scipy.stats import norm
@@ -36,9 +37,33 @@ def mixture(rng, count, prompts):
 @pytest.mark.parametrize(("count", "tolerance"), [(1, 1e-4), (4, 1e-4), (30, 3e-3)])
 def test_the_divergence_is_the_integral(count, tolerance):
     rng = np.random.default_rng(count)
-    (ours, p), (theirs, q) = mixture(rng, count, 500), mixture(rng, 3, 500)
+    (ours, p), (theirs, q) = mixture(rng, count, 10_000), mixture(rng, 3, 10_000)
     integral, _ = quad(lambda y: p(y) * np.log(p(y) / q(y)), -12, 12)
     assert ours.divergence(theirs).mean() == approx(integral, rel=tolerance)
+
+
+@pytest.mark.parametrize("spike", [0, 0.35])
+@pytest.mark.parametrize("swapped", [False, True])
+def test_a_narrow_peak_does_not_bias_the_divergence(spike, swapped):
+    grid, laws = np.linspace(-9, 9, 90_001), []
+    for parts in (([1], [0], [1]), ([0.8, 0.2], [0, spike], [1, 0.01]))[:: -1 if swapped else 1]:
+        weights, means, variances = (np.tile(np.array(p, float)[:, None], 2000) for p in parts)
+        laws.append(GaussianMixture.of(Components(np.log(weights), means, variances)))
+    p, q = (Components(*(c[:, :1] for c in law.components)).log_density(grid) for law in laws)
+    assert laws[0].divergence(laws[1]).mean() == approx(np.exp(p) @ (p - q) / 5000, rel=0.01)
+
+
+def test_a_figure_across_a_sweep_takes_the_last_k_that_was_measured():
+    panels = {
+        "kind": "across",
+        "along": "world.sigma_y",
+        "panels": [{"metric": "martingale_drift"}],
+    }
+    keys = {"metrics": "martingale", "sweep": {"world.sigma_y": [1, 2]}}
+    keys["figures"] = {"default": panels, "last": panels | {"k": 12}}
+    write_study({"world": EXPERIMENT["world"], "prompts": PRIOR | {"count": 20}} | keys)
+    run_study()
+    assert len({path.read_bytes() for path in Path("results/mine").glob("*.png")}) == 2
 
 
 def test_a_class_that_is_ruled_out_costs_nothing_or_everything():
@@ -128,6 +153,7 @@ def test_planning_refuses(keys, message):
         prepare()
 
 
+@pytest.mark.filterwarnings("ignore:rare prompts")
 def test_a_reordered_chain_keeps_its_transitions_and_bayes_its_answer():
     y, rng = dualicl.sample(CHAINS, 50, 30).y, np.random.default_rng(0)
     order = _by_excursions(y, 2, rng.permuted(np.tile(np.arange(30), (50, 1)), axis=1))

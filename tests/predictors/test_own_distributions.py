@@ -61,7 +61,7 @@ def test_the_right_mean_is_not_enough_to_be_bayes_optimal():
     own = {
         n: {"kind": "python_distribution", "target": f"laws.py:{n}"} for n in ("exact", "narrow")
     }
-    prompts = BASE["prompts"] | {"count": 2000}
+    prompts = BASE["prompts"] | {"count": 8000}
     write_study(
         BASE | {"prompts": prompts, "predictors": own | {"bayes": "bayes", "ridge": "ridge"}}
     )
@@ -91,6 +91,12 @@ def test_the_right_mean_is_not_enough_to_be_bayes_optimal():
 def test_a_bad_law_is_refused(function, message):
     with pytest.raises((JobError, ValueError), match=message):
         dualicl.risk_curve(WORLD, BASE["prompts"], function, metric="log_loss")
+
+
+def test_a_function_that_gives_a_law_is_scored_on_its_mean_too():
+    law, mean = lambda x, y: (x[..., 0], 1 + 0 * x[..., 0]), lambda x, y: x[..., 0]
+    risks = [dualicl.risk_curve(WORLD, BASE["prompts"], f).value for f in (law, mean)]
+    assert risks[0] == approx(risks[1])
 
 
 def answer(header, cells):
@@ -146,7 +152,7 @@ def test_a_users_module_learns_by_likelihood():
 
 
 def test_a_users_module_learns_a_coin():
-    with_module("Coin", COINS | {"alpha": [[[3, 1]]]})
+    with_module("Coin", {"kind": "markov_mixture", "order": 0, "alpha": [[[3, 1]]]})
     run_study()
     assert curve("net", "kl_to_bayes")[0] < 1e-3
 

@@ -52,7 +52,7 @@ def joint(world, sequence):
     return np.exp([log_beta(a + counts) - log_beta(a) for a in world.alpha]) * world.weights
 
 
-def answers(world, kind, y, **keys):
+def answers(world, kind, y, /, **keys):
     predict = load("predictors", {"kind": kind, **keys}, Context(world=world)).build(Setup())
     (law,) = predict(Sequences((y.shape[1],), np.zeros((len(y), 0, 0)), y))
     return law.mean.T
@@ -115,6 +115,13 @@ def test_the_counting_baselines():
     )
 
 
+def test_a_wrong_prior_may_change_the_order_or_give_one_number():
+    flat, y = dualicl.MarkovMixture(symbols=2, alpha=1), np.array([[1, 1, 0]])
+    assert answers(flat, "bayes", y, world={"order": 0})[0] == approx([2 / 5, 3 / 5])
+    coins = load("worlds", COINS)
+    assert answers(coins, "bayes", y, world={"alpha": 2})[0] == approx([3 / 7, 4 / 7])
+
+
 def test_a_tiny_alpha_gives_chains_without_noise():
     y = dualicl.sample(dualicl.MarkovMixture(order=0, symbols=2, alpha=1e-12), 400, 9).y
     assert (y == y[:, :1]).all() and 0.4 < y.mean() < 0.6
@@ -132,8 +139,8 @@ def test_predict_reads_a_file_of_symbols():
     Path("world.yaml").write_text(yaml.safe_dump(COINS))
     Path("flips.csv").write_text("prompt,y\na,1\na,1\na,\n")
     *_, last = command("predict", "world.yaml", "flips.csv").splitlines()
-    weights = dualicl.posterior(load("worlds", COINS), [1, 1]).weights
-    assert list(map(float, last.split(",")[1:])) == approx([2, 1, *weights])
+    law, weights = dualicl.posterior(load("worlds", COINS), [1, 1])
+    assert list(map(float, last.split(",")[1:])) == approx([2, 1, *weights, *law])
 
 
 @pytest.mark.parametrize(
@@ -141,10 +148,11 @@ def test_predict_reads_a_file_of_symbols():
     [
         ({"alpha": [[[1, 0]], [[1, 1]]]}, {}, r"alpha\[1\]\[1\]\[2\]: must be greater than 0"),
         ({"alpha": [[[1, 1]], [[1, 1, 1]]]}, {}, r"alpha\[2\]\[1\]: has 3 symbols"),
-        ({"alpha": [[1, 1], [1, 1]]}, {}, r"alpha\[1\]\[1\]: expected a list"),
+        ({"alpha": [[1, 1], [1, 1]]}, {}, r"alpha: must be alpha\[group\]\[context\]"),
+        ({"symbols": 2, "alpha": [8, 2]}, {}, "symbols: goes only with"),
         ({"order": 1}, {}, r"alpha\[1\]: has 1 rows, .* 2 contexts; is it order 0"),
         ({"order": 10**12}, {}, "order: a table of 2.* is past the limit of 16,384"),
-        ({"order": 30, "symbols": 2, "alpha": [1, 2]}, {}, "order: .* past the limit"),
+        ({"order": 30, "symbols": 2, "alpha": 1}, {}, "order: .* past the limit"),
         ({"weights": [1]}, {}, "weights: has 1 entries"),
         ({}, {"transitions": [0.5, 0.6]}, r"transitions\[1\]: must sum to 1"),
         ({}, {"transitions": [[0.5, 0.5]] * 3}, "transitions: has 3 rows"),

@@ -76,8 +76,8 @@ def risk_curve(
 ) -> Curve:
     """A predictor's mean `metric` at each of the prompts' k.
 
-    `predictor` is written as in a study, or is a function ``predict(x, y)``. For a metric of
-    distributions, a function of real labels answers as a `python_distribution` does.
+    `predictor` is written as in a study, or is a function ``predict(x, y)``. That may also
+    answer as a `python_distribution` does.
 
     >>> world = dualicl.LinearMixture(
     ...     mu=[[1, 0], [-1, 0]], w=[[0, -1], [0, 1]], sigma_mu=0.25, sigma_w=0.125, sigma_y=2
@@ -108,7 +108,7 @@ def risk_curve(
         name = getattr(predictor, "__name__", "the predictor")
         needs_law = any(isinstance(each, OfDistribution) for each in point.metrics["predictor"])
         predict = FunctionPredictor(
-            predictor, name, point.world.signature, seed, gives_distribution=needs_law
+            predictor, name, point.world.signature, seed, gives_distribution=needs_law or None
         )
     else:
         predict = spec.build(setup)

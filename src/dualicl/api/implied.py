@@ -20,7 +20,7 @@ def implied_prior(
     """The linear mixture whose posterior mean best gives these predictions.
 
     `x` is (prompts, n, d), and `y` and `predictions` are (prompts, n): entry k predicts y[:, k].
-    The last label may be left out, and (prompts,) predictions are those at the last input.
+    The last label may be left out or NaN, and (prompts,) predictions are those at the last input.
 
     >>> world = dualicl.LinearMixture(mu=[[2], [-2]], w=[[1], [-1]], weights=[0.7, 0.3], delta=0.25)
     >>> x, y, _ = dualicl.sample(world, count=200, length=8)
@@ -31,7 +31,8 @@ def implied_prior(
     """
     with within():
         options = _Options(groups=groups, seed=seed)
-    x, y, predictions = map(real_array, ("x", "y", "predictions"), (x, y, predictions))
+    x, predictions = real_array("x", x), real_array("predictions", predictions)
+    y = real_array("y", y, may_end_empty=True)
     if x.ndim != 3 or not x.size:
         raise ValueError(f"x must have shape (prompts, n, d), not {x.shape}")
     prompts, n, _ = x.shape
@@ -45,5 +46,4 @@ def implied_prior(
         np.arange(n - 1 if predictions.ndim == 1 else 0, n),
         predictions.reshape(prompts, -1),
     )
-    with within():
-        return fit_linear_mixture(x, y, ks, columns, options.groups, options.seed)
+    return fit_linear_mixture(x, y, ks, columns, options.groups, options.seed)

@@ -93,6 +93,8 @@ def posterior(world: Any, x: Any = None, y: Any = None) -> PosteriorSummary | Ch
         raise ValueError(
             f"world must be a LinearMixture or a MarkovMixture, not {type(world).__name__}"
         )
+    if x is None or y is None:
+        raise ValueError("the posterior of a LinearMixture needs both x and y")
     x, y = real_array("x", x), real_array("y", y)
     if x.ndim < 2 or x.shape[-2] < 1 or x.shape[-1] != world.d:
         raise ValueError(f"x must have shape (..., k + 1, {world.d}), not {x.shape}")
@@ -147,6 +149,8 @@ def _symbols(given: ArrayLike, symbols: int) -> Array:
 
 
 def _joint_shape(y: Array, prompts: tuple[int, ...]) -> tuple[int, ...]:
+    if y.size > 1 and y.shape == (*prompts, 1):
+        raise ValueError(f"y has shape {y.shape}; for a label per prompt it must be {prompts}")
     try:
         return np.broadcast_shapes(y.shape, prompts)
     except ValueError:
@@ -163,7 +167,8 @@ def _statistics(x: Floats, y: Floats) -> Statistics:
     return Statistics(k, query, x_sum, gram, xy, np.vecdot(y, y), exact)
 
 
-def real_array(name: str, given: ArrayLike) -> Floats:
+def real_array(name: str, given: ArrayLike, may_end_empty: bool = False) -> Floats:
+    """With `may_end_empty`, a last column that is all NaN is dropped."""
     if np.ma.is_masked(given):
         raise ValueError(f"{name} has masked entries")
     try:
@@ -172,6 +177,8 @@ def real_array(name: str, given: ArrayLike) -> Floats:
         raise ValueError(f"{name} is ragged: its rows differ in length") from None
     if array.dtype.kind not in "fiub":
         raise ValueError(f"{name} must hold real numbers, not {array.dtype}")
+    if may_end_empty and array.ndim == 2 and np.isnan(array[:, -1:]).all():
+        array = array[:, :-1]
     if not (np.abs(array) < np.float64(1e100)).all():
         raise ValueError(f"{name} holds NaN, an infinite value or one too large to square")
     return array.astype(np.float64, copy=False)

@@ -21,12 +21,20 @@ MIN_CHUNK_ROWS = 64
 #: How many rows are handed on at a time, and how many a general posterior is given.
 BATCH_ROWS = 20_000
 
-#: Some rows, and their (1 + groups, rows) predictions and weights.
+#: Some rows, and their (columns, rows) values.
 Piece = tuple[Indices, Floats]
 
 
+def column_names(bayes: Bayes) -> list[str]:
+    world = bayes.world
+    groups = world.groups * bayes.offers(MixturePosterior)
+    symbols = (world.signature.label_classes or 0) * world.is_scored_by_likelihood
+    weights = [f"p{group}" for group in range(1, groups + 1)]
+    return ["prediction", *weights, *(f"probability_{symbol}" for symbol in range(symbols))]
+
+
 def row_posterior(bayes: Bayes, rows: PromptRows) -> Iterator[tuple[slice, Floats]]:
-    """Consecutive spans of the file's rows, each with its (1 + groups, rows) values."""
+    """Consecutive spans of the file's rows, each with its values of `column_names`."""
     total, world = len(rows.y), bayes.world
     linear = isinstance(world, LinearMixture)
     pieces = _linear(world, rows) if isinstance(world, LinearMixture) else _general(bayes, rows)
@@ -62,4 +70,5 @@ def _general(bayes: Bayes, rows: PromptRows) -> Iterator[Piece]:
             answers = predict(Sequences(tuple(range(length)), sample.x, sample.y))
             for k, answer in enumerate(answers):
                 weights = answer.posterior.weights if bayes.offers(MixturePosterior) else ()
-                yield at[:, k], np.vstack([answer.mode(), *weights])
+                law = answer.mean if bayes.world.is_scored_by_likelihood else ()
+                yield at[:, k], np.vstack([answer.mode(), *weights, *law])

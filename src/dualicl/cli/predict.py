@@ -1,6 +1,7 @@
 """Print the Bayes prediction, and each group's posterior weight, for every row of a prompts file.
 
 The columns are prompt, k, prediction and p1 ... pM, and the rows are in the file's order.
+For chains, probability_0, probability_1, ... follow: the law of the next symbol.
 """
 
 from argparse import ArgumentParser, Namespace
@@ -10,7 +11,7 @@ from pathlib import Path
 import numpy as np
 import pyarrow as pa
 
-from dualicl.api.row_posterior import row_posterior
+from dualicl.api.row_posterior import column_names, row_posterior
 from dualicl.cli.shared.output import add_output, write_tables
 from dualicl.plan.messages import located
 from dualicl.plan.world_file import read_world
@@ -42,8 +43,7 @@ def main(arguments: Namespace) -> None:
                 cause = "the numbers in this prompt are too large for an accurate posterior"
                 raise rows.places.error(span.start + bad.argmax(), cause)
             columns = [rows.names.take(rows.groups.prompt[span]), rows.groups.position[span]]
-            weights = [f"p{group}" for group in range(1, len(values))]
-            yield pa.table([*columns, *values], ["prompt", "k", "prediction", *weights])
+            yield pa.table([*columns, *values], ["prompt", "k", *column_names(bayes)])
 
     with np.errstate(all="ignore"):
         write_tables(tables(), arguments.output)

@@ -1,7 +1,7 @@
 """A law of real labels: for each prompt, a mixture of Gaussians. Prompts are the last axis."""
 
 from collections.abc import Callable
-from functools import cache, cached_property
+from functools import cached_property
 from typing import Any, NamedTuple, Self
 
 import numpy as np
@@ -9,11 +9,12 @@ import numpy as np
 from dualicl.core.prediction import Distribution, PointPrediction, Quadrature, Slopes
 from dualicl.core.records import Array, Floats
 
-#: Of the Gauss-Hermite rule that integrates over each component in a divergence.
-DIVERGENCE_NODES = 20
+#: A divergence is summed on a grid over each component, in its standard deviations.
+GRID_STEP, GRID_POINTS = 0.65, 20
 #: Of more components than this, a divergence takes a weighted sample for each prompt.
 INTEGRATED_COMPONENTS = 8
-GOLDEN_SECTION = (5**0.5 - 1) / 2
+#: Multiples of these fill the unit square evenly (the R2 sequence).
+OFFSET_STEPS = (0.7548776662466927, 0.5698402909980532)
 
 
 class Components(NamedTuple):
@@ -74,10 +75,15 @@ class GaussianMixture(Distribution, PointPrediction):
         return np.abs(2 * below - 1) <= levels[:, None]
 
     def quadrature(self, nodes: int) -> Quadrature:
-        return _gauss_hermite(self.components, nodes)
+        places, weights = np.polynomial.hermite_e.hermegauss(nodes)
+        return _spread_over(self.components, places[:, None], weights[:, None] / weights.sum())
 
     def divergence(self, other: Distribution) -> Floats:
-        labels, weights = _gauss_hermite(_thinned(self.components), DIVERGENCE_NODES)
+        """Each prompt shifts the grid, so a peak between its points adds noise and no bias."""
+        shifts, offsets = np.outer(OFFSET_STEPS, np.arange(1, len(self.mean) + 1)) % 1
+        places = GRID_STEP * (np.arange(GRID_POINTS)[:, None] - GRID_POINTS / 2 + shifts)
+        shares = GRID_STEP * np.exp(-(places**2) / 2) / (2 * np.pi) ** 0.5
+        labels, weights = _spread_over(_thinned(self.components, offsets), places, shares)
         ratios = np.array([self.log_prob(label) - other.log_prob(label) for label in labels])
         return np.einsum("np,np->p", weights, ratios)
 
@@ -100,24 +106,18 @@ def normalised(logs: Floats) -> Floats:
     return logs - log_sum(logs)
 
 
-@cache
-def _standard_rule(nodes: int) -> tuple[Floats, Floats]:
-    places, weights = np.polynomial.hermite_e.hermegauss(nodes)
-    return places[:, None, None], (weights / weights.sum())[:, None, None]
-
-
-def _gauss_hermite(components: Components, nodes: int) -> Quadrature:
-    (log_weights, means, variances), (places, weights) = components, _standard_rule(nodes)
-    parts = means + places * np.sqrt(variances), weights * np.exp(log_weights)
+def _spread_over(components: Components, places: Floats, shares: Floats) -> Quadrature:
+    """From a rule for the standard normal, of shape (nodes, prompts) or (nodes, 1)."""
+    log_weights, means, variances = components
+    parts = means + places[:, None] * np.sqrt(variances), shares[:, None] * np.exp(log_weights)
     return Quadrature(*(part.reshape(-1, means.shape[1]) for part in parts))
 
 
-def _thinned(components: Components) -> Components:
-    """Systematic sampling, from an offset that is spread evenly over the prompts."""
-    count, prompts = components.means.shape
+def _thinned(components: Components, offsets: Floats) -> Components:
+    """Systematic sampling, from each prompt's offset between 0 and 1."""
+    count = len(components.means)
     if count <= INTEGRATED_COMPONENTS:
         return components
-    offsets = np.arange(1, prompts + 1) * GOLDEN_SECTION % 1
     edges = np.exp(components.log_weights).cumsum(axis=0)[:-1] * INTEGRATED_COMPONENTS
     chosen = np.array([(edges <= i + offsets).sum(axis=0) for i in range(INTEGRATED_COMPONENTS)])
     means, variances = (np.take_along_axis(part, chosen, axis=0) for part in components[1:])

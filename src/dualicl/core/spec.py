@@ -62,6 +62,13 @@ def parse_integer(value: object) -> int:
     return int(number)
 
 
+def nesting(value: Any) -> int:
+    """How deep its lists go, by their first entries; 0 for a number."""
+    if isinstance(value, list | tuple):
+        return 1 + (nesting(value[0]) if value else 0)
+    return getattr(value, "ndim", 0)
+
+
 def _listed(value: object) -> object:
     if isinstance(value, np.ndarray):
         value = value.tolist()

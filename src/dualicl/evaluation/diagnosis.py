@@ -34,8 +34,8 @@ ROUNDING_OF_SPREAD, ROUNDING_OF_SIZE = 1e-8, 1e-13
 LEAST_ROUNDING = 1e-20
 #: Large worlds get fewer prompts, so that a diagnosis takes seconds.
 WORK, MIN_PROMPTS = 1e8, 200
-#: Where prompts are drawn example by example: the last k, and the work of each number in them.
-LONGEST_SEQUENCE, WORK_PER_VALUE = 4096, 4
+#: Where prompts are drawn example by example: the last k, and the work of each but its input.
+LONGEST_SEQUENCE, WORK_PER_EXAMPLE = 4096, 10
 
 
 def is_diagnosable(world: World, prompts: PromptSource) -> bool:
@@ -61,7 +61,7 @@ def diagnose(world: World, prompts: PromptSource, target_group: int | None, seed
     form: Form = "statistics" if world.has_statistics and prompts.has_statistics else "sequences"
     ks, shares = grid(mixture, form), tuple(mixture.shares)
     work = len(ks) * mixture.work_per_answer
-    work += (form == "sequences") * ks[-1] * WORK_PER_VALUE * (world.signature.d + 1)
+    work += (form == "sequences") * ks[-1] * (WORK_PER_EXAMPLE + 2 * world.signature.d)
     count = min(prompts.count, max(MIN_PROMPTS, int(WORK / work)))
     risk, *under_bias = losses(world, prompts)
     metrics = [risk, *under_bias, Modes(), Weight()]

@@ -7,7 +7,14 @@ from pydantic import BeforeValidator
 from dualicl.core.records import Row
 from dualicl.core.spec import BadKeyError, Natural
 from dualicl.figures.shared.panels import Panel, Panelled
-from dualicl.results.selection import Catalogue, Results, distinct, one_or_many, select
+from dualicl.results.selection import (
+    Catalogue,
+    Results,
+    distinct,
+    matching_metrics,
+    one_or_many,
+    select,
+)
 
 #: The name under which k tells lines apart, as a swept key would.
 K_KEY = "prompts.k"
@@ -44,8 +51,14 @@ class Across(Panelled):
                 return [row for row in rows if row["progress"] in (None, 1)]
             return [row for row in rows if row["step"] is not None]
         rows = super().rows(tables, name)
-        wanted = self.k or [max(distinct(rows, "k"), default=0)]
+        wanted = self.k or [self._last_k(rows)]
         return [row | {K_KEY: row["k"]} for row in select(rows, {"k": wanted})]
+
+    def _last_k(self, rows: list[Row]) -> int:
+        """The largest at which every metric that is shown has a value."""
+        shown = [m for panel in self.panels for m in matching_metrics(rows, panel.metric)]
+        ks = [set(distinct(select(rows, {"metric": [metric]}), "k")) for metric in shown]
+        return max(set(distinct(rows, "k")).intersection(*ks) or distinct(rows, "k"), default=0)
 
     def panel_rows(self, panel: Panel, curves: list[Row], tables: Results) -> list[Row]:
         if self.along != "step":

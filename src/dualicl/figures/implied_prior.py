@@ -36,13 +36,14 @@ class ImpliedPrior(Figure):
         from dualicl.figures.shared import style
 
         panels = self._panels(tables)
+        has_seeds = len({row["seed"] for row in self.rows(tables, "priors")} - {None}) > 1
         across = min(len(panels), PANELS_ACROSS)
         down = -(-len(panels) // across)
         figure = style.new_figure(max(1.9 * across + 0.5, 3.0), 2.1 * down + 0.85)
         grid = figure.subplots(down, across, sharex=True, sharey=True, squeeze=False).ravel()
         for number, (axes, rows) in enumerate(zip(grid, panels, strict=False)):
             self._draw_panel(axes, rows)
-            axes.set_title(_title(rows[0], tables))
+            axes.set_title(_title(rows[0], tables, has_seeds))
             horizontal, vertical = self._axis_labels(rows[0])
             axes.set_ylabel(vertical * (number % across == 0))
             if number + across >= len(panels):
@@ -54,7 +55,8 @@ class ImpliedPrior(Figure):
         legend = figure.legend(
             *grid[0].get_legend_handles_labels(), loc="outside lower center", ncols=2
         )
-        legend.set_title("Area: weight. Dotted: one standard deviation")
+        has_circles = any(axes.patches for axes in grid)
+        legend.set_title("Area: weight" + ". Dotted: one standard deviation" * has_circles)
         legend.get_title().set_fontsize(7.5)
         return figure
 
@@ -115,11 +117,12 @@ class ImpliedPrior(Figure):
                 )
 
 
-def _title(row: Row, tables: Results) -> str:
+def _title(row: Row, tables: Results, has_seeds: bool) -> str:
     from dualicl.figures.shared import words
 
     name = words.literal(words.spelt(tables.series[row["series"]]["title"].partition(" (")[0]))
     point = words.point_label({key: row[key] for key in tables.swept})
     step = f"step {row['step']:,}" if row["step"] else ""
     share = f"{round(100 * row['unexplained'], 2):.3g}"
-    return ", ".join(filter(None, (name, point, step))) + f"\n{share}% unexplained"
+    seed = f"Seed {row['seed']}: " if has_seeds and row["seed"] is not None else ""
+    return ", ".join(filter(None, (name, point, step))) + f"\n{seed}{share}% unexplained"

@@ -20,7 +20,8 @@ EXPLAINED, MOSTLY_UNEXPLAINED = 0.01, 0.5
 UNNOTICED = 1e-3
 #: A group is seen if its posterior weights, summed over the rows, make this many whole prompts.
 SEEN_PROMPTS = 3
-FIRST_DELTA = 0.1
+#: For the starts of a fit, in the units of the data.
+FIRST_DELTA, LEAST_NOISE, RIDGE_ROUNDS = 0.1, 1e-3, 4
 
 
 class ImpliedPrior(NamedTuple):
@@ -112,12 +113,14 @@ def _size(values: Floats) -> float:
 
 def _clues(x: Floats, y: Floats) -> Clues:
     (_, n, d), examples = x.shape, x[:, :-1]
-    w = np.linalg.solve(examples.mT @ examples + np.eye(d), examples.mT @ y[..., None])
-    var_x = x.var(axis=1, ddof=1).mean() if n > 1 else 1.0
-    var_y = (
-        ((examples @ w - y[..., None]) ** 2).mean() * (n - 1) / max(n - 1 - d, 1) if n > 1 else 1.0
-    )
-    scales = np.log([max(var_x, 1e-6), np.clip(var_y, 1e-2, 1), FIRST_DELTA, FIRST_DELTA])
+    var_x, var_y = x.var(axis=1, ddof=1).mean() if n > 1 else 1.0, 1.0
+    for _ in range(RIDGE_ROUNDS):  # the noise is the penalty, and its estimate improves in turn
+        inverse = np.linalg.inv(examples.mT @ examples + var_y * np.eye(d))
+        w = inverse @ examples.mT @ y[..., None]
+        freedom = y.size - (d - var_y * np.einsum("pii->p", inverse)).sum()
+        squares = ((examples @ w - y[..., None]) ** 2).sum()
+        var_y = np.clip(squares / max(freedom, 1), LEAST_NOISE, 1) if y.size else 1.0
+    scales = np.log([max(var_x, 1e-6), var_y, FIRST_DELTA, FIRST_DELTA])
     return Clues(np.stack([x.mean(axis=1), w[..., 0]], axis=1), scales)
 
 

@@ -6,19 +6,24 @@ from typing import NamedTuple
 import numpy as np
 
 from dualicl.core.records import Floats
+from dualicl.implied.clustering import best_clusters
 from dualicl.implied.descent import descend
 from dualicl.implied.linear_model import Prior, Response, Rows
 
 #: As a share of the predictions' variance, a misfit this small is an exact fit.
 EXACT = 1e-9
+#: And one this small is not worth another group.
+NEGLIGIBLE = 1e-5
 #: Fewer groups are preferred unless more leave at most this share of their misfit.
 WORTH_A_GROUP = 0.8
 #: The search ends after this many numbers of groups that were not worth it.
-PATIENCE = 2
+PATIENCE = 3
 #: Every start gets a few steps, and the best ones get the rest.
-TRIAL_STEPS, FINALISTS, FULL_STEPS = 10, 2, 150
-SEARCH_ROWS, FINAL_ROWS = 4000, 30_000
-CLUSTERING_STEPS, CLUSTERINGS, ADDITIONS = 20, 2, 3
+TRIAL_STEPS, FINALISTS, FULL_STEPS = 15, 2, 150
+SEARCH_ROWS, FINAL_ROWS = 6000, 30_000
+ADDITIONS = 3
+#: In the units of the data: the least spread of tasks that a fit starts from.
+LEAST_VARIANCE = 1e-3
 
 
 class Fit(NamedTuple):
@@ -55,7 +60,7 @@ class Search:
     ) -> None:
         self.rows, self.choosing = some(fitting, SEARCH_ROWS, rng), some(choosing, FINAL_ROWS, rng)
         self.clues, self.rng = clues, rng
-        self.floor = EXACT * choosing.target.var()
+        self.exact, self.negligible = (s * choosing.target.var() for s in (EXACT, NEGLIGIBLE))
         #: By the number of groups: the best fit so far, and its misfit on the choosing prompts.
         self.fits: dict[int, Fit] = {}
         self.held_out: dict[int, float] = {}
@@ -63,7 +68,7 @@ class Search:
     def with_groups(self, groups: int) -> Prior:
         for count in range(1, groups + 1):
             self._try(count, self._starts(count))
-        if self.held_out[groups] > self.floor:  # a spare group often leads out of a poor fit
+        if self._score(groups) > self.negligible:  # a spare group often leads out of a poor fit
             self._try(groups + 1, self._starts(groups + 1))
             self._try(groups, self._removals(groups + 1))
         return self.fits[groups].prior
@@ -71,7 +76,7 @@ class Search:
     def with_best_groups(self, most: int) -> Prior:
         for count in range(1, most + 1):
             self._try(count, self._starts(count))
-            if self.held_out[count] <= self.floor or count >= self._chosen() + PATIENCE:
+            if self._score(count) <= self.negligible or count >= self._chosen() + PATIENCE:
                 break
         # A fit with a spare group may only have found what one without it missed.
         while (chosen := self._chosen()) > 1:
@@ -80,9 +85,13 @@ class Search:
                 break
         return self.fits[self._chosen()].prior
 
+    def _score(self, groups: int) -> float:
+        """The held-out misfit, unless a rare group shows only in the prompts that were fitted."""
+        return max(self.held_out[groups], self.fits[groups].loss)
+
     def _chosen(self) -> int:
-        good = max(min(self.held_out.values()) / WORTH_A_GROUP, self.floor)
-        return min(count for count, loss in self.held_out.items() if loss <= good)
+        good = max(min(map(self._score, self.fits)) / WORTH_A_GROUP, self.negligible)
+        return min(count for count in self.fits if self._score(count) <= good)
 
     def _try(self, groups: int, starts: Iterator[Prior]) -> None:
         trials = [refined(start, self.rows, TRIAL_STEPS) for start in starts]
@@ -90,17 +99,16 @@ class Search:
             fit = refined(trial.prior, self.rows)
             if groups not in self.fits or fit.loss < self.fits[groups].loss:
                 self.fits[groups], self.held_out[groups] = fit, misfit(fit.prior, self.choosing)
-            if fit.loss <= self.floor:
+            if fit.loss <= self.exact:
                 return
 
     def _starts(self, groups: int) -> Iterator[Prior]:
-        for _ in range(CLUSTERINGS if groups > 1 else 1):
-            yield self._clustered(groups)
+        yield from self._clustered(groups)
         if groups == 1:
             return
         fewer = self.fits[groups - 1].prior
         response = Response(fewer, self.rows)
-        squares = response.residuals**2 + self.floor
+        squares = response.residuals**2 + self.exact
         # A new group: where a badly predicted prompt lies, or beside the group that does worst.
         for prompt in self.rng.choice(self.rows.prompt, ADDITIONS, p=squares / squares.sum()):
             mu, w = self.clues.tasks[prompt]
@@ -112,26 +120,26 @@ class Search:
             fewer, np.log(fewer.weights[worst]), fewer.mu[worst] + mu, fewer.w[worst] + w
         )
 
-    def _clustered(self, groups: int) -> Prior:
-        """k-means++ on the prompts' tasks."""
-        points = self.clues.tasks[np.unique(self.rows.prompt)]
-        centres = points[self.rng.integers(len(points), size=1)]
-
-        def distances() -> Floats:
-            return ((points[:, None] - centres) ** 2).sum(axis=(2, 3))
-
-        while len(centres) < groups:
-            far = distances().min(axis=1) + 1e-12
-            centres = np.concatenate(
-                [centres, points[self.rng.choice(len(far), 1, p=far / far.sum())]]
-            )
-        for _ in range(CLUSTERING_STEPS):
-            members = np.eye(groups)[distances().argmin(axis=1)]
+    def _clustered(self, groups: int) -> Iterator[Prior]:
+        """Clusters of the prompts' tasks: by mu and w, and by each alone."""
+        tasks, (log_var_x, log_var_y, *_) = (
+            self.clues.tasks[np.unique(self.rows.prompt)],
+            self.clues.scales,
+        )
+        for points in (tasks, tasks[:, 0], tasks[:, 1])[: 3 if groups > 1 else 1]:
+            members = best_clusters(points.reshape(len(tasks), -1), groups, self.rng)
             sizes = members.sum(axis=0) + 0.1
-            centres = (np.einsum("pg,pai->gai", members, points) + 0.1 * centres) / sizes[
-                :, None, None
-            ]
-        return Prior(np.log(sizes / sizes.sum()), centres[:, 0], centres[:, 1], self.clues.scales)
+            centres = np.einsum("pg,pai->gai", members / sizes, tasks)
+            start = Prior(
+                np.log(sizes / sizes.sum()), centres[:, 0], centres[:, 1], self.clues.scales
+            )
+            yield start
+            # With the clusters' own spreads too, whose medians ignore a few poor estimates of w.
+            squares = (tasks - centres[members.argmax(axis=1)]) ** 2
+            var_mu, var_w = np.log(np.median(squares, axis=(0, 2)) + LEAST_VARIANCE)
+            yield start._replace(
+                scales=np.r_[log_var_x, log_var_y, var_mu - log_var_x, var_w - log_var_y]
+            )
 
     def _removals(self, groups: int) -> Iterator[Prior]:
         """The few groups without which, or merged into their nearest, the fit suffers least."""

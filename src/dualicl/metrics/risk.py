@@ -13,7 +13,9 @@ class Risk(Metric):
     @classmethod
     def expand(cls, values: dict[str, Any], short: None, context: Context | None) -> dict[str, Any]:
         if context and context.world.signature.label_classes:
-            raise ValueError("risk needs real labels, but the world has classes")
+            raise ValueError(
+                "risk needs real labels, but the world has classes; try log_loss or error_rate"
+            )
         return values
 
     def measure(self, scored: MetricInput) -> Samples:

@@ -255,8 +255,7 @@ def _assign_metrics(
             raise BadKeyError(
                 "metrics",
                 f"{metric.kind} needs {metric.needs}, which the predictor '{unsuited[0]}' does not "
-                "give. A network or a table gives one with head: distribution, and a function as "
-                "kind: python_distribution; score a point predictor in an experiment of its own",
+                f"give. {predictors[unsuited[0]].how_to_get_a_distribution}",
             )
         if len(unsuited) == len(predictors):
             raise BadKeyError(

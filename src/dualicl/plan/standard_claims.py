@@ -7,6 +7,7 @@ from dualicl.bounds.base import Bound
 from dualicl.predictors.base import Predictor
 from dualicl.results.selection import Catalogue
 
+SOURCE = "Standard check"
 BOUND_RESOLUTION = 0.1
 #: A predictor counts as Bayes-optimal if its gap is at most this share of the Bayes risk.
 OPTIMAL_GAP = 0.05
@@ -24,10 +25,14 @@ def standard_claims(
     bounds: Mapping[str, Bound],
     catalogue: Catalogue,
 ) -> dict[str, Any]:
-    """`exact` names the predictor that is the true posterior, the yardstick for both sorts."""
+    """`exact` names the predictor that is the true posterior, the yardstick for most of them."""
+    claims: dict[str, Any] = {
+        f"{name}_is_calibrated": {"source": SOURCE, **_by_coverage(name)}
+        for name in predictors.keys() - {exact}
+        if "coverage" in catalogue.series[name]
+    }
     if exact is None:
-        return {}
-    claims: dict[str, Any] = {}
+        return claims
     for name, bound in bounds.items():
         if bound.metric in catalogue.series[exact] and bound.standing in ("proved", "checked"):
             claims[f"{name}_holds"] = {
@@ -39,12 +44,9 @@ def standard_claims(
                 "resolution": BOUND_RESOLUTION,
             }
     for name in predictors.keys() - {exact}:
-        measured = catalogue.series[name]
         rule = (_by_risk if "risk" in catalogue.series[exact] else _by_error_rate)(name, exact)
-        rules = {"is_bayes_optimal": _with_kl(name, rule) if "kl_to_bayes" in measured else rule}
-        if "coverage" in measured & catalogue.series[exact]:
-            rules["is_calibrated"] = _by_coverage(name, exact)
-        claims |= {f"{name}_{key}": {"source": "Standard check", **r} for key, r in rules.items()}
+        rule = _with_kl(name, rule) if "kl_to_bayes" in catalogue.series[name] else rule
+        claims[f"{name}_is_bayes_optimal"] = {"source": SOURCE, **rule}
     return claims
 
 
@@ -56,17 +58,13 @@ def _with_kl(name: str, rule: dict[str, Any]) -> dict[str, Any]:
     }
 
 
-def _by_coverage(name: str, exact: str) -> dict[str, Any]:
-    """Against Bayes, which meets the nominal level on its prior but need not on a fixed task."""
+def _by_coverage(name: str) -> dict[str, Any]:
     alike = {"kind": "close", "absolute": CALIBRATED_WITHIN, "mean_over_k": True}
     return {
         "kind": "all_of",
-        "says": f"Averaged over k, the 50% and 90% sets of {name} hold the label as often as "
-        f"those of Bayes, to within {CALIBRATED_WITHIN:g}",
-        "claims": [
-            alike | {"left": f"{name}.coverage_{level}", "right": f"{exact}.coverage_{level}"}
-            for level in (50, 90)
-        ],
+        "says": f"On these prompts and averaged over k, the 50% and 90% sets of {name} hold that "
+        f"share of the labels, to within {CALIBRATED_WITHIN:g}",
+        "claims": [alike | {"left": f"{name}.coverage_{p}", "right": p / 100} for p in (50, 90)],
     }
 
 

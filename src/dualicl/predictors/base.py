@@ -35,6 +35,13 @@ class Predictor(OfModality):
         return False
 
     @property
+    def how_to_get_a_distribution(self) -> str:
+        return (
+            "A network or a table gives one with head: distribution, and a function as kind: "
+            "python_distribution; score a point predictor in an experiment of its own"
+        )
+
+    @property
     def wants_likelihood_scores(self) -> bool:
         """Whether the study has asked it for a distribution, which is then scored unasked."""
         return False

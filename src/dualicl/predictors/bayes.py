@@ -41,6 +41,13 @@ class Bayes(AssumesWorld):
     def offers(self, interface: type) -> bool:
         return any(issubclass(own, interface) for own in self.inference.offers(self.world))
 
+    @property
+    def how_to_get_a_distribution(self) -> str:
+        return (
+            "The exact law of real labels is known for a linear_mixture of up to 4,096 groups, and "
+            "for linear_functions with sigma_y above 0"
+        )
+
     def modules(self) -> tuple[str, ...]:
         return (f"dualicl.inference.{self.world.kind}",)
 

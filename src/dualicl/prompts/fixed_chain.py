@@ -8,7 +8,7 @@ from pydantic import BeforeValidator, model_validator
 from dualicl.core.context import Context
 from dualicl.core.draws import Draws
 from dualicl.core.records import Sample, Signature
-from dualicl.core.spec import BadKeyError, Count, NonEmpty, Spec
+from dualicl.core.spec import BadKeyError, Count, NonEmpty, Spec, nesting
 from dualicl.prompts.base import PromptSource
 from dualicl.worlds.base import Weights
 from dualicl.worlds.shared.contexts import check_table_size, next_context, order_of, pick
@@ -21,9 +21,7 @@ class Shorthand(Spec):
 
 def _as_rows(given: Any) -> Any:
     """A coin may be written as its one row."""
-    lists = (list, tuple, np.ndarray)
-    is_flat = isinstance(given, lists) and len(given) and not isinstance(given[0], lists)
-    return [given] if is_flat else given
+    return [given] if nesting(given) == 1 else given
 
 
 class FixedChain(PromptSource):

@@ -13,6 +13,7 @@ from dualicl.core.draws import Draws, Stream
 from dualicl.core.gaussian_mixture import Components, GaussianMixture
 from dualicl.core.prediction import Categorical, PointPrediction, Prediction
 from dualicl.core.records import Array, Floats, Signature
+from dualicl.core.spec import nesting
 from dualicl.usercode.code import UserCodeError
 from dualicl.usercode.distributions import as_mixture, check_mixture, returned_parts
 from dualicl.usercode.peeking import find_leak
@@ -41,11 +42,12 @@ class FunctionPredictor:
         seed: int,
         batch_size: int | None = None,
         running: Callable[[], AbstractContextManager[None]] = nullcontext,
-        gives_distribution: bool = False,
+        gives_distribution: bool | None = False,
     ) -> None:
+        """If `gives_distribution` is None, the function's first answer shows it."""
         self.function, self.name, self.signature = function, name, signature
         self.seed, self.batch_size, self.running = seed, batch_size, running
-        self.checked, self.gives_mixture = False, gives_distribution and not signature.label_classes
+        self.checked, self.gives_mixture = False, not signature.label_classes and gives_distribution
 
     def __call__(self, prompts: Sequences) -> Iterator[Prediction]:
         ks, size = prompts.ks, self.batch_size or len(prompts.x)
@@ -76,6 +78,8 @@ class FunctionPredictor:
             # Copies, since the function may write to them and the prompts are shared.
             returned = self.function(x.copy(order="C"), y.copy(order="C"))
         what = f"what {self.name} returns"
+        if self.gives_mixture is None:
+            self.gives_mixture = isinstance(returned, tuple) and nesting(returned) > 2
         if self.gives_mixture:
             parts = [returned_array(part, what) for part in returned_parts(self.name, returned)]
             mixture = np.ma.stack(as_mixture(self.name, parts, y.shape), axis=2)

@@ -202,11 +202,11 @@ class LinearMixture(World):
 
     @property
     def delta_mu(self) -> float:
-        return (self.sigma_mu / self.sigma_x) ** 2
+        return _variance_ratio(self.sigma_mu, self.sigma_x)
 
     @property
     def delta_w(self) -> float:
-        return (self.sigma_w / self.sigma_y) ** 2
+        return _variance_ratio(self.sigma_w, self.sigma_y)
 
     @property
     def shifting_rate(self) -> float:
@@ -275,3 +275,9 @@ def _with_one_spread_each(values: dict[str, Any]) -> dict[str, Any]:
         if f"sigma_{name}" in values and f"cov_{name}" in values:
             raise BadKeyError(f"cov_{name}", f"stands in for sigma_{name}; give one or the other")
     return values if "cov_x" in values else {"sigma_x": 1.0, **values}
+
+
+def _variance_ratio(of_task: Any, of_noise: Any) -> float:
+    if not (isinstance(of_task, float) and isinstance(of_noise, float)):
+        raise ValueError("δ is a ratio of two single variances, which this world does not have")
+    return (of_task / of_noise) ** 2

@@ -7,7 +7,7 @@ from pydantic import Field, WithJsonSchema, model_validator
 
 from dualicl.core.draws import Draws
 from dualicl.core.records import Floats, Sample, Signature
-from dualicl.core.spec import BadKeyError, Count, Natural, NonEmpty, Positive, Spec
+from dualicl.core.spec import BadKeyError, Count, Natural, NonEmpty, Positive, Spec, nesting
 from dualicl.worlds.base import Weights, World, as_shares, with_equal_weights
 from dualicl.worlds.shared.contexts import Tally, check_table_size, order_of, pick
 
@@ -18,12 +18,13 @@ Table = Annotated[tuple[Row, ...], NonEmpty]
 
 
 class Shorthand(Spec):
-    #: With it, a number in `alpha` may stand for a whole row, or for a group's whole table.
+    #: With it, `alpha` is one number: a single group, whose parameters all have that value.
     symbols: Count | None = Field(None, ge=2)
 
 
-class _Order(Spec):
+class _Symmetric(Spec):
     order: Natural = 1
+    alpha: Positive
 
 
 class MarkovMixture(World):
@@ -38,7 +39,7 @@ class MarkovMixture(World):
     samples_on_device: ClassVar[bool] = False
     is_scored_by_likelihood: ClassVar[bool] = True
     order: Natural = 1
-    #: Its schema is open, since with `symbols` a number may stand at any depth.
+    #: Its schema is open, since with `symbols` it is a number.
     alpha: Annotated[tuple[Table, ...], NonEmpty, WithJsonSchema({})]
     weights: Weights = ()
 
@@ -47,11 +48,17 @@ class MarkovMixture(World):
     @classmethod
     def expand(cls, values: dict[str, Any], short: Shorthand, context: Any) -> dict[str, Any]:
         if short.symbols and "alpha" in values:
-            order = _Order(**{key: values[key] for key in values.keys() & {"order"}}).order
-            _check_table(short.symbols, order)
-            groups = values["alpha"] if _is_list(values["alpha"]) else [values["alpha"]]
-            _check_groups(len(groups), short.symbols, order)
-            values["alpha"] = [_filled(g, short.symbols**order, short.symbols) for g in groups]
+            if nesting(values["alpha"]):
+                raise BadKeyError("symbols", "goes only with an alpha that is a single number")
+            given = _Symmetric(**{key: values[key] for key in values.keys() & {"order", "alpha"}})
+            _check_table(short.symbols, given.order)
+            values["alpha"] = [[[given.alpha] * short.symbols] * short.symbols**given.order]
+        elif "alpha" in values and nesting(values["alpha"]) < 3:
+            raise BadKeyError(
+                "alpha",
+                "must be alpha[group][context][symbol], as in [[[8, 2]], [[2, 8]]] for two coins; "
+                "or one number for all, with the key symbols",
+            )
         return with_equal_weights(values, "alpha")
 
     @model_validator(mode="after")
@@ -118,11 +125,13 @@ class MarkovMixture(World):
         return 10 * self.groups * self.symbols
 
     def changed(self, changes: dict[str, Any]) -> dict[str, Any]:
-        keys = super().changed(changes)
-        if "alpha" in changes and "weights" not in changes:
-            groups = len(changes["alpha"]) if _is_list(changes["alpha"]) else 1
-            keys["weights"] = self.weights if groups == self.groups else None
-        return keys
+        keys, values = super().changed(changes), np.unique(self.alpha)
+        if "alpha" not in changes and self.groups == len(values) == 1:
+            keys["alpha"] = values.item()  # which suits any order
+        if not nesting(keys["alpha"]):
+            keys.setdefault("symbols", self.symbols)
+        groups = len(keys["alpha"]) if nesting(keys["alpha"]) else 1
+        return keys if groups == self.groups or "weights" in changes else keys | {"weights": None}
 
     def sample(self, draws: Draws, count: int, length: int) -> Sample:
         """By Pólya's urn, which has the same law and cannot underflow at a tiny alpha."""
@@ -132,18 +141,6 @@ class MarkovMixture(World):
             y[:, k] = pick(alpha[group, tally.context] + tally.counts, spot)
             tally.read(y[:, k])
         return Sample(np.zeros((count, length, 0), np.int64), y, y)
-
-
-def _is_list(given: object) -> bool:
-    return isinstance(given, list | tuple | np.ndarray)
-
-
-def _filled(table: Any, contexts: int, symbols: int) -> list[Any]:
-    rows = table if _is_list(table) else [table] * contexts
-    for row in rows:
-        if _is_list(row) and len(row) != symbols:
-            raise BadKeyError("alpha", f"has a row of {len(row)} entries, but symbols is {symbols}")
-    return [row if _is_list(row) else [row] * symbols for row in rows]
 
 
 def _check_table(symbols: int, order: int) -> None:

@@ -27,6 +27,9 @@ def draw_points(
     scale: str | None,
 ) -> None:
     """Numbers are joined by lines. A row without a place, as Bayes has no step, is a level."""
+    if not places:
+        axes.text(0.5, 0.5, "Not measured at this $k$", ha="center", transform=axes.transAxes)
+        return
     lines = encoding.lines(rows)
     numeric = all(type(place) in (int, float) for place in places)
     for number, line in enumerate(lines):

@@ -8,19 +8,12 @@ import numpy as np
 from pydantic import BeforeValidator, TypeAdapter
 
 from dualicl.core.records import Array, Floats
-from dualicl.core.spec import BadKeyError, Matrix, NonEmpty, NonNegative, Positive
+from dualicl.core.spec import BadKeyError, Matrix, NonEmpty, NonNegative, Positive, nesting
 
 #: In a correlation matrix, an asymmetry or a negative eigenvalue this small is float32's rounding.
 ROUNDING = 1e-6
 #: And an eigenvalue this small, for each dimension, is float64's rounding of 0.
 SINGULAR = 1e-14
-LISTS = (list, tuple, np.ndarray)
-
-
-def _depth(given: Any) -> int:
-    if isinstance(given, np.ndarray):
-        return given.ndim
-    return 1 + _depth(given[0]) if isinstance(given, LISTS) and len(given) else 0
 
 
 def _shared_or_each(one: Any, depth: int) -> BeforeValidator:
@@ -33,9 +26,9 @@ def _shared_or_each(one: Any, depth: int) -> BeforeValidator:
     def parse(given: Any) -> Any:
         if given is None:
             return None
-        if _depth(given) < depth:
+        if nesting(given) < depth:
             raise ValueError(f"expected a d × d matrix, or one for each group, got {given!r}")
-        return adapter(_depth(given) > depth).validate_python(given)
+        return adapter(nesting(given) > depth).validate_python(given)
 
     return BeforeValidator(parse, json_schema_input_type=one | each | None)
 
@@ -58,7 +51,7 @@ class Spread(NamedTuple):
 
     @property
     def is_shared(self) -> bool:
-        return _depth(self.sigma) == 0 and _depth(self.cov) < 3
+        return nesting(self.sigma) == 0 and nesting(self.cov) < 3
 
     @property
     def is_one_number(self) -> bool:
