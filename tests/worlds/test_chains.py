@@ -12,7 +12,7 @@ from examples import prompts_for
 from hypothesis import given
 from hypothesis import strategies as st
 from in_process import dualicl as command
-from in_process import prepare, write_study
+from in_process import prepare, refusal, write_study
 from pytest import approx
 from scipy.stats import chisquare
 
@@ -141,6 +141,8 @@ def test_predict_reads_a_file_of_symbols():
     *_, last = command("predict", "world.yaml", "flips.csv").splitlines()
     law, weights = dualicl.posterior(load("worlds", COINS), [1, 1])
     assert list(map(float, last.split(",")[1:])) == approx([2, 1, *weights, *law])
+    Path("flips.csv").write_text("prompt,y\na,1\nFrom the lab book,\n")
+    assert "line 3: this prompt has no symbol" in refusal("predict", "world.yaml", "flips.csv")
 
 
 @pytest.mark.parametrize(

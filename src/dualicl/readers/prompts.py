@@ -74,6 +74,10 @@ def read_prompts(path: Path, signature: Signature | None = None) -> PromptRows:
             raise cells.places.error(
                 row, f"{name} is {values[row]:g}, but this world's classes are 0 to {classes - 1}"
             )
+    if not inputs and (bare := np.isnan(numbers["y"]) & (groups.position == 0)).any():
+        raise cells.places.error(
+            bare.argmax(), "this prompt has no symbol; if it is a note, remove it"
+        )
     if "k" in numbers:
         _check_order(numbers["k"], groups, cells.places)
     x = np.stack([numbers[name] for name in inputs]) if inputs else np.empty((0, len(last)))
