@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.typing import ArrayLike
 
-from dualicl.api.posterior import real_array
+from dualicl.api.arrays import real_array
 from dualicl.core.spec import Count, Natural, Spec
 from dualicl.implied.linear_mixture import ImpliedPrior, fit_linear_mixture
 from dualicl.plan.messages import within

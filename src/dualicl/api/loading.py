@@ -12,7 +12,7 @@ import pyarrow as pa
 from numpy.typing import ArrayLike
 
 from dualicl import store
-from dualicl.api.posterior import real_array
+from dualicl.api.arrays import real_array
 from dualicl.core.blocks import Sequences
 from dualicl.core.errors import DamagedFile
 from dualicl.core.records import Floats

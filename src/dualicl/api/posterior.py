@@ -5,11 +5,11 @@ from typing import Any, NamedTuple, overload
 import numpy as np
 from numpy.typing import ArrayLike
 
-from dualicl.core.blocks import Sequences
+from dualicl.api.arrays import joint_shape, real_array
+from dualicl.api.chain_posterior import ChainPosterior, chain_posterior
 from dualicl.core.gaussian_mixture import Components, GaussianMixture
-from dualicl.core.records import Array, Floats
+from dualicl.core.records import Floats
 from dualicl.core.sufficient import Statistics, exact_at, sequence_sums
-from dualicl.inference import markov_mixture
 from dualicl.inference.linear_mixture import engine_for
 from dualicl.worlds.linear_mixture import LinearMixture
 from dualicl.worlds.markov_mixture import MarkovMixture
@@ -48,23 +48,7 @@ class PosteriorSummary(_Means):
     def log_density(self, y: ArrayLike) -> Floats:
         """`y` broadcasts against the prompts' shape."""
         y = real_array("y", y)
-        return self._components(_joint_shape(y, self.prediction.shape)).log_density(y)
-
-
-class ChainPosterior(NamedTuple):
-    prediction: Floats  # (..., symbols): the probabilities of the next one
-    weights: Floats  # (..., M)
-
-    def log_density(self, y: ArrayLike) -> Floats:
-        """The log-probability that the next symbol is `y`."""
-        *batch, symbols = self.prediction.shape
-        y = _symbols(y, symbols)
-        shape = _joint_shape(y, tuple(batch))
-        laws, chosen = (
-            np.broadcast_to(self.prediction, (*shape, symbols)),
-            np.broadcast_to(y, shape),
-        )
-        return np.log(np.take_along_axis(laws, chosen[..., None], axis=-1)[..., 0])
+        return self._components(joint_shape(y, self.prediction.shape)).log_density(y)
 
 
 @overload
@@ -88,7 +72,7 @@ def posterior(world: Any, x: Any = None, y: Any = None) -> PosteriorSummary | Ch
     if isinstance(world, MarkovMixture):
         if y is not None and x is not None and np.size(x):
             raise ValueError("a MarkovMixture has no inputs; give its symbols alone")
-        return _of_chains(world, _symbols(x if y is None else y, world.symbols))
+        return chain_posterior(world, x if y is None else y)
     if not isinstance(world, LinearMixture):
         raise ValueError(
             f"world must be a LinearMixture or a MarkovMixture, not {type(world).__name__}"
@@ -127,36 +111,6 @@ def posterior(world: Any, x: Any = None, y: Any = None) -> PosteriorSummary | Ch
     return summary
 
 
-def _of_chains(world: MarkovMixture, y: Array) -> ChainPosterior:
-    if not y.ndim:
-        raise ValueError("the symbols must have shape (..., k), not ()")
-    *batch, k = y.shape
-    y, predict = y.reshape(int(np.prod(batch)), k), markov_mixture.predictor(world, 0)
-    outputs = np.empty((len(y), world.symbols)), np.empty((len(y), world.groups))
-    size = max(1, CHUNK_VALUES // (world.symbols * (world.contexts + world.groups)))
-    for start in range(0, len(y), size):
-        chunk = slice(start, start + size)
-        (law,) = predict(Sequences((k,), None, y[chunk]))
-        outputs[0][chunk], outputs[1][chunk] = law.mean.T, law.posterior.weights.T
-    return ChainPosterior(*(output.reshape(*batch, output.shape[1]) for output in outputs))
-
-
-def _symbols(given: ArrayLike, symbols: int) -> Array:
-    y = real_array("y", given)
-    if not np.isin(y, range(symbols)).all():
-        raise ValueError(f"y must hold this world's symbols, the whole numbers 0 to {symbols - 1}")
-    return y.astype(np.int64)
-
-
-def _joint_shape(y: Array, prompts: tuple[int, ...]) -> tuple[int, ...]:
-    if y.size > 1 and y.shape == (*prompts, 1):
-        raise ValueError(f"y has shape {y.shape}; for a label per prompt it must be {prompts}")
-    try:
-        return np.broadcast_shapes(y.shape, prompts)
-    except ValueError:
-        raise ValueError(f"y has shape {y.shape}, which does not fit {prompts} prompts") from None
-
-
 def _statistics(x: Floats, y: Floats) -> Statistics:
     examples = x[:, :-1].transpose(0, 2, 1)
     rows, columns = np.triu_indices(x.shape[-1])
@@ -165,20 +119,3 @@ def _statistics(x: Floats, y: Floats) -> Statistics:
     k, (query, x_sum, gram, xy) = y.shape[-1], (np.ascontiguousarray(part.T) for part in parts)
     exact = exact_at(sequence_sums(x, y), k, query)
     return Statistics(k, query, x_sum, gram, xy, np.vecdot(y, y), exact)
-
-
-def real_array(name: str, given: ArrayLike, may_end_empty: bool = False) -> Floats:
-    """With `may_end_empty`, a last column that is all NaN is dropped."""
-    if np.ma.is_masked(given):
-        raise ValueError(f"{name} has masked entries")
-    try:
-        array = np.asarray(given)
-    except ValueError:
-        raise ValueError(f"{name} is ragged: its rows differ in length") from None
-    if array.dtype.kind not in "fiub":
-        raise ValueError(f"{name} must hold real numbers, not {array.dtype}")
-    if may_end_empty and array.ndim == 2 and np.isnan(array[:, -1:]).all():
-        array = array[:, :-1]
-    if not (np.abs(array) < np.float64(1e100)).all():
-        raise ValueError(f"{name} holds NaN, an infinite value or one too large to square")
-    return array.astype(np.float64, copy=False)

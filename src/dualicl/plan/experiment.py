@@ -13,6 +13,7 @@ from dualicl.evaluation.diagnosis import is_diagnosable
 from dualicl.implied.linear_mixture import check_size
 from dualicl.implied.request import DISTANCE, METRICS, AnyPriorRequest, PriorRequest
 from dualicl.metrics.base import Metric
+from dualicl.plan.measures import assign_metrics, assign_references, read_list
 from dualicl.plan.messages import within
 from dualicl.plan.modalities import MODALITIES
 from dualicl.plan.modalities.base import DIAGNOSIS, Modality
@@ -204,14 +205,14 @@ def _read_point(labels: dict[str, Label], written: ExperimentFile, context: Cont
             predictors[name] = load("predictors", written.predictors[name], context)
     if written.bounds and world.groups > MAX_ANALYSED_GROUPS:
         raise BadKeyError("bounds", f"are limited to worlds of {MAX_ANALYSED_GROUPS} groups")
-    bounds = {bound.kind: bound for bound in _read_list("bounds", written.bounds, context)}
+    bounds = {bound.kind: bound for bound in read_list("bounds", written.bounds, context)}
     for name in {*bounds, *modality.own_series} & predictors.keys():
         raise BadKeyError(f"predictors.{name}", "a bound or the diagnosis has the same name")
 
     with within("metrics"):
         standard = modality.standard_metrics(context, predictors)
-    metrics = _assign_metrics(written.metrics, standard, predictors, context)
-    references = _assign_references(written.compare_with, predictors, context)
+    metrics = assign_metrics(written.metrics, standard, predictors, context)
+    references = assign_references(written.compare_with, predictors, context)
     for metric in (metric for chosen in metrics.values() for metric in chosen):
         if metric.paired_names(["other"]) and not any(references.values()):
             raise BadKeyError("metrics", f"{metric.kind} compares predictors: set compare_with")
@@ -233,63 +234,6 @@ def _check_prior_request(request: PriorRequest, written: ExperimentFile, prompts
         raise ValueError(f"no predictor '{name}'; {suggest(name, written.predictors)}")
     count = min(prompts.count, request.prompts)
     check_size(count, len(prompts.k), prompts.signature.d, request.groups)
-
-
-def _read_list(family: str, given: Any, context: Context) -> list[Any]:
-    specs: dict[str, Any] = {}
-    for position, entry in enumerate(one_or_many(given), start=1):
-        with within(family, f"[{position}]"):
-            spec = load(family, entry, context)
-            if specs.setdefault(spec.kind, spec) != spec:
-                raise ValueError(f"{spec.kind} is listed twice, with different parameters")
-    return [specs[kind] for kind in sorted(specs)]
-
-
-def _assign_metrics(
-    given: Any, standard: list[Any], predictors: dict[str, Predictor], context: Context
-) -> dict[str, list[Metric]]:
-    listed = _read_list("metrics", given, context)
-    for metric in listed:
-        unsuited = [name for name, each in predictors.items() if not metric.applies_to(each)]
-        if unsuited and metric.suits_all_or_none:
-            raise BadKeyError(
-                "metrics",
-                f"{metric.kind} needs {metric.needs}, which the predictor '{unsuited[0]}' does not "
-                f"give. {predictors[unsuited[0]].how_to_get_a_distribution}",
-            )
-        if len(unsuited) == len(predictors):
-            raise BadKeyError(
-                "metrics",
-                f"{metric.kind} applies to none of the predictors: it needs {metric.needs}",
-            )
-    with within("metrics"):
-        unasked = [load("metrics", metric, context) for metric in standard]
-    by_kind = {metric.kind: metric for metric in (*unasked, *listed)}
-    metrics = [by_kind[kind] for kind in sorted(by_kind)]
-    return {
-        name: [metric for metric in metrics if metric.applies_to(predictor)]
-        for name, predictor in predictors.items()
-    }
-
-
-def _assign_references(
-    names: tuple[str, ...], predictors: dict[str, Predictor], context: Context
-) -> dict[str, dict[str, Predictor]]:
-    exact = {}
-    if context.world.has_posterior:
-        with within("world"):
-            exact["bayes"] = load("predictors", "bayes", context)
-    for name in names:
-        if name not in predictors:
-            raise BadKeyError("compare_with", f"no predictor '{name}'; {suggest(name, predictors)}")
-        if exact.get(name, predictors[name]) != predictors[name]:
-            raise BadKeyError(
-                "compare_with", "gap_to_bayes is the gap to the true posterior: rename 'bayes'"
-            )
-    return {
-        name: {other: predictors[other] for other in names if other != name} | exact
-        for name in predictors
-    }
 
 
 def _catalogue(points: list[Point]) -> Catalogue:

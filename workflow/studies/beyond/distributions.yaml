@@ -147,7 +147,7 @@ experiments:
       prior_free:
         kind: curves
         caption: As for the coins. What is left of the drift of Bayes is the error of the quadrature.
-        panels: [*order, *drift, *update]
+        panels: [*order, {<<: *drift, limits: [1.0e-9, 1.0e-3]}, *update]
     claims:
       bayes_does_not_drift:
         says: At each k, under a thousandth of the squared update of Bayes is drift.

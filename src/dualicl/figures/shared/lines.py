@@ -17,7 +17,7 @@ from dualicl.results.selection import Results
 STANDARD_ERRORS = 1.96
 MAX_LEGEND_COLOURS = 12
 #: For a line that others lie on.
-WIDE = {"linewidth": 3.4, "zorder": 1.9}
+WIDE = {"linewidth": 4.5, "alpha": 0.4, "zorder": 1.9}
 BESIDE = {"loc": "center left", "bbox_to_anchor": (1.02, 0.5)}
 
 

@@ -1,0 +1,52 @@
+"""The posterior of a Markov mixture, for symbols that a user brings."""
+
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from dualicl.api.arrays import joint_shape, real_array
+from dualicl.core.blocks import Sequences
+from dualicl.core.records import Array, Floats
+from dualicl.inference import markov_mixture
+from dualicl.worlds.markov_mixture import MarkovMixture
+
+CHUNK_VALUES = 2_000_000
+
+
+class ChainPosterior(NamedTuple):
+    prediction: Floats  # (..., symbols): the probabilities of the next one
+    weights: Floats  # (..., M)
+
+    def log_density(self, y: ArrayLike) -> Floats:
+        """The log-probability that the next symbol is `y`."""
+        *batch, symbols = self.prediction.shape
+        y = _symbols(y, symbols)
+        shape = joint_shape(y, tuple(batch))
+        laws, chosen = (
+            np.broadcast_to(self.prediction, (*shape, symbols)),
+            np.broadcast_to(y, shape),
+        )
+        return np.log(np.take_along_axis(laws, chosen[..., None], axis=-1)[..., 0])
+
+
+def chain_posterior(world: MarkovMixture, symbols: ArrayLike) -> ChainPosterior:
+    y = _symbols(symbols, world.symbols)
+    if not y.ndim:
+        raise ValueError("the symbols must have shape (..., k), not ()")
+    *batch, k = y.shape
+    y, predict = y.reshape(int(np.prod(batch)), k), markov_mixture.predictor(world, 0)
+    outputs = np.empty((len(y), world.symbols)), np.empty((len(y), world.groups))
+    size = max(1, CHUNK_VALUES // (world.symbols * (world.contexts + world.groups)))
+    for start in range(0, len(y), size):
+        chunk = slice(start, start + size)
+        (law,) = predict(Sequences((k,), None, y[chunk]))
+        outputs[0][chunk], outputs[1][chunk] = law.mean.T, law.posterior.weights.T
+    return ChainPosterior(*(output.reshape(*batch, output.shape[1]) for output in outputs))
+
+
+def _symbols(given: ArrayLike, symbols: int) -> Array:
+    y = real_array("y", given)
+    if not np.isin(y, range(symbols)).all():
+        raise ValueError(f"y must hold this world's symbols, the whole numbers 0 to {symbols - 1}")
+    return y.astype(np.int64)

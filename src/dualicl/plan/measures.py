@@ -1,0 +1,68 @@
+"""Which metrics each predictor of an experiment gets, and which others it is compared with."""
+
+from typing import Any
+
+from dualicl.core.context import Context
+from dualicl.core.loader import load
+from dualicl.core.spec import BadKeyError, suggest
+from dualicl.metrics.base import Metric
+from dualicl.plan.messages import within
+from dualicl.predictors.base import Predictor
+from dualicl.results.selection import one_or_many
+
+
+def read_list(family: str, given: Any, context: Context) -> list[Any]:
+    specs: dict[str, Any] = {}
+    for position, entry in enumerate(one_or_many(given), start=1):
+        with within(family, f"[{position}]"):
+            spec = load(family, entry, context)
+            if specs.setdefault(spec.kind, spec) != spec:
+                raise ValueError(f"{spec.kind} is listed twice, with different parameters")
+    return [specs[kind] for kind in sorted(specs)]
+
+
+def assign_metrics(
+    given: Any, standard: list[Any], predictors: dict[str, Predictor], context: Context
+) -> dict[str, list[Metric]]:
+    listed = read_list("metrics", given, context)
+    for metric in listed:
+        unsuited = [name for name, each in predictors.items() if not metric.applies_to(each)]
+        if unsuited and metric.suits_all_or_none:
+            raise BadKeyError(
+                "metrics",
+                f"{metric.kind} needs {metric.needs}, which the predictor '{unsuited[0]}' does not "
+                f"give. {predictors[unsuited[0]].how_to_get_a_distribution}",
+            )
+        if len(unsuited) == len(predictors):
+            raise BadKeyError(
+                "metrics",
+                f"{metric.kind} applies to none of the predictors: it needs {metric.needs}",
+            )
+    with within("metrics"):
+        unasked = [load("metrics", metric, context) for metric in standard]
+    by_kind = {metric.kind: metric for metric in (*unasked, *listed)}
+    metrics = [by_kind[kind] for kind in sorted(by_kind)]
+    return {
+        name: [metric for metric in metrics if metric.applies_to(predictor)]
+        for name, predictor in predictors.items()
+    }
+
+
+def assign_references(
+    names: tuple[str, ...], predictors: dict[str, Predictor], context: Context
+) -> dict[str, dict[str, Predictor]]:
+    exact = {}
+    if context.world.has_posterior:
+        with within("world"):
+            exact["bayes"] = load("predictors", "bayes", context)
+    for name in names:
+        if name not in predictors:
+            raise BadKeyError("compare_with", f"no predictor '{name}'; {suggest(name, predictors)}")
+        if exact.get(name, predictors[name]) != predictors[name]:
+            raise BadKeyError(
+                "compare_with", "gap_to_bayes is the gap to the true posterior: rename 'bayes'"
+            )
+    return {
+        name: {other: predictors[other] for other in names if other != name} | exact
+        for name in predictors
+    }
