@@ -12,6 +12,7 @@ from examples import random_world
 from hypothesis import given
 from hypothesis import strategies as st
 from pytest import approx
+from scipy.stats import norm
 
 import dualicl
 from dualicl.core.blocks import Sequences
@@ -122,6 +123,27 @@ def test_small_noise_and_large_offsets_lose_no_digits(k, noise, offset):
         assert (
             np.abs(post.means[i] - means) <= 1e-8 * variances**0.5 + 1e-14 * np.abs(means)
         ).all()
+
+
+@pytest.mark.parametrize("noise", [1e-4, 1e-6])
+def test_the_density_is_exact_in_the_tail_of_a_group_that_has_lost(noise):
+    ones, sigmas = np.ones((2, 1, 1)), [noise, 4 * noise]
+    keys = {"mu": [[0], [0]], "w": [[0.3], [0.3]], "weights": [0.5, 0.5], "sigma_y": sigmas}
+    keys |= {"cov_mu": ones, "cov_w": ones, "cov_x": ones}
+    x, y, label = np.ones((21, 1)), 1 + noise * np.resize([0.7, -1.1, 0.3], 20), 1 + 8 * noise
+    weights, means, variances = exact(keys, x, y)
+    post = dualicl.posterior(dualicl.LinearMixture(**keys), x, y)
+    expected = np.log(weights @ norm.pdf(label, means, variances**0.5))
+    assert weights[1] < 1e-6 and post.log_density(label) == approx(expected, abs=1e-8)
+
+
+def test_many_groups_with_one_covariance():
+    keys = {"weights": np.full(40, 1 / 40)}
+    keys |= dict(zip(("mu", "w"), np.random.default_rng(1).normal(size=(2, 40, 2)), strict=True))
+    keys |= {"sigma_mu": 0.5, "cov_w": [[1, 2], [2, 4]], "sigma_x": 2, "sigma_y": 0.7}
+    x, y, _ = dualicl.sample(world := dualicl.LinearMixture(**keys), 1, 5)
+    found, truth = dualicl.posterior(world, x[0], y[0, :4]), dense.posterior(keys, x[0], y[0, :4])
+    assert found.log_weights == approx(truth.log_weights, **CLOSE)
 
 
 def test_the_isotropic_variance_keeps_its_digits_too():

@@ -135,6 +135,12 @@ def test_the_diagnosis_reads_the_story_of_a_biased_coin():
     assert facts["best_k"] < facts["rebound_k"] and 2 < facts["crossover_k"] < 60
 
 
+def test_a_diagnosis_that_ends_too_soon_says_so():
+    world = dualicl.MarkovMixture(order=0, alpha=[[[8e5, 2e5]], [[2e5, 8e5]]])
+    facts = diagnose(world, prompts_for(world, kind="fixed_chain", group=1, count=50), None, 0)
+    assert "context_needed" not in facts and "Longer prompts were not tried" in facts["summary"]
+
+
 def test_predict_reads_a_file_of_symbols():
     Path("world.yaml").write_text(yaml.safe_dump(COINS))
     Path("flips.csv").write_text("prompt,y\na,1\na,1\na,\n")

@@ -78,9 +78,9 @@ class GaussianMixture(Distribution, PointPrediction):
         places, weights = np.polynomial.hermite_e.hermegauss(nodes)
         return _spread_over(self.components, places[:, None], weights[:, None] / weights.sum())
 
-    def divergence(self, other: Distribution) -> Floats:
+    def divergence(self, other: Distribution, first: int = 0) -> Floats:
         """Each prompt shifts the grid, so a peak between its points adds noise and no bias."""
-        shifts, offsets = np.outer(OFFSET_STEPS, np.arange(1, len(self.mean) + 1)) % 1
+        shifts, offsets = np.outer(OFFSET_STEPS, first + 1 + np.arange(len(self.mean))) % 1
         places = GRID_STEP * (np.arange(GRID_POINTS)[:, None] - GRID_POINTS / 2 + shifts)
         shares = GRID_STEP * np.exp(-(places**2) / 2) / (2 * np.pi) ** 0.5
         labels, weights = _spread_over(_thinned(self.components, offsets), places, shares)

@@ -49,8 +49,8 @@ class Distribution(Prediction):
         """Of (prompts,) labels: the logarithm of their probability, or of their density."""
         raise NotImplementedError
 
-    def divergence(self, other: "Distribution") -> Floats:
-        """(prompts,): KL(self ‖ other), in nats."""
+    def divergence(self, other: "Distribution", first: int = 0) -> Floats:
+        """(prompts,): KL(self ‖ other), in nats. The prompts are numbered from `first`."""
         raise NotImplementedError
 
     def coverage(self, labels: Array, levels: Floats) -> Array:
@@ -100,7 +100,7 @@ class Categorical(Distribution):
         """Of labels that broadcast to (..., prompts)."""
         return self.log_probabilities[labels, np.arange(self.log_probabilities.shape[1])]
 
-    def divergence(self, other: Distribution) -> Floats:
+    def divergence(self, other: Distribution, first: int = 0) -> Floats:
         classes, weights = self.quadrature()
         with np.errstate(invalid="ignore"):  # a class that both rule out
             terms = weights * (self.log_probabilities - other.log_prob(classes))

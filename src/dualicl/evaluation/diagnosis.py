@@ -1,6 +1,6 @@
 """Reads an experiment's story off an exact posterior of a mixture, on a fine grid of k.
 
-The grid is the diagnosis's own, so it also finds what happens beyond the k that were asked for.
+The grid is the diagnosis's own, so it does not depend on the k that were asked for.
 """
 
 import math
@@ -82,7 +82,9 @@ def diagnose(world: World, prompts: PromptSource, target_group: int | None, seed
         facts |= _best_under_bias(ks, curve(retrieval_risk.kind), rounding)
     facts |= _crossover(ks, reweighting, shifting, rounding)
     landmarks = ("retrieved_k", "peak_k", "recovery_k", "best_k", "rebound_k", "crossover_k")
-    facts["context_needed"] = 1 + max(facts.get(name, 1) for name in landmarks)
+    # A grid that was cut short before the crossover cannot say how long the whole story is.
+    if form == "statistics" or "crossover_k" in facts or not mixture.shifting_rate:
+        facts["context_needed"] = 1 + max(facts.get(name, 1) for name in landmarks)
     return {"summary": _summary(facts, ks[-1]), **facts, "prompts": count}
 
 
@@ -195,6 +197,7 @@ def _summary(facts: dict[str, Any], last: int) -> str:
         if crossover
         else f"Learning does not overtake retrieval up to k = {last:,}."
     )
-    return " ".join(
-        [*said, f"A model needs a context of {facts['context_needed']:,} to show it all."]
-    )
+    if "context_needed" not in facts:
+        return " ".join([*said, "Longer prompts were not tried, and may show more."])
+    context = facts["context_needed"]
+    return " ".join([*said, f"A model needs a context of {context:,} to show it all."])

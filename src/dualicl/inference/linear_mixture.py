@@ -67,7 +67,8 @@ class Engine(Terms):
             terms, exact = DecimalTerms(self.world, self.centres), statistics.exact(doubtful)
             kind = DecimalPoolPosterior if self.is_large_pool else Posterior
             precise = kind(terms, exact, terms.solve(exact))
-        return cast(Posterior, Mended(self, statistics, rough, precise, doubtful, precision))
+        mended = Mended(self, statistics, rough, precise, doubtful, precision, rough.has_rough_odds)
+        return cast(Posterior, mended)
 
     def _in_floats(self, statistics: Statistics, solved: Floats) -> Posterior:
         return (LargePoolPosterior if self.is_large_pool else Posterior)(self, statistics, solved)
@@ -82,7 +83,8 @@ class Engine(Terms):
     def _doubtful(self, rough: Posterior, with_odds: bool) -> Indices:
         shifting_is_off, error = self.rounding.errors(rough.statistics)
         unsure = np.flatnonzero(exceeds(error, TOLERANCE) & ~shifting_is_off)
-        if len(unsure) and not with_odds:
+        rough.has_rough_odds = len(unsure) > 0 and not with_odds
+        if rough.has_rough_odds:
             some = self._in_floats(rough.statistics.of(unsure), rough.solved[..., unsure])
             error[unsure] = error_in_weights(some, error[unsure])
         return np.flatnonzero(shifting_is_off | exceeds(error, TOLERANCE))

@@ -28,6 +28,8 @@ MAX_VALUES_PER_PROMPT = 10_000_000
 MAX_SIGNAL_TO_NOISE = 1e5
 #: Beside a larger term, a float keeps fewer than nine decimals of a log-weight.
 LARGE_EVIDENCE = 1e7
+#: The particles of a group with less weight than this are weighed again, among themselves.
+UNDERFLOW = 1e-250
 
 
 @dataclass
@@ -94,16 +96,17 @@ def _predict(
             sizes[i, rows] = 1 / np.vecdot(shares, shares)
             weights[i, :, rows] = shares.reshape(len(shares), world.groups, -1).sum(axis=2).T
             reweighted[i, rows] = np.vecdot(weights[i, :, rows].T, unshifted)
-            shifted[i, rows] = _group_means(logs, labels, world.groups) @ world.shares
+            shifted[i, rows] = _group_means(logs, shares, labels, world.groups) @ world.shares
     for mean, *parts in zip(means, weights, sizes, reweighted, shifted, strict=True):
         yield PointPrediction(mean, Posterior(*parts))
 
 
-def _group_means(logs: Floats, labels: Floats, groups: int) -> Floats:
+def _group_means(logs: Floats, shares: Floats, labels: Floats, groups: int) -> Floats:
     """(prompts, groups). A group of prior weight 0 has no finite log-weights, and gets 0."""
-    logs, labels = (part.reshape(len(part), groups, -1) for part in (logs, labels))
-    shares = np.exp(logs - np.nan_to_num(logs.max(axis=2, keepdims=True), neginf=0))
-    return np.vecdot(shares, labels) / shares.sum(axis=2).clip(min=1)
+    logs, shares, labels = (part.reshape(len(part), groups, -1) for part in (logs, shares, labels))
+    if shares.sum(axis=2).min() < UNDERFLOW:
+        shares = np.exp(logs - np.nan_to_num(logs.max(axis=2, keepdims=True), neginf=0))
+    return np.vecdot(shares, labels) / shares.sum(axis=2).clip(min=UNDERFLOW)
 
 
 def _draw_particles(world: TanhMixture, draws: Draws, per_group: int) -> Floats:

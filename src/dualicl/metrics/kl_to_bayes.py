@@ -25,5 +25,6 @@ class KlToBayes(OfDistribution):
 
     def measure(self, scored: MetricInput) -> Samples:
         bayes, own = cast(Distribution, scored.references["bayes"].prediction), self.law(scored)
-        nats = np.zeros(len(scored.clean)) if bayes is own else bayes.divergence(own)
+        first = scored.prompts.first
+        nats = np.zeros(len(scored.clean)) if bayes is own else bayes.divergence(own, first)
         yield self.kind, self.finite(nats, scored)

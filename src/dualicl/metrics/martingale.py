@@ -30,7 +30,7 @@ ROUNDING = 1e-22
 
 class Martingale(OfDistribution):
     kind: Literal["martingale"] = "martingale"
-    needs = "a distribution, and answers to new prompts"
+    needs = f"a distribution of at most {MAX_LABELS // NODES} components, for any new prompt"
     #: How many of the prompts are continued.
     prompts: Count = Field(200, ge=2)
 
@@ -48,13 +48,15 @@ class Martingale(OfDistribution):
             raise ValueError(
                 "martingale needs two values of k, since it is not measured at the last"
             )
-        if (world.signature.label_classes or NODES * world.groups) > MAX_LABELS:
-            limits = f"{MAX_LABELS} classes, or {MAX_LABELS // NODES} groups with real labels"
-            raise ValueError(f"martingale is limited to {limits}")
+        if (world.signature.label_classes or 0) > MAX_LABELS:
+            raise ValueError(f"martingale is limited to {MAX_LABELS} classes")
         return values
 
     def applies_to(self, predictor: Predictor) -> bool:
-        return super().applies_to(predictor) and predictor.kind != "table"
+        assumed = getattr(predictor, "world", None)
+        components = assumed.groups if assumed and assumed.signature.has_real_labels else 0
+        fits = NODES * components <= MAX_LABELS and predictor.kind != "table"
+        return fits and super().applies_to(predictor)
 
     @property
     def needs_sequences(self) -> bool:

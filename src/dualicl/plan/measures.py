@@ -4,6 +4,7 @@ from typing import Any
 
 from dualicl.core.context import Context
 from dualicl.core.loader import load
+from dualicl.core.prediction import Distribution
 from dualicl.core.spec import BadKeyError, suggest
 from dualicl.metrics.base import Metric
 from dualicl.plan.messages import within
@@ -28,10 +29,12 @@ def assign_metrics(
     for metric in listed:
         unsuited = [name for name, each in predictors.items() if not metric.applies_to(each)]
         if unsuited and metric.suits_all_or_none:
+            first = predictors[unsuited[0]]
+            hint = "" if first.offers(Distribution) else f". {first.how_to_get_a_distribution}"
             raise BadKeyError(
                 "metrics",
                 f"{metric.kind} needs {metric.needs}, which the predictor '{unsuited[0]}' does not "
-                f"give. {predictors[unsuited[0]].how_to_get_a_distribution}",
+                f"give{hint}",
             )
         if len(unsuited) == len(predictors):
             raise BadKeyError(

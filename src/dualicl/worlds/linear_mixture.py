@@ -19,8 +19,8 @@ MAX_GENERAL_GROUPS = 256
 MAX_POOL_VALUES = 2**25
 #: What may have a covariance in the place of its sigma.
 VECTORS = ("mu", "w", "x")
-#: As a share of the largest, an eigenvalue this small is the rounding of 0.
-NO_SHIFT = 1e-12
+#: As a share of the largest, an eigenvalue this small may be float32's rounding of 0.
+NO_SHIFT = 1e-6
 SIZED_ARRANGEMENTS = ("basis", "early_ascent")
 Arrangement = Literal[
     "tetrahedron", "octahedron", "cube", "icosahedron", "dodecahedron", "basis", "early_ascent"

@@ -23,6 +23,8 @@ from dualicl.inference.shared.solve import solve_with_pivots
 NULL = 1e-10
 #: The pivots can understate a condition number by about this much.
 MARGIN = 10
+#: Bounds the working arrays, which are groups by d by prompts.
+GROUPS_AT_A_TIME = 16
 
 
 class InputSpreads(NamedTuple):
@@ -169,7 +171,8 @@ class GeneralEngine(GeneralTerms):
             rough = GeneralPosterior(self, statistics, self.solve(statistics))
             of_shifting, of_evidence = self._losses(statistics, rough.solved)
             error = EPSILON * of_evidence
-            if exceeds(error, TOLERANCE).any() and not with_odds:
+            rough.has_rough_odds = not with_odds and bool(exceeds(error, TOLERANCE).any())
+            if rough.has_rough_odds:
                 error = error_in_weights(rough, error)
             doubtful = np.flatnonzero(exceeds(error + EPSILON * of_shifting, TOLERANCE))
         if not len(doubtful):
@@ -178,12 +181,14 @@ class GeneralEngine(GeneralTerms):
         with digits(precision):
             terms, exact = DecimalGeneralTerms(self.world, self.centres), statistics.exact(doubtful)
             precise = GeneralPosterior(terms, exact, terms.solve(exact))
-        return cast(GeneralPosterior, Mended(self, statistics, rough, precise, doubtful, precision))
+        mended = Mended(self, statistics, rough, precise, doubtful, precision, rough.has_rough_odds)
+        return cast(GeneralPosterior, mended)
 
     def _losses(self, statistics: Statistics, solved: Solved) -> tuple[Floats, Floats]:
         """How many times ε the error is: of a centre, in its own spreads, and of a log-weight."""
         sizes, n = np.sqrt(gram_diagonal(statistics)), statistics.k + 1
-        centres = np.abs(self.w).max(axis=0)[:, None] + np.abs(solved.w_means).max(axis=0)
+        shifted = np.maximum(solved.w_means.max(axis=0), -solved.w_means.min(axis=0))
+        centres = np.abs(self.w).max(axis=0)[:, None] + shifted
         labels = np.einsum("ip,ip->p", centres, sizes) + np.sqrt(statistics.yy)
         of_shifting, of_evidence = np.zeros((2, len(labels)))
         for (_, root, sigma_y), pivots in zip(self.label_spreads, solved.pivots, strict=True):
@@ -201,7 +206,9 @@ def _alike(*parts: Floats) -> Iterable[Indices]:
     """The groups, gathered by their entries of `parts`."""
     rows = np.hstack([part.reshape(len(part), -1) for part in parts])
     sorts = np.unique(rows, axis=0, return_inverse=True)[1].ravel()
-    return (np.flatnonzero(sorts == sort) for sort in range(sorts.max() + 1))
+    for sort in range(sorts.max() + 1):
+        groups = np.flatnonzero(sorts == sort)
+        yield from np.array_split(groups, -(-len(groups) // GROUPS_AT_A_TIME))
 
 
 def _thin(root: Floats) -> Floats:

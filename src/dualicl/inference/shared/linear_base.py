@@ -58,6 +58,8 @@ class LinearPosterior(MixturePosterior):
     statistics: Statistics
     #: What the examples' labels have given, which no query changes.
     solved: Any
+    #: Whether rounding was let pass in the evidence of groups that have no weight left.
+    has_rough_odds: bool = False
 
     def _input_evidence(self) -> Floats:
         """(groups, prompts) log-likelihood of the inputs, up to a constant per prompt."""
@@ -164,11 +166,17 @@ class LinearPosterior(MixturePosterior):
     def slopes(self, query: Floats) -> Floats:
         return self.reweighted_for(query).w_mean
 
+    def tail_weights(self) -> Floats:
+        """The log-weights of a law, in whose tails a group of no weight can still dominate."""
+        if self.has_rough_odds:
+            return self.engine.posterior(self.statistics, with_odds=True).log_weights
+        return self.log_weights
+
     def predictive(self) -> GaussianMixture:
         """The law of the query's noisy label."""
         return GaussianMixture(
             lambda: self.prediction,
-            lambda: Components(self.log_weights, self.group_predictions, self.variances),
+            lambda: Components(self.tail_weights(), self.group_predictions, self.variances),
             self,
             self.slopes,
         )
@@ -176,7 +184,7 @@ class LinearPosterior(MixturePosterior):
     def reweighting_only(self) -> GaussianMixture:
         def components() -> Components:
             means = self.engine.w @ self.statistics.query
-            return Components(self.log_weights, means, self.prior_variances)
+            return Components(self.tail_weights(), means, self.prior_variances)
 
         return GaussianMixture(
             lambda: self.reweighted_prediction,

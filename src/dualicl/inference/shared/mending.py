@@ -31,8 +31,10 @@ class Mended:
     precise: LinearPosterior
     doubtful: Indices
     precision: int
+    has_rough_odds: bool
 
     # These only put together arrays that `__getattr__` has mended.
+    tail_weights = LinearPosterior.tail_weights
     slopes, predictive = LinearPosterior.slopes, LinearPosterior.predictive
     reweighting_only, shifting_only = (
         LinearPosterior.reweighting_only,
