@@ -1,6 +1,7 @@
 """Keeping replies, and reading answers out of them."""
 
 from pathlib import Path
+from statistics import fmean
 
 import pytest
 
@@ -33,6 +34,20 @@ MODEL = {"name": "some/model", "revision": "abc"}
         ("151 or 152", True, None),
         ("Could you give the 2 examples?", True, None),
         ("", True, None),
+        ("$\\boxed{14{,}686}$", True, "14686"),
+        ("14 231", True, "14231"),
+        ("The answer is 1\u202f234\u202f567.", True, "1234567"),
+        ("So $= -14\\,231$", True, "-14231"),
+        ("14'231\nand", False, "14231"),
+        ("The answer is 14 23", False, None),
+        ("\\boxed{14{,", False, None),
+        ("152 15", True, None),
+        ("<think>maybe the answer is 56, no</think> 57", True, "57"),
+        ("maybe the answer is 56\n</think>\n\n57", True, "57"),
+        ("[THINK]the answer is 56[/THINK]The sum is 57", True, "57"),
+        ("<think>so the answer is 56, but", False, None),
+        ("<Thinking>the answer is 56</Thinking>", True, None),
+        ("\n\n57\n", True, "57"),
     ],
 )
 def test_numbers(text, finished, number):
@@ -49,6 +64,8 @@ def test_numbers(text, finished, number):
         ("they are not equivalent", None),
         ("*", "*"),
         ("...", None),
+        ("<think>\n\n</think>\n\nequivalent", "equivalent"),
+        ("<think>Output: equivalent", None),
     ],
 )
 def test_options(text, option):
@@ -63,11 +80,16 @@ def test_options(text, option):
         ([":", " caf", "\ufffd", "\ufffd"], " café", -3),
         (["a", "b", "c", ":é"], "é", -4),
         (["Output", ":", " not", " quite"], " not so", None),
+        (["Output", ":", "Pos", "itive"], " Positive", -3.5),
+        (["Output", ":", "not", "so"], " not so", -3.5),
+        (["Output", ":", "", "7"], " 7", -3.5),
+        (["Output", ":", "red", "<0x0A>"], " red\n", -3.5),
     ],
 )
 def test_a_servers_tokens_are_matched_to_the_continuation(tokens, continuation, mean):
     reply = {"tokens": tokens, "log_probabilities": [-1, -2, -3, -4]}
-    assert parsing.mean_log_probability(reply, continuation) == mean
+    values = parsing.log_probabilities(reply, continuation)
+    assert (values and fmean(values)) == mean
 
 
 def test_a_reply_belongs_to_its_model_revision_and_whole_request():

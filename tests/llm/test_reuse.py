@@ -12,7 +12,7 @@ from tiny_models import FAMILIES, SMALLEST, loaded, write_model
 from dualicl.core.errors import JobError
 from dualicl.llm import prefix_tree, prompting
 from dualicl.llm.local import Local
-from dualicl.llm.requests import Chat, Completion, Scoring
+from dualicl.llm.requests import Chat, Completion, Scoring, first_line
 
 pytestmark = pytest.mark.llm
 
@@ -62,7 +62,7 @@ def test_written_replies_equal_those_of_transformers(family):
         prompt = model.tokenizer(request.prompt, return_tensors="pt").input_ids
         written = model.network.generate(prompt, max_new_tokens=request.max_tokens, do_sample=False)
         text = model.tokenizer.decode(written[0, prompt.shape[1] :], skip_special_tokens=True)
-        assert replies[request]["text"] == text.partition("\n")[0]
+        assert replies[request]["text"] == first_line(text)[0]
 
 
 def test_the_demonstrations_go_through_the_model_once_for_all_queries_labels_and_k():

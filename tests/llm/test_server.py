@@ -2,8 +2,11 @@
 
 import json
 import os
+import shutil
 import signal
 import threading
+import time
+from email.utils import formatdate
 from pathlib import Path
 
 import pytest
@@ -52,7 +55,7 @@ def test_a_server_that_adds_is_right_about_addition_and_wrong_about_the_bias(ser
         [1, 1],
     )
     assert len(server.received) == 12
-    expected = {"model", "seed", "max_tokens", *(["messages"] if chat else ["prompt", "stop"])}
+    expected = {"model", "seed", "max_tokens", "messages" if chat else "prompt"}
     assert set(server.received[0]) == expected
 
 
@@ -73,8 +76,7 @@ def test_an_empty_reply_is_kept_and_counted_apart(server):
     run_study()
     assert curve("model", "unparsable") == [0.5, 0]
     assert len(server.received) == 12
-    facts = {row["name"]: row["text"] for row in tables.read(Path("results/mine"), "facts")}
-    assert facts["unparsable replies"].startswith("3 of 12")
+    assert facts()["unparsable replies"].startswith("3 of 12")
 
 
 def test_a_lasting_failure_stops_the_job_and_loses_nothing(server):
@@ -148,6 +150,119 @@ def test_options_are_scored_by_the_servers_log_probabilities(server):
     assert {(b["max_tokens"], b.get("max_completion_tokens")) for b in server.received} == {
         (1, None)
     }
+
+
+def facts():
+    return {row["name"]: row["text"] for row in tables.read(Path("results/mine"), "facts")}
+
+
+@pytest.mark.parametrize(
+    ("status", "body", "is_too_long"),
+    [
+        (400, {"error": "This model's maximum context length is 9 tokens"}, True),
+        (400, {"detail": "The prompt is too long"}, True),
+        (422, {"error": "`inputs` tokens + `max_new_tokens` must be <= 9"}, True),
+        (500, {"error": {"message": "too much", "type": "exceed_context_size_error"}}, True),
+        (500, {"error": {"message": "Context size has been exceeded.", "code": 500}}, False),
+    ],
+)
+def test_an_overflow_is_told_from_a_busy_server(server, status, body, is_too_long):
+    server.script = [(status, body, {})]
+    write(server)
+    run_study()
+    assert (curve("model", "too_long")[0] > 0, len(server.received)) == (
+        is_too_long,
+        13 - is_too_long,
+    )
+
+
+@pytest.mark.parametrize(
+    "body", [{"error": "no such adapter"}, {"detail": "no such adapter"}, "no such adapter"]
+)
+def test_a_refusal_has_the_servers_words(server, body):
+    server.script = [(400, body, {})]
+    write(server)
+    with pytest.raises(JobError, match=r"status 400: no such adapter$"):
+        run_study()
+
+
+def test_filtered_queries_are_counted_apart_and_not_asked_again(server):
+    stopped = {"choices": [{"message": {"content": "1"}, "finish_reason": "content_filter"}]}
+    server.script = [
+        (400, {"error": {"code": "content_filter"}}, {}),
+        *[None] * 2,
+        (200, stopped, {}),
+    ]
+    for keys in ({}, {"metrics": "filtered", "compare_with": "model"}):
+        write(server, SUMS | keys)
+        run_study()
+    assert (
+        curve("model", "filtered")
+        == curve("model", "retrieval_error_rate")
+        == [pytest.approx(1 / 6)] * 2
+    )
+    assert (curve("model", "unparsable"), len(server.received)) == ([0, 0], 12)
+    assert facts()["stopped by a content filter"].startswith("2 of 12")
+
+
+def test_a_date_to_retry_after_is_obeyed(server):
+    class Soon:
+        def items(self):
+            return [("retry-after", formatdate(time.time() + 2, usegmt=True))]
+
+    server.script = [(503, {}, Soon())]
+    write(server)
+    run_study()
+    assert server.times[1] - server.times[0] > 0.9
+
+
+def test_a_completion_that_starts_with_a_newline_is_read(server):
+    server.writes = "\n{}\n1(?)1=2 and so on, and on, and on, past the budget".format
+    write(server, model={"chat": False})
+    run_study()
+    assert curve("model", "retrieval_error_rate") == [0, 0]
+
+
+def test_reasoning_that_is_cut_off_is_no_answer_until_there_are_tokens_for_it(server):
+    server.writes = ("<think>The answer is 1." + " Or not?" * 50 + "</think>\n{}").format
+    write(server)
+    run_study()
+    assert curve("model", "unparsable") == [1, 1]
+    assert "12 ran out of tokens: raise the predictor's max_tokens" in facts()["unparsable replies"]
+    write(server, SUMS | {"predictors": {"model": {"kind": "language_model", "max_tokens": 200}}})
+    run_study()
+    assert curve("model", "retrieval_error_rate") == [0, 0]
+
+
+def test_only_the_spoilt_replies_of_release_0_1_are_asked_again(server):
+    server.script = ["too long", "empty"]
+    write(server, model={"chat": False})
+    run_study()
+    (path,) = Path("store/replies").glob("*/*.jsonl")
+    header, *entries = map(json.loads, path.read_text().splitlines())
+    for entry in entries:
+        del entry["check"], entry["reply"]["version"]
+    path.write_text("".join(json.dumps(entry) + "\n" for entry in (header, *entries)))
+    server.script = ["too long"]
+    for _ in range(2):
+        shutil.rmtree("store/evaluate")
+        shutil.rmtree("store/table")
+        run_study()
+        assert len(server.received) == 14
+
+
+def test_tokens_are_aligned_without_their_spaces_or_the_job_stops(server):
+    write_datasets()
+    prompts = SUMS["prompts"] | {"template": "input_output"}
+    reviews = {"world": {"kind": "dataset", "name": "mr"}, "prompts": prompts}
+    server.echoes = lambda token: token.lstrip(" ")
+    write(server, reviews, logprobs=True)
+    run_study()
+    assert curve("model", "accuracy") == [1, 1]
+    server.echoes = lambda token: "token_id:7"
+    write(server, reviews, {"revision": "next"}, logprobs=True)
+    with pytest.raises(JobError, match="do not spell the text"):
+        run_study()
 
 
 def test_the_key_reaches_the_server_and_no_file_or_log(server, tmp_path):

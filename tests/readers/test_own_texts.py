@@ -104,3 +104,36 @@ def test_metaicl_files_are_shown_as_they_stand_with_each_rows_options():
         episodes(given, k=3, seeds=3)
     with pytest.raises(ValueError, match="needs classes"):
         episodes(given, k=3, seeds=2, names="unrelated")
+
+
+def two_files(train, test, **keys):
+    for name, rows in (("train.csv", train), ("test.csv", test)):
+        Path(name).write_text("input,output\n" + "\n".join(rows))
+    return {"kind": "text_file", "train": "train.csv", "test": "test.csv", **keys}
+
+
+def test_files_in_their_own_order_show_no_query():
+    given = two_files(["a,x", "b,y", "c,x", "d,y"], ["b,y", "e,x"], in_order=True)
+    given["train"] = ["train.csv"] * 2
+    for episode in episodes(given, k=3, seeds=2):
+        assert [item.input for item in episode.demonstrations] == ["a", "c", "d"]
+    assert world(given).remarks == ("2 training rows are queries too, and are never shown.",)
+
+
+@pytest.mark.parametrize(
+    ("labels", "message"),
+    [
+        (("0.0", "1.0"), "'0' and '0.0' look like one label"),
+        (("0", "+1"), "look like one label"),
+        (("no", "yes"), r"none of its labels \(no, yes\) is among those of train \(0, 1\)"),
+        (("-1", "-1"), "none of its labels"),
+    ],
+)
+def test_test_labels_that_cannot_be_right_are_refused(labels, message):
+    with pytest.raises(ValueError, match=message):
+        world(two_files(["a,0", "b,1"], [f"c,{labels[0]}", f"d,{labels[1]}"]))
+
+
+def test_a_label_that_only_queries_have_is_remarked_on():
+    (remark,) = world(two_files(["a,0", "b,1"], ["c,1", "d,2"])).remarks
+    assert remark.endswith("no training row has: 2.")

@@ -9,7 +9,9 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 
 class StandIn(ThreadingHTTPServer):
-    """`script` holds what to do with the next requests: a status, a word, or None to answer."""
+    """`script` holds what to do with the next requests: a status, a word, a whole response as
+    (status, body, headers), or None to answer.
+    """
 
     daemon_threads = True
 
@@ -19,6 +21,8 @@ class StandIn(ThreadingHTTPServer):
         self.script, self.delay = [], 0.0
         #: From a prompt's tokens to those that it reads, for a server that cuts.
         self.reads = list
+        #: How it echoes a token, and what it writes for a sum.
+        self.echoes = self.writes = str
         self.received, self.answered, self.keys, self.times = [], [], set(), []
         self.open = self.most_open = 0
         self.counting, self.released = threading.Lock(), threading.Event()
@@ -43,15 +47,19 @@ class Handler(BaseHTTPRequestHandler):
             server.open -= 1
         if action == "hang":
             return
-        status, content = self.respond(action, body)
+        if isinstance(action, tuple):
+            status, content, headers = action[0], json.dumps(action[1]), action[2]
+        else:
+            status, content = self.respond(action, body)
+            headers = {"retry-after": "0.3"} if status == 429 else {}
         if action is None:
             server.answered.append(body)
         with suppress(OSError):
             self.send_response(status)
             self.send_header("content-type", "application/json")
             self.send_header("content-length", str(len(content)))
-            if status == 429:
-                self.send_header("retry-after", "0.3")
+            for header in headers.items():
+                self.send_header(*header)
             self.end_headers()
             self.wfile.write(content.encode())
 
@@ -67,14 +75,18 @@ class Handler(BaseHTTPRequestHandler):
         prompt = body.get("prompt") or body["messages"][-1]["content"]
         tokens = self.server.reads(re.findall(r" ?[^ \n]+|\n| ", prompt))
         sums = re.findall(r"(\d+)\D+?(\d+)=", prompt)
-        text = "" if action == "empty" or not sums else str(sum(map(int, sums[-1])))
-        choice = {"text": text, "message": {"content": text or None}, "finish_reason": "stop"}
+        text = "" if action == "empty" or not sums else self.server.writes(sum(map(int, sums[-1])))
+        for stop in body.get("stop", ()):
+            text = text.partition(stop)[0]
+        budget = 4 * (body.get("max_tokens") or 99)  # in characters
+        text, reason = text[:budget], "length" if len(text) > budget else "stop"
+        choice = {"text": text, "message": {"content": text or None}, "finish_reason": reason}
         if body.get("echo") and action != "no echo":
             # A label is likely if the last input was of its mood.
             liked = "positive" if re.findall("dull|fine", prompt)[-1] == "fine" else "negative"
             values = [-0.1 if token.strip() == liked else -3.0 for token in tokens]
             choice["logprobs"] = {
-                "tokens": [*tokens, "!"],
+                "tokens": [*map(self.server.echoes, tokens), "!"],
                 "token_logprobs": [None, *values[1:], -9],
             }
         return 200, json.dumps({"choices": [choice], "usage": {"prompt_tokens": len(tokens)}})

@@ -68,6 +68,9 @@ class Answer(NamedTuple):
     measures: Mapping[str, float] = {}
     #: What the same model answers `zero_shot` and `in_context`, where it was fine-tuned.
     rivals: Mapping[str, str] = {}
+    #: Two further reasons for having no output: a server's content filter, or too few tokens.
+    filtered: bool = False
+    cut_off: bool = False
 
 
 @dataclass
@@ -87,6 +90,10 @@ class TextPrediction(Prediction):
     @property
     def too_long(self) -> Array:
         return np.array([answer.too_long for answer in self.answers])
+
+    @property
+    def filtered(self) -> Array:
+        return np.array([answer.filtered for answer in self.answers])
 
 
 def blinded(episode: Episode) -> Episode:

@@ -104,7 +104,7 @@ SETS: dict[str, PublicSet] = {
         ("non-hate", "hate"),
         Wording("Sentiment: ", ("favor", "against"), "Tweet: ", within="\n"),
         (_hub("cardiffnlp/tweet_eval/hate", "text", "non-hate,hate"),),
-        "HatEval's authors require a request before use",
+        "CC BY-NC 4.0 and Twitter's terms; HatEval's authors require a request before use",
     ),
     "sick": PublicSet(
         _INFERENCE,
@@ -214,7 +214,7 @@ SETS: dict[str, PublicSet] = {
         ("no_hate_speech", "hate_speech"),
         Wording("Hate speech: ", ("No", "Yes"), "Comment: "),
         (_hub("iamollas/ethos/binary", "text", "no_hate_speech,hate_speech", None),),
-        "a GNU licence: see its page",
+        "AGPL-3.0",
     ),
 }
 

@@ -15,7 +15,7 @@ from dualicl.llm import hub
 from dualicl.llm.model import Model
 from dualicl.llm.replies import Replies
 from dualicl.llm.request_budget import RequestBudget
-from dualicl.llm.requests import Backend, Reply, Request
+from dualicl.llm.requests import Backend, Completion, Reply, Request
 from dualicl.store.fingerprint import digest
 
 if TYPE_CHECKING:
@@ -63,19 +63,26 @@ class CachedClient:
 
     def ask(self, requests: Sequence[Request]) -> list[Reply | None]:
         """None for a request that does not fit the model's context."""
-        if new := [r for r in dict.fromkeys(requests) if self._is_open(self.replies.get(r))]:
-            self.backend.serve(new, self.replies.keep)
+        if new := [request for request in dict.fromkeys(requests) if self._is_open(request)]:
+            self.backend.serve(new, lambda r, reply: self.replies.keep(r, reply | {"version": 2}))
         return [self.fitting(self.replies.get(request)) for request in requests]
 
-    def _is_open(self, reply: Reply | None) -> bool:
+    def _is_open(self, request: Request) -> bool:
         """Unasked; or refused, or perhaps cut, by a server that has more room now."""
-        if reply is None or "context" not in reply:
-            return reply is None
-        return reply["context"] < min(reply.get("length", math.inf), self.model.context or 0)
+        reply = self.replies.get(request)
+        if reply is None or ("version" not in reply and _may_be_spoilt(request, reply)):
+            return True
+        room = min(reply.get("length", math.inf), self.model.context or 0)
+        return reply.get("context", math.inf) < room
 
     def fitting(self, reply: Reply | None) -> Reply | None:
         fits = reply and "length" in reply and reply["length"] <= (self.model.context or math.inf)
         return reply if fits else None
+
+
+def _may_be_spoilt(request: Request, reply: Reply) -> bool:
+    """Release 0.1 took a busy server's error for an overflow, and stopped at a leading newline."""
+    return "length" not in reply or (isinstance(request, Completion) and not reply["text"].strip())
 
 
 def _locks(setup: Setup) -> Path:

@@ -11,6 +11,7 @@ from torch.nn.utils.rnn import pad_sequence
 
 from dualicl.core.draws import Draws, Stream
 from dualicl.core.errors import JobError
+from dualicl.llm.encoding import encode
 from dualicl.llm.loading import Loaded
 from dualicl.llm.local import Scored, tokenise
 from dualicl.llm.requests import ConceptTraining, Scoring
@@ -107,7 +108,7 @@ class Concepts:
 
         They join the vocabulary through their own embeddings, as in a model with tied weights.
         """
-        text = self._embedded(self.loaded.tokenizer(example).input_ids)
+        text = self._embedded(encode(self.loaded.tokenizer, [example])[0])
         with torch.no_grad():
             states = self._states([(text, own[:-1]) for own in self.tokens])[:, len(text) - 1 :]
             every = self.tokens.flatten(0, 1)

@@ -10,6 +10,7 @@ from torch import Tensor
 
 from dualicl.core.errors import JobError
 from dualicl.llm.attention import Observation, observe
+from dualicl.llm.encoding import encode
 from dualicl.llm.loading import Loaded
 from dualicl.llm.local import tokenise
 from dualicl.llm.prefix_tree import common_length
@@ -89,7 +90,7 @@ def compare(loaded: Loaded, request: Comparison) -> Reply | None:
         for (a, *_), (b, *_) in zip(alone, after, strict=True)
     ]
     zero_shot, in_context = observe(network, alone, own), observe(network, after, own)
-    with fine_tuned(network, [tokenizer(text).input_ids for text in request.examples], request.lr):
+    with fine_tuned(network, encode(tokenizer, list(request.examples)), request.lr):
         tuned = observe(network, alone, own)
     if not all(torch.tensor(observation.scores).isfinite().all() for observation in tuned):
         raise JobError(f"fine-tuning diverged; try a smaller lr than {request.lr:g}")

@@ -10,7 +10,7 @@ import torch
 from dualicl.core.errors import JobError
 from dualicl.llm import hub
 from dualicl.llm.model import Model
-from dualicl.llm.prefix_tree import PrefixTree, Unshared
+from dualicl.llm.prefix_tree import PrefixTree, Unshared, common_length
 from dualicl.nn.devices import hold_device
 
 _PROBE = ([5, 6, 7, 8, 9, 10], [5, 6, 7, 11, 12], [5, 6, 13, 14, 15, 16])
@@ -61,12 +61,24 @@ def load(model: Model, device: str, locks: Path) -> Loaded:
         cause = " ".join(str(error).split())[:300]
         raise JobError(f"cannot load {model.name} as a causal language model: {cause}") from None
     network.eval().requires_grad_(False)
+    if not _is_causal(network, model):
+        raise JobError(
+            f"{model.name} is no causal language model: its prediction at a token depends on the "
+            "tokens after it, as in BERT. Name one that writes from left to right"
+        )
     config = network.config.get_text_config()
     own = getattr(config, "max_position_embeddings", None) or getattr(config, "max_seq_len", None)
     if not (own or model.context):
         raise JobError(f"{model.name} does not state its context; set the model's key 'context'")
     context = min(own or math.inf, model.context or math.inf)
     return Loaded(network, tokenizer, context, _shared_context(network, model))
+
+
+def _is_causal(network: Any, model: Model) -> bool:
+    with torch.inference_mode():
+        one, other = Unshared(network).read([_PROBE[0], _PROBE[2]], [0, 0])
+    shared = common_length(_PROBE[0], _PROBE[2])
+    return not (one - other)[:shared].abs().max() > _PROBE_TOLERANCE[model.precision] * one.std()
 
 
 def _shared_context(network: Any, model: Model) -> float:

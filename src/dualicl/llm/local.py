@@ -6,9 +6,10 @@ from typing import Any, NamedTuple
 import torch
 
 from dualicl.core.errors import JobError
+from dualicl.llm.encoding import encode
 from dualicl.llm.loading import Loaded
 from dualicl.llm.prefix_tree import PrefixTree, Tokens, Unshared, batches, common_length
-from dualicl.llm.requests import Chat, Completion, Keep, Reply, Request, Scoring
+from dualicl.llm.requests import Chat, Completion, Keep, Reply, Request, Scoring, first_line
 
 
 class Scored(NamedTuple):
@@ -20,8 +21,8 @@ class Scored(NamedTuple):
 def tokenise(tokenizer: Any, requests: Sequence[Scoring]) -> list[Scored]:
     """Each text is tokenised whole. A token that spans the join counts for the continuation."""
     contexts = list(dict.fromkeys(request.context for request in requests))
-    alone = dict(zip(contexts, tokenizer(contexts).input_ids, strict=True))
-    whole = tokenizer([request.context + request.continuation for request in requests]).input_ids
+    alone = dict(zip(contexts, encode(tokenizer, contexts), strict=True))
+    whole = encode(tokenizer, [request.context + request.continuation for request in requests])
     return [
         Scored(tokens, max(1, min(common_length(alone[request.context], tokens), len(tokens) - 1)))
         for request, tokens in zip(requests, whole, strict=True)
@@ -86,6 +87,7 @@ class Local:
                     written[place].append(token)
                     index = batch[place]
                     if reply := self._reply(requests[index], written[place]):
+                        reply["text"] = self._opened_reasoning(prompts[index]) + reply["text"]
                         keep(requests[index], reply | {"length": lengths[index]})
                         del written[place]
                 if written:
@@ -93,7 +95,7 @@ class Local:
 
     def _prompt(self, request: Completion | Chat) -> list[int]:
         if isinstance(request, Completion):
-            return self.tokenizer(request.prompt).input_ids
+            return encode(self.tokenizer, [request.prompt])[0]
         from jinja2 import TemplateError
 
         try:
@@ -105,12 +107,17 @@ class Local:
             raise JobError(f"this model cannot take the chat ({cause}); set chat: false") from None
         return self.tokenizer(text, add_special_tokens=False).input_ids
 
+    def _opened_reasoning(self, prompt: list[int]) -> str:
+        """Some chat templates open the block. Without its tag it would pass for an answer."""
+        return "<think>" * self.tokenizer.decode(prompt[-10:]).rstrip().endswith("<think>")
+
     def _reply(self, request: Completion | Chat, tokens: list[int]) -> Reply | None:
         """None while there is more to write."""
         ended = tokens[-1] in self.ends
         text = self.tokenizer.decode(tokens[: len(tokens) - ended])
-        if isinstance(request, Completion) and "\n" in text:
-            text, ended = text.partition("\n")[0], True
+        if isinstance(request, Completion):
+            text, has_ended = first_line(text)
+            ended = ended or has_ended
         return (
             {"text": text, "finished": ended}
             if ended or len(tokens) == request.max_tokens

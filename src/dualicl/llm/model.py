@@ -1,6 +1,5 @@
 """Which language model to ask, and where it runs. No torch, so the planner can read it."""
 
-import math
 import re
 from pathlib import Path
 from typing import Annotated, Any, Literal
@@ -12,17 +11,11 @@ from pydantic.json_schema import SkipJsonSchema
 from dualicl.core import extras
 from dualicl.core.context import Context
 from dualicl.core.spec import BadKeyError, Count, Natural, Positive, Spec, Unkeyed
+from dualicl.llm import sizes
 from dualicl.usercode.files import UserFile, locate, user_file
 
-#: Assumed, for estimates of cost, of a model whose name does not give its size.
+#: Assumed, for estimates of cost, of a model whose files and name do not give its size.
 USUAL_PARAMETERS = 300_000_000
-_GPT2_MILLIONS = {
-    "distilgpt2": 82,
-    "gpt2": 124,
-    "gpt2-medium": 355,
-    "gpt2-large": 774,
-    "gpt2-xl": 1558,
-}
 
 
 def _address(url: str) -> str:
@@ -117,15 +110,28 @@ class Model(Spec):
         return 4 if self.precision == "float32" else 2
 
     @property
+    def _known_parameters(self) -> int | None:
+        folder = (
+            Path(self.folder.location)
+            if self.folder
+            else sizes.downloaded(self.name, self.revision)
+        )
+        return (folder and sizes.counted(folder)) or sizes.stated(self.name)
+
+    @property
     def parameters(self) -> int:
-        """A guess from the name, such as 135M or 8x7B, or from a folder's size."""
-        if found := re.search(r"(?i)(?:(\d+)x)?(\d+(?:\.\d+)?)([mb])(?![a-z])", self.title):
-            unit = 10**6 if found[3].lower() == "m" else 10**9
-            return math.ceil(int(found[1] or 1) * float(found[2]) * unit)
-        if millions := _GPT2_MILLIONS.get(self.name.rpartition("/")[2]):
-            return millions * 10**6
-        files = Path(self.folder.location).glob("*.safetensors") if self.folder else ()
-        return sum(file.stat().st_size for file in files) // 2 or USUAL_PARAMETERS
+        """From its files if they are at hand, or else from its name, or else a guess."""
+        return self._known_parameters or USUAL_PARAMETERS
+
+    @property
+    def remarks(self) -> tuple[str, ...]:
+        if self.server or self._known_parameters:
+            return ()
+        return (
+            f"The size of {self.name} is unknown until it is downloaded, so its time and memory "
+            f"are guessed for {USUAL_PARAMETERS / 1e9:g}B parameters. Before a run on a cluster, "
+            f"fetch it with: hf download {self.name}",
+        )
 
 
 def with_study_model(given: Any, context: Context | None) -> Any:

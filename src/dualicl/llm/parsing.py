@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Sequence
-from statistics import fmean
 
 from dualicl.llm.requests import Reply
 
@@ -12,13 +11,26 @@ _INTEGER = r"(-?\d{1,3}(?:,\d{3})+|-?\d{1,30})(?:\.0+)?"
 _VALUE = rf"[\s*`$]*{_INTEGER}(?![.,]?\d|[ ]*(?:[-+×/=]|\*[ ]*\d|\(\?\)))"
 _DECLARED = re.compile(rf"(?i)(?:\\boxed\{{|\banswer(?: is| would be|:)+){_VALUE}")
 _RESULT = re.compile(rf"(?i)(?:=|\d is|\b(?:result|output|sum)(?: is| would be|:)+){_VALUE}")
+#: Between groups of three digits: LaTeX's commas and spaces, any other space, ' and _.
+_GROUP_MARK = r"(?:\{,\}|,\\!|\\[,;: ]|[ \u00a0\u2009\u202f'’_])"
+_GROUPED = re.compile(rf"(?<![\d.,])[1-9]\d{{0,2}}(?:{_GROUP_MARK}\d{{3}})+(?!\d)")
+_UNFINISHED_NUMBER = re.compile(rf"\d[\d,]*(?:{_GROUP_MARK}\d{{1,2}}|[{{\\][,}}!]*)?\Z")
+_REASONING = r"(?:think|thinking|thought|reasoning)"
+_OPENS = re.compile(rf"(?i)[<\[◁]{_REASONING}[>\]▷]")
+_CLOSES = re.compile(rf"(?i)[<\[◁]/{_REASONING}[>\]▷]")
+
+
+def _after_reasoning(reply: Reply) -> str:
+    """What follows the last block of reasoning. A block that is still open holds no answer."""
+    return _OPENS.split(_CLOSES.split(reply["text"])[-1])[0].strip()
 
 
 def number(reply: Reply) -> str | None:
     """An integer alone on the first line; the last one declared the answer; or the one result."""
-    text = reply["text"].strip().replace("−", "-")
+    text = _after_reasoning(reply).replace("−", "-")
+    text = _GROUPED.sub(lambda grouped: re.sub(r"\D", "", grouped[0]), text)
     # A reply that ran out of tokens may end in part of a number.
-    text = text if reply["finished"] else re.sub(r"\d[\d,]*\Z", "", text)
+    text = text if reply["finished"] else _UNFINISHED_NUMBER.sub("", text)
     lines = text.split("\n")
     if alone := re.fullmatch(rf"[\s*`\"'$]*{_INTEGER}[\s*`\"'$.!]*", lines[0]):
         found = [alone[1]]
@@ -31,7 +43,7 @@ def number(reply: Reply) -> str | None:
 
 def option(reply: Reply, options: Sequence[str]) -> str | None:
     """The option that the first line is, or ends in after a colon."""
-    line = reply["text"].strip().partition("\n")[0]
+    line = _after_reasoning(reply).partition("\n")[0]
     for said in (line.strip(), line.rpartition(":")[2].strip()):
         if said in options:
             return said
@@ -45,19 +57,29 @@ def _bare(text: str) -> str:
     return re.sub(r"[\s_-]+", " ", text.strip(_DECORATION)).casefold()
 
 
-def mean_log_probability(reply: Reply, continuation: str) -> float | None:
-    """Per token of the continuation, as in Min et al."""
+def log_probabilities(reply: Reply, continuation: str) -> list[float] | None:
+    """Of the continuation's tokens. None if a server's tokens do not spell it."""
     values = reply["log_probabilities"]
     if "tokens" in reply:
         count = _tokens_covering(reply["tokens"], continuation)
         values = values[-count:] if count else []
-    return fmean(values) if values and None not in values else None
+    return values if values and None not in values else None
 
 
 def _tokens_covering(tokens: Sequence[str], ending: str) -> int:
     """How many of the last `tokens` spell `ending`; 0 if they spell something else."""
     # Servers differ in how they show a token that is part of a character, so ASCII decides.
     tokens = [token.translate({0x2581: " ", 0x120: " ", 0x10A: "\n"}) for token in tokens]
+    tokens = [token.replace("<0x0A>", "\n") for token in tokens]
+    if count := _spelling(tokens, ending):
+        return count
+    # A server that decodes each token alone loses the space with which a word's first one begins.
+    count = _spelling([token.replace(" ", "") for token in tokens], ending.replace(" ", ""))
+    has_lone_space = ending[0] == " " and 0 < count < len(tokens) and not tokens[-count - 1]
+    return count + has_lone_space
+
+
+def _spelling(tokens: Sequence[str], ending: str) -> int:
     wanted, spelt = ending.encode("ascii", "ignore"), b""
     for count in range(1, len(tokens) + 1):
         spelt = tokens[-count].encode("ascii", "ignore") + spelt

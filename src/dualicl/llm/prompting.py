@@ -1,6 +1,8 @@
 """Words demonstrations and a query as requests to a language model."""
 
 from collections.abc import Sequence
+from functools import lru_cache
+from itertools import pairwise
 
 from dualicl.core.episodes import Item, Layout
 from dualicl.llm.requests import Chat, Completion, Scoring
@@ -30,9 +32,16 @@ def scoring(context: str, continuation: str) -> Scoring:
     return Scoring(bare, context[len(bare) :] + continuation)
 
 
-def direct(before: str, query: Item, layout: Layout) -> list[Scoring]:
-    """For each option: how likely is it, after the input?"""
-    return [scoring(before + question(query, layout), option) for option in query.options]
+@lru_cache(maxsize=16)
+def one_begins_another(options: tuple[str, ...]) -> bool:
+    """The shorter is then likely wherever the longer is, unless its end is scored too."""
+    return any(later.startswith(option) for option, later in pairwise(sorted(options)))
+
+
+def direct(before: str, query: Item, layout: Layout, ended: bool = False) -> list[Scoring]:
+    """For each option: how likely is it, after the input? If `ended`, with what parts examples."""
+    context = before + question(query, layout)
+    return [scoring(context, option + layout.between * ended) for option in query.options]
 
 
 def channel(before: str, query: Item, layout: Layout) -> list[Scoring]:
@@ -43,12 +52,14 @@ def channel(before: str, query: Item, layout: Layout) -> list[Scoring]:
     ]
 
 
-def written(before: str, query: Item, layout: Layout, chat: bool) -> Completion | Chat:
+def written(
+    before: str, query: Item, layout: Layout, chat: bool, max_tokens: int | None = None
+) -> Completion | Chat:
     text = (before + question(query, layout)).rstrip(" ")
     # No option has more tokens than bytes, and one more shows where it ends.
     room = max((len(option.encode()) + 2 for option in query.options), default=NUMBER_TOKENS)
     if not chat:
-        return Completion(text, room)
+        return Completion(text, max_tokens or room)
     choices = f"\n\nAnswer the last example with one of these alone: {', '.join(query.options)}"
     after = layout.after or choices * bool(query.options)
-    return Chat(layout.system, layout.before + text + after, max(room, CHAT_TOKENS))
+    return Chat(layout.system, layout.before + text + after, max_tokens or max(room, CHAT_TOKENS))

@@ -52,8 +52,8 @@ class Replies:
                         self._note(entry["request"], entry["reply"])
 
     def _note(self, key: str, reply: Reply) -> None:
-        """A request is only ever repeated under a longer context, whose reply then counts."""
-        if key not in self._known or reply.get("context", 0) > self._known[key].get("context", 0):
+        """A request is repeated only by a later version or in a longer context, and that counts."""
+        if key not in self._known or _rank(reply) > _rank(self._known[key]):
             self._known[key] = reply
 
     def get(self, request: Any) -> Reply | None:
@@ -70,6 +70,10 @@ class Replies:
             with self._own.open("a", encoding="ascii") as file:
                 file.write("".join(json.dumps(entry) + "\n" for entry in entries))
             self._note(key, reply)
+
+
+def _rank(reply: Reply) -> tuple[int, int]:
+    return reply.get("version", 1), reply.get("context", 0)
 
 
 def _checksum(key: str, reply: Reply) -> int:

@@ -8,6 +8,7 @@ from typing import Any, NamedTuple, Protocol
 
 #: JSON data, as it is kept. ``length`` is the most tokens that its request needed room for. From a
 #: server it has the ``context`` under which it was asked, and no length if that was too short.
+#: It is ``filtered`` if a content filter stopped it. Those of release 0.1 have no ``version``.
 Reply = dict[str, Any]
 
 
@@ -19,7 +20,7 @@ class Scoring(NamedTuple):
 
 
 class Completion(NamedTuple):
-    """Greedy, to the end of the line. Its reply has ``text``, and whether it ``finished``."""
+    """Greedy, to the end of `first_line`. Its reply has ``text``, and whether it ``finished``."""
 
     prompt: str
     max_tokens: int
@@ -80,6 +81,12 @@ Keep = Callable[[Request, Reply], None]
 
 def whole_text(request: Request) -> str:
     return "".join(part for part in request if isinstance(part, str))
+
+
+def first_line(text: str) -> tuple[str, bool]:
+    """Up to the end of its first line that is not blank, and whether that line has ended."""
+    end = text.find("\n", len(text) - len(text.lstrip()))
+    return (text[:end], True) if end >= 0 else (text, False)
 
 
 class Backend(Protocol):

@@ -1,25 +1,29 @@
 """The back end that asks an OpenAI-compatible server, through the official client."""
 
 import os
-import re
 import threading
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor, as_completed
-from contextlib import suppress
 from typing import Any
 
 import tenacity
 
 from dualicl.core.errors import JobError
+from dualicl.llm import refusals
 from dualicl.llm.model import Model
 from dualicl.llm.request_budget import RequestBudget
-from dualicl.llm.requests import Chat, Completion, Keep, Reply, Request, Scoring, whole_text
+from dualicl.llm.requests import (
+    Chat,
+    Keep,
+    Reply,
+    Request,
+    Scoring,
+    first_line,
+    whole_text,
+)
 
 MAX_WAIT_SECONDS = 120
-_PASSING_STATUSES = (408, 409, 429)
-_TOO_LONG = re.compile(
-    r"context.(length|size|window)|max\w*.model.len|(prompt|input).{0,40}too long", re.IGNORECASE
-)
+FILTERED: Reply = {"filtered": True, "length": 0}
 
 
 class Passing(Exception):
@@ -96,11 +100,13 @@ class Served:
         try:
             return self._read(request, self._send(request))
         except openai.APIStatusError as error:
-            status, cause = error.status_code, self._hidden(" ".join(error.message.split()))[:300]
-            if status == 413 or (status in (400, 422, 500) and _TOO_LONG.search(cause)):
-                return {}
-            if status in _PASSING_STATUSES or status >= 500:
-                raise Passing(f"status {status}, {cause}", _retry_after(error)) from None
+            status, body = error.status_code, self._hidden(error.response.text)
+            cause, meaning = refusals.own_words(body)[:300], refusals.meaning(status, body)
+            if meaning in ("too_long", "filtered"):
+                return {} if meaning == "too_long" else FILTERED
+            if meaning == "passing":
+                wait = refusals.retry_after(error.response.headers)
+                raise Passing(f"status {status}, {cause}", wait) from None
             hint = f"; is the key in {self.server.key_variable}?" * (status in (401, 403))
             if status == 404:
                 hint = "; check the url and the name, and chat: true if it serves only chats"
@@ -121,8 +127,7 @@ class Served:
         if isinstance(request, Scoring):  # reading its reply relies on these
             body |= self.server.options | {"max_completion_tokens": None}
             body |= {"max_tokens": 1, "echo": True, "logprobs": 1}
-        else:
-            body |= {"stop": ["\n"]} if isinstance(request, Completion) else {}
+        else:  # with no stop at a newline, since a reply may begin with one
             body |= {"max_tokens": request.max_tokens} | self.server.options
         body = {key: value for key, value in body.items() if value is not None}
         path = "/chat/completions" if isinstance(request, Chat) else "/completions"
@@ -131,21 +136,26 @@ class Served:
 
     def _read(self, request: Request, response: Any) -> Reply:
         choice, usage = response["choices"][0], response.get("usage") or {}
+        if choice.get("finish_reason") == "content_filter":
+            return FILTERED
         # A prompt has no more tokens than bytes, should the server not count them.
         length = int(usage.get("prompt_tokens") or len(whole_text(request).encode()))
         if isinstance(request, Scoring):
             return self._read_scores(request, choice) | {"length": length + 1}
-        text = choice["message"].get("content") if isinstance(request, Chat) else choice["text"]
+        if isinstance(request, Chat):
+            text, has_ended = choice["message"].get("content") or "", False
+        else:
+            text, has_ended = first_line(choice["text"] or "")
         return {
-            "text": self._hidden(text or ""),
-            "finished": choice.get("finish_reason") != "length",
+            "text": self._hidden(text),
+            "finished": has_ended or choice.get("finish_reason") != "length",
             "length": length + request.max_tokens,
         }
 
     def _read_scores(self, request: Scoring, choice: Any) -> Reply:
         echoed = choice.get("logprobs") or {}
         tokens, values = echoed.get("tokens") or [], echoed.get("token_logprobs") or []
-        if len(tokens) < 3 or len(tokens) != len(values):
+        if len(tokens) < 3 or len(tokens) != len(values) or values[-2] is None:
             raise JobError(
                 f"{self.server.url} does not return a prompt's log-probabilities; set the "
                 "server's logprobs to false"
@@ -157,9 +167,3 @@ class Served:
     def _hidden(self, text: str) -> str:
         """Servers quote the key in their errors. A short one is a placeholder, such as 1."""
         return text.replace(self.key, "[key]") if len(self.key) >= 6 else text
-
-
-def _retry_after(error: Any) -> float:
-    with suppress(ValueError):
-        return max(0.0, float(error.response.headers.get("retry-after", 0)))
-    return 0

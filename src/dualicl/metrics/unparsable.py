@@ -12,4 +12,4 @@ class Unparsable(OfAnswers):
     kind: Literal["unparsable"] = "unparsable"
 
     def of_answers(self, given: TextPrediction, queries: Sequence[Item]) -> Samples:
-        yield self.kind, (given.mode() == "") & ~given.too_long
+        yield self.kind, (given.mode() == "") & ~given.too_long & ~given.filtered

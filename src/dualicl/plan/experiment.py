@@ -107,6 +107,11 @@ class Experiment:
         return tuple(dict.fromkeys(n for p in self.points for n in p.modality.notices(p.prompts)))
 
     @property
+    def remarks(self) -> tuple[str, ...]:
+        each = (point.modality.remarks(point.prompts, point.predictors) for point in self.points)
+        return tuple(dict.fromkeys(remark for remarks in each for remark in remarks))
+
+    @property
     def swept(self) -> list[str]:
         return list(self.points[0].labels)
 

@@ -56,10 +56,12 @@ class Study:
     left_out: dict[str, tuple[str, ...]]
 
     def notices(self) -> list[str]:
-        """Each thing that is missing, and which experiments go without it or are left out."""
+        """Each thing that is missing or worth a remark, and which experiments it affects."""
         affected: dict[str, dict[str, list[str]]] = {}
         without = {name: experiment.notices for name, experiment in self.experiments.items()}
-        for heading, reasons in (("Run without it", without), ("Left out", self.left_out)):
+        remarks = {name: experiment.remarks for name, experiment in self.experiments.items()}
+        sorts = {"Run without it": without, "Left out": self.left_out, "This concerns": remarks}
+        for heading, reasons in sorts.items():
             for name in sorted(reasons):
                 for reason in reasons[name]:
                     affected.setdefault(reason, {}).setdefault(heading, []).append(name)

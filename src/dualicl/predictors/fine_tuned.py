@@ -51,6 +51,13 @@ class FineTuned(UsesModel):
             require_weights(self.model, "Fine-tuning")
             if info.context.prompts.k[0] == 0:
                 raise BadKeyError("kind", "fine_tuned needs examples: leave 0 out of prompts.k")
+            prompts = info.context.prompts
+            for task in prompts.task.tasks if prompts.names == "natural" else ():
+                if prompting.one_begins_another(prompts.task.classes(task, prompts.template)):
+                    raise ValueError(
+                        f"fine_tuned scores labels per token, and in {task} one label begins "
+                        "another, which that would favour; rename them, as with names: letters"
+                    )
         return self
 
     def needs(self, prompts: Demonstrations) -> Needs:

@@ -8,8 +8,8 @@ from pydantic import model_validator
 from dualicl.core.episodes import Answer, Case
 from dualicl.core.errors import JobError, Unavailable
 from dualicl.core.setup import Setup
-from dualicl.core.spec import BadKeyError
-from dualicl.llm.answering import Method, answers
+from dualicl.core.spec import BadKeyError, Count
+from dualicl.llm.answering import Asking, LabelScore, Method, answers
 from dualicl.llm.cached_client import turn_to_ask
 from dualicl.predictors.shared.text import Needs, UsesModel, needs_of
 from dualicl.prompts.demonstrations import Demonstrations
@@ -19,6 +19,11 @@ class LanguageModel(UsesModel):
     kind: Literal["language_model"] = "language_model"
     #: By default direct, where there are options and the model gives log-probabilities.
     scoring: Method | None = None
+    #: Under `direct`: the mean per token, as in Min et al., or the probability of the whole label
+    #: and of its end. By default the first, unless one label begins another.
+    label_score: LabelScore = "auto"
+    #: The most that a written reply may have. By default enough for an answer, but not to reason.
+    max_tokens: Count | None = None
     #: Whether a prompt past the model's context is counted as `too_long`, or stops the job.
     overflow: Literal["mark", "refuse"] = "mark"
 
@@ -49,9 +54,10 @@ class LanguageModel(UsesModel):
         self, cases: Sequence[Case], setup: Setup, facts: dict[str, Any]
     ) -> Iterator[Answer]:
         method = self.method(bool(cases[0].episode.queries[0].options))
+        asking = Asking(method, self.label_score, self.max_tokens)
         with turn_to_ask(self.model, setup) as client:
             asked = (case for case in cases for _ in case.episode.queries)
-            for case, answer in zip(asked, answers(client, cases, method), strict=True):
+            for case, answer in zip(asked, answers(client, cases, asking), strict=True):
                 if answer.too_long and self.overflow == "refuse":
                     raise JobError(
                         f"a prompt of {case.episode.task} at k = {case.k} is past the context of "

@@ -57,6 +57,7 @@ def with_options(files: Sequence[Sequence[Example]]) -> list[list[Example]]:
     spellings: dict[str, str] = {}
     for label in labels:
         plain = unicodedata.normalize("NFKC", label).casefold().removesuffix(".")
+        plain = re.sub(r"\A\+?(-?\d+)(?:[.,]0{1,2}|\.0+)?\Z", r"\1", plain)  # 1.0 for 1
         if (other := spellings.setdefault(plain, label)) != label:
             raise ValueError(f"'{other}' and '{label}' look like one label spelt in two ways")
     return [[e._replace(options=e.options or tuple(labels)) for e in file] for file in files]

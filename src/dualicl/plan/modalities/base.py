@@ -41,7 +41,11 @@ class Modality:
         return set()
 
     def notices(self, prompts: Any) -> tuple[str, ...]:
-        """What a reader of the results must be told."""
+        """What is missing, and the experiment runs without."""
+        return ()
+
+    def remarks(self, prompts: Any, predictors: Mapping[str, Predictor]) -> tuple[str, ...]:
+        """What else a reader of the results must be told."""
         return ()
 
     def cost(self, job: Job, data: Job, start: float) -> Cost:

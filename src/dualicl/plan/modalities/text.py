@@ -5,7 +5,9 @@ from types import MappingProxyType
 from typing import Any
 
 from dualicl.core.context import Context
+from dualicl.core.spec import specs_within
 from dualicl.evaluation.text_scoring import on_task
+from dualicl.llm.model import Model
 from dualicl.plan.job import Job
 from dualicl.plan.modalities.base import Modality
 from dualicl.plan.rates import (
@@ -31,7 +33,15 @@ class Text(Modality):
         world = context.prompts.task
         further = ["macro_f1"] * world.has_options + ["retrieval_error_rate"] * world.is_biased
         of_fine_tuning = ["rec2ftp", "sim_aou", "sim_am"]
-        return ["accuracy", "error_rate", "unparsable", "too_long", *further, *of_fine_tuning]
+        return [
+            "accuracy",
+            "error_rate",
+            "unparsable",
+            "too_long",
+            "filtered",
+            *further,
+            *of_fine_tuning,
+        ]
 
     def further_names(
         self, prompts: Demonstrations, predictor: TextPredictor, measured: set[str]
@@ -41,6 +51,12 @@ class Text(Modality):
 
     def notices(self, prompts: Demonstrations) -> tuple[str, ...]:
         return prompts.task.notices
+
+    def remarks(
+        self, prompts: Demonstrations, predictors: Mapping[str, Predictor]
+    ) -> tuple[str, ...]:
+        models = (spec for spec in specs_within(predictors) if isinstance(spec, Model))
+        return (*prompts.task.remarks, *(remark for model in models for remark in model.remarks))
 
     def cost(self, job: Job, data: Job, start: float) -> Cost:
         if job.stage != "evaluate":

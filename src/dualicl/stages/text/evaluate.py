@@ -2,9 +2,10 @@
 
 from typing import Any
 
-from dualicl.core.episodes import Case, blinded
+from dualicl.core.episodes import Answer, Case, blinded
 from dualicl.core.records import Row
 from dualicl.evaluation.text_scoring import Answered, by_case, score_answers
+from dualicl.llm.prompting import CHAT_TOKENS
 from dualicl.stages.base import JobContext, restore
 from dualicl.stages.shared.predicting import setup_of
 from dualicl.store import episode_store, tables
@@ -26,21 +27,28 @@ def run(job: JobContext) -> dict[str, Any]:
         for (episode, k), given in zip(cases, predictions, strict=True)
         for query, answer in zip(episode.queries, given.answers, strict=True)
     ]
+    answers = [answer for given in predictions for answer in given.answers]
     device = facts.pop("device", "cpu")
     facts["tasks"] = ", ".join(dict.fromkeys(case.episode.task for case in cases))
     tables.write(job.folder, "scores", tables.score_rows(estimates))
     tables.write(job.folder, "answers", rows)
-    tables.write(job.folder, "facts", tables.fact_rows(facts) + _troubles(rows))
+    tables.write(job.folder, "facts", tables.fact_rows(facts) + _troubles(rows, answers))
     return {"device": device}
 
 
-def _troubles(rows: list[Row]) -> list[Row]:
+def _troubles(rows: list[Row], answers: list[Answer]) -> list[Row]:
     found = []
     if ks := sorted({row["k"] for row in rows if row["too_long"]}):
         where = ", ".join(map(str, ks))
         text = f"the prompts fit the model's context; fails at k = {where}, which has no score"
         found.append({"name": "failed condition", "text": text})
-    if count := sum(row["answer"] is None and not row["too_long"] for row in rows):
+    if count := sum(a.output is None and not (a.too_long or a.filtered) for a in answers):
         text = f"{count:,} of {len(rows):,} replies; each also counts as an error"
+        if cut_off := sum(answer.cut_off for answer in answers):
+            text += f". {cut_off:,} ran out of tokens: raise the predictor's max_tokens, which is "
+            text += f"{CHAT_TOKENS} in a chat"
         found.append({"name": "unparsable replies", "text": text})
+    if count := sum(answer.filtered for answer in answers):
+        text = f"{count:,} of {len(rows):,} queries; each also counts as an error"
+        found.append({"name": "stopped by a content filter", "text": text})
     return found

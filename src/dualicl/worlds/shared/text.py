@@ -53,7 +53,12 @@ class TextWorld(World):
 
     @property
     def notices(self) -> tuple[str, ...]:
-        """What a reader of its results must be told."""
+        """The data sets that it goes without."""
+        return ()
+
+    @property
+    def remarks(self) -> tuple[str, ...]:
+        """What else a reader of its results must be told."""
         return ()
 
     def tokens_per_example(self, task: str) -> float:
