@@ -1,15 +1,23 @@
 """Keeping replies, and reading answers out of them."""
 
+import json
 from pathlib import Path
 from statistics import fmean
 
 import pytest
 
 from dualicl.core.errors import JobError
-from dualicl.llm import parsing, requests
+from dualicl.llm import parsing, refusals, requests
 from dualicl.llm.replies import Replies, request_key
 from dualicl.llm.requests import Chat, Completion, Scoring
 
+LATEX_MARKS = (r"\, ", r" \, ", "~", r"\text{,}", r",\,", r"{\,}", r"\,\!", r"\thinspace ")
+BLOCKS = (
+    ("<seed:think>", "</seed:think>"),
+    ("<|begin_of_thought|>", "<|end_of_thought|>"),
+    ("<|START_THINKING|>", "<|END_THINKING|>"),
+    ("<|channel|>analysis<|message|>", "<|end|><|channel|>final<|message|>"),
+)
 MODEL = {"name": "some/model", "revision": "abc"}
 
 
@@ -41,6 +49,16 @@ MODEL = {"name": "some/model", "revision": "abc"}
         ("14'231\nand", False, "14231"),
         ("The answer is 14 23", False, None),
         ("\\boxed{14{,", False, None),
+        *((f"\\boxed{{14{mark}686}}", True, "14686") for mark in LATEX_MARKS),
+        ("The answer is 14\u2007686", True, "14686"),
+        ("The answer is 14, 686", True, None),
+        ("The answer is 57 100% sure", True, "57"),
+        ("Answer: 579 123(?)456=580", True, "579"),
+        *((f"{start}the answer is 56, no{end}57", True, "57") for start, end in BLOCKS),
+        *((f"{start}the answer is 56, no", False, None) for start, _ in BLOCKS),
+        ("<think>56</think><answer>57</answer>", True, "57"),
+        ("57\n<reasoning>12+44=56</reasoning>", True, "57"),
+        ("the answer is 56</think>", True, None),
         ("152 15", True, None),
         ("<think>maybe the answer is 56, no</think> 57", True, "57"),
         ("maybe the answer is 56\n</think>\n\n57", True, "57"),
@@ -90,6 +108,30 @@ def test_a_servers_tokens_are_matched_to_the_continuation(tokens, continuation, 
     reply = {"tokens": tokens, "log_probabilities": [-1, -2, -3, -4]}
     values = parsing.log_probabilities(reply, continuation)
     assert (values and fmean(values)) == mean
+
+
+def test_a_label_that_was_cut_off_or_an_invented_example_is_no_answer():
+    cut = {"text": "red", "finished": False}
+    assert [parsing.option(cut, ("red", other)) for other in ("red wine", "blue")] == [None, "red"]
+    assert parsing.option({"text": "[Thinking]"}, ("thinking", "feeling")) == "thinking"
+    assert parsing.number({"text": "\n12(?)30=43", "finished": True}, is_completion=True) is None
+
+
+@pytest.mark.parametrize(
+    ("status", "error", "meaning"),
+    [
+        (500, {"message": "maximum context length is 9 tokens"}, "too_long"),
+        (400, {"message": "Context size has been exceeded."}, "passing"),
+        (400, {"message": "ContextWindowExceededError: content_policy_fallback=None"}, "too_long"),
+        (400, {"message": "Unrecognized request argument: content_filter"}, "lasting"),
+        (422, [{"msg": "Field required", "input": "our content policy is too long"}], "lasting"),
+        (422, "max_new_tokens must be <= 32. Given: 64", "lasting"),
+        (400, {"message": "Your prompt was flagged", "code": "invalid_prompt"}, "filtered"),
+        (400, {"message": "No.", "code": "data_inspection_failed"}, "filtered"),
+    ],
+)
+def test_what_an_error_means(status, error, meaning):
+    assert refusals.meaning(status, json.dumps({"error": error})) == meaning
 
 
 def test_a_reply_belongs_to_its_model_revision_and_whole_request():

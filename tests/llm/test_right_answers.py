@@ -12,7 +12,7 @@ from tiny_models import SMALLEST, loaded, write_model
 from tokenizers import Tokenizer, processors
 
 from dualicl.core.context import Context
-from dualicl.core.errors import JobError, StudyError
+from dualicl.core.errors import JobError
 from dualicl.llm.local import Local
 from dualicl.llm.model import Model
 from dualicl.llm.requests import Chat, Completion, Scoring
@@ -45,10 +45,13 @@ def test_a_label_that_begins_another_is_not_favoured(labels):
     assert curve("model", "accuracy")[0] > 0.95 > curve("per_token", "accuracy")[0]
 
 
-def test_fine_tuning_refuses_such_labels():
-    copying(("1", "5", "10"), {"tuned": "fine_tuned"})
-    with pytest.raises(StudyError, match="one label begins another"):
-        prepare()
+def test_where_that_cannot_be_helped_the_report_says_so():
+    copying(("1", "5", "10"), {"tuned": "fine_tuned", "model": "language_model"})
+    for separators, remarks in (('[" ", "\\n"]', 1), ('[" ", " "]', 2)):
+        run = prepare(set=[f"experiments.mine.prompts.separators={separators}"])
+        assert (
+            sum("one label begins another" in notice for notice in run.pipeline.notices) == remarks
+        )
 
 
 def test_an_appended_end_token_changes_no_reply():

@@ -216,8 +216,9 @@ def test_a_date_to_retry_after_is_obeyed(server):
     assert server.times[1] - server.times[0] > 0.9
 
 
-def test_a_completion_that_starts_with_a_newline_is_read(server):
-    server.writes = "\n{}\n1(?)1=2 and so on, and on, and on, past the budget".format
+@pytest.mark.parametrize("start", ["\n", "<think>\n\n</think>\n\n"])
+def test_a_completion_is_read_past_blank_lines_and_reasoning(server, start):
+    server.writes = (start + "{}\n1(?)1=2 and so on, and on, and on, past the budget").format
     write(server, model={"chat": False})
     run_study()
     assert curve("model", "retrieval_error_rate") == [0, 0]

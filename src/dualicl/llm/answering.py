@@ -9,7 +9,7 @@ from dualicl.core.episodes import Answer, Case, Item
 from dualicl.core.errors import JobError
 from dualicl.llm import parsing, prompting
 from dualicl.llm.cached_client import CachedClient
-from dualicl.llm.requests import Reply, Request, Scoring, whole_text
+from dualicl.llm.requests import Completion, Reply, Request, Scoring, whole_text
 
 Method = Literal["direct", "channel", "generate"]
 LabelScore = Literal["auto", "per_token", "whole"]
@@ -90,7 +90,10 @@ def _answer(
         return Answer(None, filtered=True)
     if not isinstance(requests[0], Scoring):
         (reply,) = replies
-        output = parsing.option(reply, query.options) if query.options else parsing.number(reply)
+        if query.options:
+            output = parsing.option(reply, query.options)
+        else:
+            output = parsing.number(reply, isinstance(requests[0], Completion))
         return Answer(output, reply["text"], cut_off=output is None and not reply["finished"])
     scores = [
         sum(values) if whole else fmean(values)

@@ -9,7 +9,8 @@ from dualicl.core.errors import JobError
 from dualicl.llm.encoding import encode
 from dualicl.llm.loading import Loaded
 from dualicl.llm.prefix_tree import PrefixTree, Tokens, Unshared, batches, common_length
-from dualicl.llm.requests import Chat, Completion, Keep, Reply, Request, Scoring, first_line
+from dualicl.llm.reasoning import first_line
+from dualicl.llm.requests import Chat, Completion, Keep, Reply, Request, Scoring
 
 
 class Scored(NamedTuple):

@@ -3,31 +3,26 @@
 import re
 from collections.abc import Sequence
 
+from dualicl.llm.reasoning import without_reasoning
 from dualicl.llm.requests import Reply
 
 _DECORATION = " \t\n*_`\"'$.,:;!()[]{}\\"
 _INTEGER = r"(-?\d{1,3}(?:,\d{3})+|-?\d{1,30})(?:\.0+)?"
 #: A whole number that is not the start of a sum or of a decimal.
-_VALUE = rf"[\s*`$]*{_INTEGER}(?![.,]?\d|[ ]*(?:[-+×/=]|\*[ ]*\d|\(\?\)))"
+_VALUE = rf"[\s*`$]*{_INTEGER}(?![.,]?\d|, \d{{3}}\b|[ ]*(?:[-+×/=]|\*[ ]*\d|\(\?\)))"
 _DECLARED = re.compile(rf"(?i)(?:\\boxed\{{|\banswer(?: is| would be|:)+){_VALUE}")
 _RESULT = re.compile(rf"(?i)(?:=|\d is|\b(?:result|output|sum)(?: is| would be|:)+){_VALUE}")
-#: Between groups of three digits: LaTeX's commas and spaces, any other space, ' and _.
-_GROUP_MARK = r"(?:\{,\}|,\\!|\\[,;: ]|[ \u00a0\u2009\u202f'’_])"
-_GROUPED = re.compile(rf"(?<![\d.,])[1-9]\d{{0,2}}(?:{_GROUP_MARK}\d{{3}})+(?!\d)")
+#: Between groups of three digits: any space, ' or _, or LaTeX's commas and spaces.
+_LATEX_MARK = r"\\[,;:! ]|~|\\thinspace|(?:\\text)?\{\\?,\}"
+_GROUP_MARK = rf"(?:[^\S\n]|['’_，]|,?(?: ?(?:{_LATEX_MARK})){{1,2}} ?)"
+#: Not where the last group begins something else, such as a percentage or the next sum.
+_GROUPED = re.compile(rf"(?<![\d.,])[1-9]\d{{0,2}}(?:{_GROUP_MARK}\d{{3}})+(?![\d%+×]|\(\?\))")
 _UNFINISHED_NUMBER = re.compile(rf"\d[\d,]*(?:{_GROUP_MARK}\d{{1,2}}|[{{\\][,}}!]*)?\Z")
-_REASONING = r"(?:think|thinking|thought|reasoning)"
-_OPENS = re.compile(rf"(?i)[<\[◁]{_REASONING}[>\]▷]")
-_CLOSES = re.compile(rf"(?i)[<\[◁]/{_REASONING}[>\]▷]")
 
 
-def _after_reasoning(reply: Reply) -> str:
-    """What follows the last block of reasoning. A block that is still open holds no answer."""
-    return _OPENS.split(_CLOSES.split(reply["text"])[-1])[0].strip()
-
-
-def number(reply: Reply) -> str | None:
+def number(reply: Reply, is_completion: bool = False) -> str | None:
     """An integer alone on the first line; the last one declared the answer; or the one result."""
-    text = _after_reasoning(reply).replace("−", "-")
+    text = without_reasoning(reply["text"]).replace("−", "-")
     text = _GROUPED.sub(lambda grouped: re.sub(r"\D", "", grouped[0]), text)
     # A reply that ran out of tokens may end in part of a number.
     text = text if reply["finished"] else _UNFINISHED_NUMBER.sub("", text)
@@ -35,6 +30,8 @@ def number(reply: Reply) -> str | None:
     if alone := re.fullmatch(rf"[\s*`\"'$]*{_INTEGER}[\s*`\"'$.!]*", lines[0]):
         found = [alone[1]]
     elif not (found := _DECLARED.findall(text)[-1:]) and reply["finished"]:
+        if is_completion and reply["text"].lstrip(" ").startswith("\n"):
+            return None  # it left the query blank, and made up the next example
         # Lines that end in different results may be examples repeated, or a check.
         found = [value for line in lines for value in _RESULT.findall(line)[-1:]]
     values = {int(value.replace(",", "")) for value in found}
@@ -43,8 +40,11 @@ def number(reply: Reply) -> str | None:
 
 def option(reply: Reply, options: Sequence[str]) -> str | None:
     """The option that the first line is, or ends in after a colon."""
-    line = _after_reasoning(reply).partition("\n")[0]
+    line, _, rest = without_reasoning(reply["text"]).partition("\n")
+    may_go_on = not (rest or reply.get("finished", True))
     for said in (line.strip(), line.rpartition(":")[2].strip()):
+        if may_go_on and sum(_bare(o).startswith(_bare(said)) for o in options) > 1:
+            continue
         if said in options:
             return said
         matches = [o for o in options if _bare(o) and _bare(o) == _bare(said)]

@@ -12,35 +12,48 @@ Meaning = Literal["too_long", "filtered", "passing", "lasting"]
 
 _PASSING_STATUSES = (408, 409, 429)
 _TOO_LONG = re.compile(
-    r"(?i)context.(length|size|window)|max\w*.model.len|(prompt|input).{0,40}too (long|large)"
-    r"|too many (input )?tokens|max_new_tokens`? must be <="
+    r"(?i)context.?(length|size|window)|max\w*.model.len|(prompt|input).{0,40}too (long|large)"
+    r"|too many (input )?tokens|tokens \+ `?max_new_tokens"
 )
-#: llama.cpp once sent this with status 500. Its other 500, "Context size has been exceeded",
-#: goes to every request when their shared cache is full, and says nothing of any one prompt.
-_OWN_OVERFLOW = re.compile(r"(?i)exceed_context_size_error|exceeds the available context")
-_FILTERED = re.compile(r"(?i)content.?(filter|policy|management policy)|ResponsibleAIPolicy")
+#: llama.cpp sends this to every request when their shared cache is full, so it says nothing of any
+#: one prompt.
+_CACHE_IS_FULL = re.compile(r"(?i)context size has been exceeded")
+_FILTER_CODES = re.compile(r"(?i)content_(filter|policy)|ResponsibleAIPolicy|data_inspection")
+_FILTER_WORDS = re.compile(
+    r"(?i)content (filter|policy|management|exists risk)|was (filtered|flagged)"
+    r"|inappropriate content"
+)
 
 
 def meaning(status: int, body: str) -> Meaning:
-    is_bad_request = status in (400, 422)
-    if is_bad_request and _FILTERED.search(body):
+    """It goes by the message and the codes, since the rest of a body may quote the prompt."""
+    words, codes = own_words(body), " ".join(_texts(body, ("code", "type")))
+    if _CACHE_IS_FULL.search(words):
+        return "passing"
+    if status == 413 or (status in (400, 422, 500) and _TOO_LONG.search(f"{words} {codes}")):
+        return "too_long"
+    if status in (400, 422) and (_FILTER_CODES.search(codes) or _FILTER_WORDS.search(words)):
         return "filtered"
-    if status == 413 or (is_bad_request and _TOO_LONG.search(body)):
-        return "too_long"
-    if status == 500 and _OWN_OVERFLOW.search(body):
-        return "too_long"
     return "passing" if status in _PASSING_STATUSES or status >= 500 else "lasting"
 
 
 def own_words(body: str) -> str:
-    """The message within an error's body, or else the whole body."""
-    said = body
-    with suppress(ValueError):
-        found = json.loads(body)
-        for key in ("error", "detail", "message"):
-            found = found.get(key) or found if isinstance(found, dict) else found
-        said = found if isinstance(found, str) else body
+    """The messages within an error's body, or else the whole body."""
+    said = "; ".join(_texts(body, ("error", "detail", "message", "msg"))) or body.strip('"')
     return " ".join(said.split()) or "no message"
+
+
+def _texts(body: str, keys: tuple[str, ...]) -> list[str]:
+    """Those that a JSON body has under these keys, at any depth."""
+    found: list[str] = []
+
+    def note(part: dict[str, object]) -> dict[str, object]:
+        found.extend(text for key in keys if isinstance(text := part.get(key), str))
+        return part
+
+    with suppress(ValueError):
+        json.loads(body, object_hook=note)
+    return found
 
 
 def retry_after(headers: Mapping[str, str]) -> float:

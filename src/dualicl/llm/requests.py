@@ -20,7 +20,7 @@ class Scoring(NamedTuple):
 
 
 class Completion(NamedTuple):
-    """Greedy, to the end of `first_line`. Its reply has ``text``, and whether it ``finished``."""
+    """Greedy, to the end of a line. Its reply has ``text``, and whether it ``finished``."""
 
     prompt: str
     max_tokens: int
@@ -81,12 +81,6 @@ Keep = Callable[[Request, Reply], None]
 
 def whole_text(request: Request) -> str:
     return "".join(part for part in request if isinstance(part, str))
-
-
-def first_line(text: str) -> tuple[str, bool]:
-    """Up to the end of its first line that is not blank, and whether that line has ended."""
-    end = text.find("\n", len(text) - len(text.lstrip()))
-    return (text[:end], True) if end >= 0 else (text, False)
 
 
 class Backend(Protocol):

@@ -11,6 +11,7 @@ import tenacity
 from dualicl.core.errors import JobError
 from dualicl.llm import refusals
 from dualicl.llm.model import Model
+from dualicl.llm.reasoning import first_line
 from dualicl.llm.request_budget import RequestBudget
 from dualicl.llm.requests import (
     Chat,
@@ -18,7 +19,6 @@ from dualicl.llm.requests import (
     Reply,
     Request,
     Scoring,
-    first_line,
     whole_text,
 )
 
@@ -144,6 +144,8 @@ class Served:
             return self._read_scores(request, choice) | {"length": length + 1}
         if isinstance(request, Chat):
             text, has_ended = choice["message"].get("content") or "", False
+            if isinstance(text, list):  # of chunks, some of which may be reasoning
+                text = "".join(chunk["text"] for chunk in text if chunk["type"] == "text")
         else:
             text, has_ended = first_line(choice["text"] or "")
         return {

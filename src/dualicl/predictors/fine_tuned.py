@@ -16,6 +16,7 @@ from dualicl.llm.requests import COMPARISON_VERSION, Comparison
 from dualicl.predictors.shared.text import (
     Needs,
     UsesModel,
+    favouring_short_labels,
     needs_of,
     require_options,
     require_weights,
@@ -51,14 +52,10 @@ class FineTuned(UsesModel):
             require_weights(self.model, "Fine-tuning")
             if info.context.prompts.k[0] == 0:
                 raise BadKeyError("kind", "fine_tuned needs examples: leave 0 out of prompts.k")
-            prompts = info.context.prompts
-            for task in prompts.task.tasks if prompts.names == "natural" else ():
-                if prompting.one_begins_another(prompts.task.classes(task, prompts.template)):
-                    raise ValueError(
-                        f"fine_tuned scores labels per token, and in {task} one label begins "
-                        "another, which that would favour; rename them, as with names: letters"
-                    )
         return self
+
+    def remarks(self, prompts: Demonstrations) -> tuple[str, ...]:
+        return favouring_short_labels(prompts, "fine_tuned scores labels per token")
 
     def needs(self, prompts: Demonstrations) -> Needs:
         return needs_of(self.model, prompts, "direct", PASSES)

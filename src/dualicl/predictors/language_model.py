@@ -11,7 +11,7 @@ from dualicl.core.setup import Setup
 from dualicl.core.spec import BadKeyError, Count
 from dualicl.llm.answering import Asking, LabelScore, Method, answers
 from dualicl.llm.cached_client import turn_to_ask
-from dualicl.predictors.shared.text import Needs, UsesModel, needs_of
+from dualicl.predictors.shared.text import Needs, UsesModel, favouring_short_labels, needs_of
 from dualicl.prompts.demonstrations import Demonstrations
 
 
@@ -40,12 +40,25 @@ class LanguageModel(UsesModel):
             )
         return self
 
+    @model_validator(mode="after")
+    def _check_max_tokens(self) -> Self:
+        options = self.model.server.options if self.model.server else {}
+        if self.max_tokens and options.keys() & {"max_tokens", "max_completion_tokens"}:
+            raise BadKeyError("max_tokens", "the server's options set this limit; raise it there")
+        return self
+
     @property
     def _has_logprobs(self) -> bool:
         return self.model.server is None or self.model.server.logprobs
 
     def method(self, has_options: bool) -> Method:
         return self.scoring or ("direct" if has_options and self._has_logprobs else "generate")
+
+    def remarks(self, prompts: Demonstrations) -> tuple[str, ...]:
+        is_direct = self.method(prompts.task.has_options) == "direct"
+        if is_direct and prompts.separators and not prompts.separators[1].strip(" "):
+            return favouring_short_labels(prompts, "a space does not show where a label ends")
+        return ()
 
     def needs(self, prompts: Demonstrations) -> Needs:
         return needs_of(self.model, prompts, self.method(prompts.task.has_options))

@@ -1,8 +1,9 @@
 """Demonstrations and queries in text, for models that were pretrained elsewhere."""
 
 from collections.abc import Mapping
+from itertools import chain
 from types import MappingProxyType
-from typing import Any
+from typing import Any, cast
 
 from dualicl.core.context import Context
 from dualicl.core.spec import specs_within
@@ -56,7 +57,8 @@ class Text(Modality):
         self, prompts: Demonstrations, predictors: Mapping[str, Predictor]
     ) -> tuple[str, ...]:
         models = (spec for spec in specs_within(predictors) if isinstance(spec, Model))
-        return (*prompts.task.remarks, *(remark for model in models for remark in model.remarks))
+        own = (cast(TextPredictor, each).remarks(prompts) for each in predictors.values())
+        return tuple(chain(prompts.task.remarks, *own, *(model.remarks for model in models)))
 
     def cost(self, job: Job, data: Job, start: float) -> Cost:
         if job.stage != "evaluate":

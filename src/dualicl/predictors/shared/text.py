@@ -10,6 +10,7 @@ from dualicl.core.episodes import Answer, Case
 from dualicl.core.errors import Unavailable
 from dualicl.core.setup import Setup
 from dualicl.llm.model import AnyModel, Model
+from dualicl.llm.prompting import one_begins_another
 from dualicl.predictors.base import Predictor
 from dualicl.prompts.demonstrations import Demonstrations
 
@@ -33,6 +34,10 @@ class TextPredictor(Predictor):
     has_rivals: ClassVar[bool] = False
     #: The names of the numbers that it adds to its facts.
     facts: ClassVar[tuple[str, ...]] = ()
+
+    def remarks(self, prompts: Demonstrations) -> tuple[str, ...]:
+        """What a reader of its results must be told."""
+        return ()
 
     def needs(self, prompts: Demonstrations) -> Needs:
         return Needs()
@@ -66,6 +71,15 @@ def needs_of(model: Model, prompts: Demonstrations, method: str, passes: float =
     if model.server:
         return Needs(seconds=requests / model.server.concurrency)
     return Needs(model.parameters, model.parameters * model.bytes_per_parameter, passes * tokens)
+
+
+def favouring_short_labels(prompts: Demonstrations, cause: str) -> tuple[str, ...]:
+    world = prompts.task
+    return tuple(
+        f"In {task} one label begins another, and {cause}, which may favour the shorter."
+        for task in world.tasks
+        if prompts.names == "natural" and one_begins_another(world.classes(task, prompts.template))
+    )
 
 
 def require_weights(model: Model, purpose: str) -> None:

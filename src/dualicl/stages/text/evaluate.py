@@ -5,7 +5,6 @@ from typing import Any
 from dualicl.core.episodes import Answer, Case, blinded
 from dualicl.core.records import Row
 from dualicl.evaluation.text_scoring import Answered, by_case, score_answers
-from dualicl.llm.prompting import CHAT_TOKENS
 from dualicl.stages.base import JobContext, restore
 from dualicl.stages.shared.predicting import setup_of
 from dualicl.store import episode_store, tables
@@ -45,8 +44,7 @@ def _troubles(rows: list[Row], answers: list[Answer]) -> list[Row]:
     if count := sum(a.output is None and not (a.too_long or a.filtered) for a in answers):
         text = f"{count:,} of {len(rows):,} replies; each also counts as an error"
         if cut_off := sum(answer.cut_off for answer in answers):
-            text += f". {cut_off:,} ran out of tokens: raise the predictor's max_tokens, which is "
-            text += f"{CHAT_TOKENS} in a chat"
+            text += f". {cut_off:,} ran out of tokens: raise the predictor's max_tokens"
         found.append({"name": "unparsable replies", "text": text})
     if count := sum(answer.filtered for answer in answers):
         text = f"{count:,} of {len(rows):,} queries; each also counts as an error"
