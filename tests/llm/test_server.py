@@ -296,7 +296,7 @@ def test_after_a_kill_or_a_new_parser_no_finished_request_is_sent_again(server, 
     assert server.most_open == 3  # though two jobs ran side by side
 
     parser = tmp_path / "src/dualicl/llm/parsing.py"
-    parser.write_text(parser.read_text() + "\nnumber = lambda reply: None\n")
+    parser.write_text(parser.read_text() + "\nnumber = lambda *reply: None\n")
     assert workspace.run()["evaluate"] == 2
     assert {r["value"] for r in workspace.table("mine") if r["metric"] == "unparsable"} == {1}
     assert len(server.answered) == 24
