@@ -11,7 +11,7 @@ __version__ = "0.1.0"
 if TYPE_CHECKING:
     from dualicl.api.comparing import compare
     from dualicl.api.curves import bound_curve, risk_curve
-    from dualicl.api.implied import implied_prior
+    from dualicl.api.implied import implied_chains, implied_prior
     from dualicl.api.loading import load_model, load_prompts, load_results, load_world
     from dualicl.api.posterior import posterior
     from dualicl.api.sampling import sample
@@ -33,6 +33,7 @@ _HOMES = {
     "TanhMixture": "dualicl.worlds.tanh_mixture",
     "bound_curve": "dualicl.api.curves",
     "compare": "dualicl.api.comparing",
+    "implied_chains": "dualicl.api.implied",
     "implied_prior": "dualicl.api.implied",
     "load_model": "dualicl.api.loading",
     "load_prompts": "dualicl.api.loading",
@@ -52,6 +53,7 @@ __all__ = [
     "TanhMixture",
     "bound_curve",
     "compare",
+    "implied_chains",
     "implied_prior",
     "load_model",
     "load_prompts",

@@ -30,3 +30,10 @@ def joint_shape(y: Array, prompts: tuple[int, ...]) -> tuple[int, ...]:
         return np.broadcast_shapes(y.shape, prompts)
     except ValueError:
         raise ValueError(f"y has shape {y.shape}, which does not fit {prompts} prompts") from None
+
+
+def symbol_array(given: ArrayLike, symbols: int) -> Array:
+    y = real_array("y", given)
+    if not np.isin(y, range(symbols)).all():
+        raise ValueError(f"y must hold this world's symbols, the whole numbers 0 to {symbols - 1}")
+    return y.astype(np.int64)

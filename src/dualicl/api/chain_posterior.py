@@ -5,9 +5,9 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 
-from dualicl.api.arrays import joint_shape, real_array
+from dualicl.api.arrays import joint_shape, symbol_array
 from dualicl.core.blocks import Sequences
-from dualicl.core.records import Array, Floats
+from dualicl.core.records import Floats
 from dualicl.inference import markov_mixture
 from dualicl.worlds.markov_mixture import MarkovMixture
 
@@ -21,7 +21,7 @@ class ChainPosterior(NamedTuple):
     def log_density(self, y: ArrayLike) -> Floats:
         """The log-probability that the next symbol is `y`."""
         *batch, symbols = self.prediction.shape
-        y = _symbols(y, symbols)
+        y = symbol_array(y, symbols)
         shape = joint_shape(y, tuple(batch))
         laws, chosen = (
             np.broadcast_to(self.prediction, (*shape, symbols)),
@@ -31,7 +31,7 @@ class ChainPosterior(NamedTuple):
 
 
 def chain_posterior(world: MarkovMixture, symbols: ArrayLike) -> ChainPosterior:
-    y = _symbols(symbols, world.symbols)
+    y = symbol_array(symbols, world.symbols)
     if not y.ndim:
         raise ValueError("the symbols must have shape (..., k), not ()")
     *batch, k = y.shape
@@ -43,10 +43,3 @@ def chain_posterior(world: MarkovMixture, symbols: ArrayLike) -> ChainPosterior:
         (law,) = predict(Sequences((k,), None, y[chunk]))
         outputs[0][chunk], outputs[1][chunk] = law.mean.T, law.posterior.weights.T
     return ChainPosterior(*(output.reshape(*batch, output.shape[1]) for output in outputs))
-
-
-def _symbols(given: ArrayLike, symbols: int) -> Array:
-    y = real_array("y", given)
-    if not np.isin(y, range(symbols)).all():
-        raise ValueError(f"y must hold this world's symbols, the whole numbers 0 to {symbols - 1}")
-    return y.astype(np.int64)

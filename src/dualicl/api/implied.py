@@ -3,15 +3,19 @@
 import numpy as np
 from numpy.typing import ArrayLike
 
-from dualicl.api.arrays import real_array
+from dualicl.api.arrays import real_array, symbol_array
 from dualicl.core.spec import Count, Natural, Spec
-from dualicl.implied.linear_mixture import ImpliedPrior, fit_linear_mixture
+from dualicl.implied.chain_mixture import fit_chain_mixture
+from dualicl.implied.linear_mixture import fit_linear_mixture
+from dualicl.implied.result import ImpliedPrior
 from dualicl.plan.messages import within
 
 
 class _Options(Spec):
     groups: Count | None
     seed: Natural
+    order: Natural = 0
+    discount: bool = False
 
 
 def implied_prior(
@@ -47,3 +51,38 @@ def implied_prior(
         predictions.reshape(prompts, -1),
     )
     return fit_linear_mixture(x, y, ks, columns, options.groups, options.seed)
+
+
+def implied_chains(
+    y: ArrayLike,
+    probabilities: ArrayLike,
+    groups: int | None = None,
+    *,
+    order: int = 0,
+    discount: bool = False,
+    seed: int = 0,
+) -> ImpliedPrior:
+    """The mixture of coins, dice or chains whose posterior best gives these laws.
+
+    `y` is (prompts, n) symbols, and `probabilities` is (prompts, n, symbols): entry k is the law of
+    y[:, k]. With `discount`, old symbols may count for less.
+
+    >>> coin = dualicl.MarkovMixture(order=0, alpha=[[[6, 2]]])
+    >>> _, y, _ = dualicl.sample(coin, count=40, length=8)
+    >>> laws = np.stack([dualicl.posterior(coin, y[:, :k]).prediction for k in range(8)], 1)
+    >>> np.round(dualicl.implied_chains(y, laws).world.alpha, 2).tolist()
+    [[[6.0, 2.0]]]
+    """
+    with within():
+        options = _Options(groups=groups, seed=seed, order=order, discount=discount)
+    laws = real_array("probabilities", probabilities)
+    if laws.ndim != 3 or laws.shape[2] < 2 or not laws.size:
+        raise ValueError(f"probabilities must have shape (prompts, n, symbols), not {laws.shape}")
+    if laws.min() < 0 or not np.allclose(laws.sum(axis=2), 1, atol=0.01):
+        raise ValueError("probabilities must be at least 0, and sum to 1 over the last axis")
+    prompts, n, symbols = laws.shape
+    y = symbol_array(y, symbols)
+    if y.shape not in ((prompts, n), (prompts, n - 1)):
+        raise ValueError(f"y must have shape {(prompts, n)} or {(prompts, n - 1)}, not {y.shape}")
+    settings = options.order, options.groups, options.discount, options.seed
+    return fit_chain_mixture(y, np.arange(n), laws / laws.sum(axis=2, keepdims=True), *settings)

@@ -32,4 +32,5 @@ def sample(source: World | PromptSource, count: int, length: int, seed: int = 0)
         raise ValueError(f"source is of the kind {source.kind}, which draws no arrays")
     with within():
         sizes = _Sizes(count=count, length=length, seed=seed)
-    return source.sample(Draws(sizes.seed, Stream.PROMPTS, 0), sizes.count, sizes.length)
+    drawn = source.sample(Draws(sizes.seed, Stream.PROMPTS, 0), sizes.count, sizes.length)
+    return source.rounded(drawn) if isinstance(source, PromptSource) else drawn

@@ -1,5 +1,6 @@
 """Several claims hold together. The verdict, and the evidence, is that of the weakest."""
 
+from collections.abc import Sequence
 from typing import Annotated, Literal
 
 from pydantic import BeforeValidator
@@ -28,6 +29,12 @@ class AllOf(Claim):
                 claim.check(catalogue)
             except BadKeyError as error:
                 raise BadKeyError(f"claims[{number}].{error.key}", error.cause) from None
+
+    def parts(self) -> Sequence[Claim]:
+        return [part for claim in self.claims for part in claim.parts()]
+
+    def series(self) -> list[str]:
+        return [name for claim in self.claims for name in claim.series()]
 
     def judge(self, name: str, results: Results) -> Row:
         rows = [claim.judge(name, results) for claim in self.claims]

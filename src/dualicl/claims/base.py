@@ -1,5 +1,6 @@
 """What every kind of claim offers: a rule over the result tables, fixed before they exist."""
 
+from collections.abc import Sequence
 from typing import Annotated, NamedTuple
 
 from pydantic import BeforeValidator
@@ -45,6 +46,9 @@ class Claim(Spec):
         fields = ((name, getattr(self, name)) for name in type(self).model_fields)
         return {name: value for name, value in fields if isinstance(value, Quantity)}
 
+    def series(self) -> list[str]:
+        return [q.of.rpartition(".")[0] for q in self.quantities().values() if q.of]
+
     def check(self, catalogue: Catalogue) -> None:
         catalogue.check_where(self.where)
         for key, quantity in self.quantities().items():
@@ -57,6 +61,14 @@ class Claim(Spec):
 
     def averaged(self, values: list[Measured]) -> list[Measured]:
         return means_over_k(values) if self.mean_over_k else values
+
+    def comparisons(self, found: Found) -> int:
+        """How many share its chance of a wrong verdict. The values themselves are not read."""
+        raise NotImplementedError
+
+    def parts(self) -> Sequence["Claim"]:
+        """The claims whose comparisons decide it."""
+        return [self]
 
     def test(self, found: Found) -> Outcome | None:
         """None if the tables hold nothing that the claim is about."""
@@ -105,7 +117,7 @@ class Claim(Spec):
 
     def _why_not(self, results: Results) -> str:
         named = [q.of for q in self.quantities().values() if q.of]
-        wanted = {"series": [of.rpartition(".")[0] for of in named], **self.where}
+        wanted = {"series": self.series(), **self.where}
         failed = select(results.read("facts"), wanted | {"name": ["failed condition"]})
         if failed:
             return "It needs that " + "; and that ".join(dict.fromkeys(r["text"] for r in failed))

@@ -2,7 +2,7 @@
 
 from typing import Literal
 
-from dualicl.claims.shared.logic import Finding, Verdict, less
+from dualicl.claims.shared.logic import Finding, Verdict, less, with_margin
 from dualicl.claims.shared.pairwise import Pairwise
 from dualicl.claims.shared.quantity import Measured
 from dualicl.core.estimate import Estimate
@@ -16,8 +16,11 @@ class Below(Pairwise):
     resolution: NonNegative = 0.0
     #: Whether exact equality fails.
     strict: bool = False
+    #: The least difference that counts. With it, an effect that is absent can fail.
+    margin: NonNegative = 0.0
 
     def compare(self, a: Measured, b: Measured, tail: float, evidence: str) -> Finding:
+        a, evidence = a.plus(Estimate(self.margin)), evidence + with_margin(self.margin)
         finding = less(a, b, tail, evidence, strict=self.strict)
         if finding.verdict == Verdict.INCONCLUSIVE:
             widened = b.plus(Estimate(self.resolution * abs(b.value)))

@@ -51,11 +51,15 @@ class Least(Claim):
         if self.along != "k":
             catalogue.check_swept("along", self.along)
 
+    def comparisons(self, found: Found) -> int:
+        """The least is picked from the data, so every pair counts."""
+        places = [set(map(_place, self.averaged(values))) for values in found.values()]
+        return len(set.intersection(*places)) * len(self.among) * (len(self.among) - 1) // 2
+
     def test(self, found: Found) -> Outcome | None:
         by_place = [{_place(v): v for v in self.averaged(values)} for values in found.values()]
         places = [place for place in by_place[0] if all(place in each for each in by_place)]
-        # The least is picked from the data, so every pair counts as compared.
-        comparisons = len(places) * len(self.among) * (len(self.among) - 1) // 2
+        comparisons = self.comparisons(found)
         tail = tail_for(comparisons)
         races = {place: _race([each[place] for each in by_place], tail) for place in places}
         if self.along is None:

@@ -4,9 +4,10 @@ from itertools import pairwise
 from typing import Literal
 
 from dualicl.claims.base import Claim, Found, Outcome
-from dualicl.claims.shared.logic import Finding, at, less, tail_for
+from dualicl.claims.shared.logic import Finding, at, less, tail_for, with_margin
 from dualicl.claims.shared.quantity import AnyQuantity, Measured, grouped
-from dualicl.core.spec import BadKeyError
+from dualicl.core.estimate import Estimate
+from dualicl.core.spec import BadKeyError, NonNegative
 from dualicl.results.selection import Catalogue, show
 
 
@@ -16,6 +17,8 @@ class Monotonic(Claim):
     direction: Literal["rises", "falls"]
     #: ``k``, ``progress`` (of training), or a swept key in the order of its sweep.
     along: str = "k"
+    #: The least step that counts.
+    margin: NonNegative = 0.0
 
     def check(self, catalogue: Catalogue) -> None:
         super().check(catalogue)
@@ -28,6 +31,9 @@ class Monotonic(Claim):
     def apart(self) -> set[str]:
         return super().apart | ({self.along} & {"progress"})
 
+    def comparisons(self, found: Found) -> int:
+        return sum(len(run) - 1 for run in grouped(self.averaged(found["of"]), self.along))
+
     def test(self, found: Found) -> Outcome | None:
         values = self.averaged(found["of"])
         steps = [step for run in grouped(values, self.along) for step in pairwise(run)]
@@ -37,6 +43,7 @@ class Monotonic(Claim):
     def _step(self, a: Measured, b: Measured, tail: float) -> Finding:
         start, end = (f"{v.text()} at {self.along} = {show(v.at[self.along])}" for v in (a, b))
         evidence = f"{at(a, without=self.along)}{self.of} is {start}, then {end}"
-        return (
-            less(a, b, tail, evidence) if self.direction == "rises" else less(b, a, tail, evidence)
+        low, high = (a, b) if self.direction == "rises" else (b, a)
+        return less(
+            low.plus(Estimate(self.margin)), high, tail, evidence + with_margin(self.margin)
         )

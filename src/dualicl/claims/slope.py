@@ -16,6 +16,9 @@ class Slope(Claim):
     power: Number
     within: Positive
 
+    def comparisons(self, found: Found) -> int:
+        return len(grouped(self.averaged(found["of"]), "k"))
+
     def test(self, found: Found) -> Outcome | None:
         usable = [v for v in self.averaged(found["of"]) if v.at.get("k") and v.value > 0]
         curves = [curve for curve in grouped(usable, "k") if len(curve) > 1]

@@ -3,8 +3,9 @@
 from typing import Literal
 
 from dualicl.claims.base import Claim, Found, Outcome
-from dualicl.claims.shared.logic import Finding, at, both, less, tail_for
+from dualicl.claims.shared.logic import Finding, at, both, less, tail_for, with_margin
 from dualicl.claims.shared.quantity import AnyQuantity, Measured, grouped
+from dualicl.core.estimate import Estimate
 from dualicl.core.spec import NonNegative
 
 
@@ -16,14 +17,21 @@ class Turns(Claim):
     by: NonNegative = 0.0
     #: How far it must come back: from its turning point, past its first value, or not at all.
     back: Literal["partly", "past_start", "no"] = "partly"
+    #: The least difference that counts, in leaving and in coming back.
+    margin: NonNegative = 0.0
+
+    def _curves(self, found: Found) -> list[list[Measured]]:
+        curves = grouped(self.averaged(found["of"]), "k")
+        return [curve for curve in curves if len(curve) >= (2 if self.back == "no" else 3)]
+
+    def comparisons(self, found: Found) -> int:
+        """The turning point is picked from the data, so every pair of k counts."""
+        return sum(len(curve) * (len(curve) - 1) // 2 for curve in self._curves(found))
 
     def test(self, found: Found) -> Outcome | None:
-        curves = grouped(self.averaged(found["of"]), "k")
-        curves = [curve for curve in curves if len(curve) >= (2 if self.back == "no" else 3)]
-        if not curves:
+        if not (curves := self._curves(found)):
             return None
-        # The turning point is picked from the data, so every pair of k counts as compared.
-        comparisons = sum(len(curve) * (len(curve) - 1) // 2 for curve in curves)
+        comparisons = self.comparisons(found)
         tail = tail_for(comparisons)
         return Outcome(min(self._turns(curve, tail) for curve in curves), comparisons)
 
@@ -33,7 +41,9 @@ class Turns(Claim):
 
         def beyond(inner: Measured, outer: Measured, shown: Measured) -> Finding:
             evidence = f"{shown.text()} at k = {shown.at['k']}"
-            return less(inner.times(sign), outer.times(sign), tail, evidence)
+            return less(
+                inner.times(sign).plus(Estimate(self.margin)), outer.times(sign), tail, evidence
+            )
 
         def turning_at(index: int) -> tuple[int, float, Finding]:
             turn = curve[index]
@@ -46,4 +56,4 @@ class Turns(Claim):
 
         *_, best = max(map(turning_at, range(1, len(curve) - (self.back != "no"))))
         start = f"{at(first, without='k')}{self.of} is {first.text()} at k = {first.at['k']}"
-        return best._replace(evidence=f"{start}, then {best.evidence}")
+        return best._replace(evidence=f"{start}, then {best.evidence}{with_margin(self.margin)}")

@@ -1,4 +1,4 @@
-"""Say what `dualicl run` would compute, why, and roughly at what cost. Nothing is changed."""
+"""Say what `dualicl run` would compute, why, at what cost, and what its claims can decide."""
 
 from argparse import ArgumentParser, Namespace
 from contextlib import chdir
@@ -9,6 +9,7 @@ from dualicl.cli.shared.study import STUDY_HELP, add_study_options, settings, st
 from dualicl.pipeline.reasons import Baseline
 from dualicl.pipeline.run import Run, adoptable, continuable
 from dualicl.plan.costs import cost, duration
+from dualicl.plan.resolution import resolutions
 from dualicl.training.lineage import adoption
 
 
@@ -42,4 +43,8 @@ def main(arguments: Namespace) -> None:
             if job.stage == "train" and job not in pending and (adopted := adoption(job.folder)):
                 evidence = "; ".join(adopted["evidence"])
                 print(f"Adopted from {store.STORE / adopted['from']}: {job.label}: {evidence}.")
+        for name, section in run.pipeline.sections.items():
+            if section.claims in pending:
+                for claim, words in resolutions(section.experiment):
+                    print(f"The claim {name}.{claim} {words}.")
         print(*run.pipeline.notices, run.overview(pending), sep="\n")

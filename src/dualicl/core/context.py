@@ -30,3 +30,5 @@ class Context:
     data: Path = DATASETS
     #: The study's language model, as it is written.
     model: Any = None
+    #: Whether a predictor reads the prompts as text, which sets their default size and rounding.
+    is_written_out: bool = False

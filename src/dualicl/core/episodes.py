@@ -47,6 +47,8 @@ class Case(NamedTuple):
 
     episode: Episode
     k: int
+    #: For each query without options: answers whose probability is wanted, in no telling order.
+    probed: tuple[tuple[str, ...], ...] = ()
 
     @property
     def ks(self) -> tuple[int]:
@@ -71,6 +73,8 @@ class Answer(NamedTuple):
     #: Two further reasons for having no output: a server's content filter, or too few tokens.
     filtered: bool = False
     cut_off: bool = False
+    #: Of each option, among them; or of writing each answer that was probed.
+    probabilities: Mapping[str, float] = {}
 
 
 @dataclass
@@ -88,6 +92,10 @@ class TextPrediction(Prediction):
         return (self.mode() != other.mode()).astype(np.float64)
 
     @property
+    def unparsable(self) -> Floats:
+        return ((self.mode() == "") & ~self.too_long & ~self.filtered).astype(np.float64)
+
+    @property
     def too_long(self) -> Array:
         return np.array([answer.too_long for answer in self.answers])
 
@@ -96,5 +104,9 @@ class TextPrediction(Prediction):
         return np.array([answer.filtered for answer in self.answers])
 
 
-def blinded(episode: Episode) -> Episode:
-    return episode._replace(queries=tuple(Item(q.input, "", q.options) for q in episode.queries))
+def blinded(case: Case, probing: bool = False) -> Case:
+    """As a predictor may see it."""
+    queries = case.episode.queries
+    hidden = case.episode._replace(queries=tuple(Item(q.input, "", q.options) for q in queries))
+    probed = (() if q.options else tuple(sorted({q.output, q.retrieved} - {""})) for q in queries)
+    return Case(hidden, case.k, tuple(probed) if probing else ())

@@ -46,6 +46,16 @@ class Moments:
     controlled: _Tally | None = None
     is_share: bool = False
     is_designed: bool = False
+    #: Samples that were left out. They keep their places, so that the rest stay paired.
+    skipped: int = 0
+
+    def add_known(self, samples: Array) -> None:
+        """Of independent samples, those that are not NaN."""
+        known = ~np.isnan(samples)
+        if known.any():
+            self._add(np.where(known, samples, samples[known][0]), known.astype(np.float64), None)
+        self.n += int(known.sum())
+        self.skipped += int((~known).sum())
 
     def add(
         self, samples: Array, weights: Floats | None = None, control: Floats | None = None
@@ -54,9 +64,15 @@ class Moments:
 
         Their `control` has the mean 0. It is taken off the mean, but not off the spread.
         """
-        self.is_share, self.is_designed = samples.dtype == bool, weights is not None
-        by_batch = partial(_in_turns if self.is_designed else _at_random, first=self.n)
-        weights = np.ones(len(samples)) if weights is None else weights
+        self.is_designed = weights is not None
+        self._add(samples, np.ones(len(samples)) if weights is None else weights, control)
+        self.n += len(samples)
+
+    def _add(self, samples: Array, weights: Floats, control: Floats | None) -> None:
+        self.is_share = samples.dtype == bool
+        by_batch = partial(
+            _in_turns if self.is_designed else _at_random, first=self.n + self.skipped
+        )
         masses = by_batch(weights)
         before, mass = float(self.masses.sum()), float(np.add.reduce(weights))
         mean = float(np.add.reduce(weights * samples)) / mass
@@ -72,14 +88,13 @@ class Moments:
             self.controlled.add(deviations, by_batch(deviations) + recentring)
         self.mean += shift * share
         self.masses += masses
-        self.n += len(samples)
 
     def estimate(self, stream: str = "") -> Estimate:
         """It is paired with those of the same `stream`, if that is named."""
         mass = float(self.masses.sum())
         sd = math.sqrt(self.squares / mass * self.n / (self.n - 1))
         tally, value = self.raw, self.mean
-        pulls = Pulls.of_sums(tally.sums[: self.n], mass)
+        pulls = Pulls.of_sums(tally.sums[: self.n + self.skipped], mass)
         if self.controlled:
             correction = float(self.controlled.sums.sum()) / mass
             left = Pulls.of_sums(self.controlled.sums - correction * self.masses, mass)

@@ -17,6 +17,9 @@ class Prediction:
     posterior: Any = None
     #: Offered by a predictor that is linear in the query, or nearly so.
     slopes: Slopes | None = None
+    #: From a predictor that answers in words: (prompts,) chances that these are no label. A real
+    #: label that is missing is NaN.
+    unparsable: Array = None
 
     @property
     def mean(self) -> Floats:
@@ -69,6 +72,7 @@ class PointPrediction(Prediction):
     labels: Floats
     posterior: Any = None
     slopes: Slopes | None = None
+    unparsable: Array = None
 
     @property
     def mean(self) -> Floats:
@@ -90,6 +94,7 @@ class Categorical(Distribution):
 
     log_probabilities: Floats  # (classes, prompts)
     posterior: Any = None
+    unparsable: Array = None
 
     @property
     def mean(self) -> Floats:

@@ -46,10 +46,19 @@ def score(
                 control = QueryControl(prediction.slopes, prompts.query(position), design, position)
                 controls = dict(pair for metric in metrics for pair in metric.controls(control))
             for name, samples in measure_all(metrics, scored):
-                totals[name, k].add(samples, weights, controls.get(name))
+                if _may_lack_answers(name, scored):
+                    totals[name, k].add_known(samples)
+                else:
+                    totals[name, k].add(samples, weights, controls.get(name))
 
-    estimates = {key: total.estimate(stream) for key, total in sorted(totals.items())}
+    estimates = {key: each.estimate(stream) for key, each in sorted(totals.items()) if each.n > 1}
     for (name, k), estimate in estimates.items():
         if not estimate.is_finite:
             raise JobError(f"{name} at k = {k} is not finite: the predictor gave NaN or overflowed")
     return estimates
+
+
+def _may_lack_answers(name: str, scored: MetricInput) -> bool:
+    """Only where a reply can be unparsable is a NaN left out. Anywhere else it is a fault."""
+    compared = (r.prediction for key, r in scored.references.items() if name.endswith(f"_to_{key}"))
+    return any(each.unparsable is not None for each in (scored.prediction, *compared))

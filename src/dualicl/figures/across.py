@@ -7,6 +7,7 @@ from pydantic import BeforeValidator
 from dualicl.core.records import Row
 from dualicl.core.spec import BadKeyError, Natural
 from dualicl.figures.shared.panels import Panel, Panelled
+from dualicl.figures.shared.words import MODEL_KEYS, key_label
 from dualicl.results.selection import (
     Catalogue,
     Results,
@@ -18,11 +19,13 @@ from dualicl.results.selection import (
 
 #: The name under which k tells lines apart, as a swept key would.
 K_KEY = "prompts.k"
+#: A language model's size, which its job reports as a fact.
+SIZE = "parameters"
 
 
 class Across(Panelled):
     kind: Literal["across"] = "across"
-    #: A swept key, ``step`` or ``series``.
+    #: A swept key, ``step``, ``series``, or the ``parameters`` of a language model.
     along: str
     #: By default, the largest; ``mean`` averages over all of them.
     k: Annotated[tuple[Natural | Literal["mean"], ...], BeforeValidator(one_or_many)] = ()
@@ -34,7 +37,7 @@ class Across(Panelled):
 
     def check(self, catalogue: Catalogue) -> None:
         super().check(catalogue)
-        if self.along not in ("step", "series"):
+        if self.along not in ("step", "series", SIZE):
             catalogue.check_swept("along", self.along)
         if self.along == self.columns:
             raise BadKeyError("columns", f"'{self.along}' is already the x axis")
@@ -45,6 +48,17 @@ class Across(Panelled):
                 raise BadKeyError("k", f"{k} is not among the prompts' k")
 
     def rows(self, tables: Results, name: str) -> list[Row]:
+        rows = self._at_k(tables, name)
+        if self.along != SIZE:
+            return rows
+
+        def place(row: Row) -> tuple[Any, ...]:
+            return tuple(row[key] for key in ("series", *tables.swept))
+
+        sizes = {place(row): row["value"] for row in select(tables.read("facts"), {"name": [SIZE]})}
+        return [row | {SIZE: sizes.get(place(row))} for row in rows]
+
+    def _at_k(self, tables: Results, name: str) -> list[Row]:
         if self.averages_over_k:
             rows = [row | {K_KEY: None} for row in super().rows(tables, "averages")]
             if name == "curves":
@@ -70,14 +84,14 @@ class Across(Panelled):
         return [row for rows in shown for row in rows]
 
     def free_keys(self, curves: list[Row], tables: Results) -> list[str]:
-        return [key for key in dict.fromkeys([*tables.swept, K_KEY]) if key != self.along]
+        keys = [key for key in dict.fromkeys([*tables.swept, K_KEY]) if key != self.along]
+        names_model = MODEL_KEYS if self.along == SIZE else ()
+        return [key for key in keys if not key.endswith(names_model)]
 
     def x_label(self) -> str:
-        from dualicl.figures.shared.words import key_label
-
         if self.label is not None:
             return self.label
-        named = {"step": "Training step", "series": ""}
+        named = {"step": "Training step", "series": "", SIZE: "Parameters"}
         text = named[self.along] if self.along in named else key_label(self.along)
         return text if "$" in text else text[:1].upper() + text[1:].replace("_", " ")
 

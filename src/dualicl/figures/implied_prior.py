@@ -1,4 +1,4 @@
-"""The centres of each implied prior beside the true ones: a panel for each step of training."""
+"""Each implied prior beside the true one: a panel for each predictor and step of training."""
 
 from collections import defaultdict
 from typing import Any, Literal
@@ -34,6 +34,7 @@ class ImpliedPrior(Figure):
 
     def draw(self, tables: Results) -> Any:
         from dualicl.figures.shared import style
+        from dualicl.figures.shared.biases import bias_labels, draw_biases
 
         panels = self._panels(tables)
         has_seeds = len({row["seed"] for row in self.rows(tables, "priors")} - {None}) > 1
@@ -41,22 +42,25 @@ class ImpliedPrior(Figure):
         down = -(-len(panels) // across)
         figure = style.new_figure(max(1.9 * across + 0.5, 3.0), 2.1 * down + 0.85)
         grid = figure.subplots(down, across, sharex=True, sharey=True, squeeze=False).ravel()
+        has_coins = panels[0][0].get("density") is not None
         for number, (axes, rows) in enumerate(zip(grid, panels, strict=False)):
-            self._draw_panel(axes, rows)
+            (draw_biases if has_coins else self._draw_panel)(axes, rows)
             axes.set_title(_title(rows[0], tables, has_seeds))
-            horizontal, vertical = self._axis_labels(rows[0])
+            horizontal, vertical = bias_labels(rows[0]) if has_coins else self._axis_labels(rows[0])
             axes.set_ylabel(vertical * (number % across == 0))
             if number + across >= len(panels):
                 axes.set_xlabel(horizontal)
                 axes.tick_params(labelbottom=True)
-        self._set_limits(grid[0], [row for rows in panels for row in rows])
+        if not has_coins:
+            self._set_limits(grid[0], [row for rows in panels for row in rows])
         for axes in grid[len(panels) :]:
             axes.remove()
         legend = figure.legend(
             *grid[0].get_legend_handles_labels(), loc="outside lower center", ncols=2
         )
         has_circles = any(axes.patches for axes in grid)
-        legend.set_title("Area: weight" + ". Dotted: one standard deviation" * has_circles)
+        key = "Area: weight" + ". Dotted: one standard deviation" * has_circles
+        legend.set_title("" if has_coins else key)
         legend.get_title().set_fontsize(7.5)
         return figure
 
@@ -125,4 +129,5 @@ def _title(row: Row, tables: Results, has_seeds: bool) -> str:
     step = f"step {row['step']:,}" if row["step"] else ""
     share = f"{round(100 * row['unexplained'], 2):.3g}"
     seed = f"Seed {row['seed']}: " if has_seeds and row["seed"] is not None else ""
-    return ", ".join(filter(None, (name, point, step))) + f"\n{seed}{share}% unexplained"
+    discount = f"\ndiscount {row['discount']:.2f}" if row.get("discount") not in (None, 1) else ""
+    return ", ".join(filter(None, (name, point, step))) + f"\n{seed}{share}% unexplained{discount}"

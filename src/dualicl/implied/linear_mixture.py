@@ -1,45 +1,21 @@
 """The linear mixture whose posterior mean best gives some predictions (docs/implied-prior.md)."""
 
-from typing import NamedTuple
-
 import numpy as np
 
-from dualicl.core.estimate import Estimate
 from dualicl.core.records import Array, Floats
-from dualicl.implied.linear_model import Prior, Response, Rows
-from dualicl.implied.linear_search import FINAL_ROWS, Clues, Search, misfit, refined, some
+from dualicl.implied.linear_model import Prior, Rows
+from dualicl.implied.linear_search import Clues, LinearSearch
+from dualicl.implied.result import LEAST_PROMPTS, ImpliedPrior, check_counts, summary, unseen_groups
+from dualicl.implied.search import misfit
 from dualicl.worlds.linear_mixture import LinearMixture
 
-MAX_DIMENSION, MAX_GROUPS, SEARCHED_GROUPS = 32, 24, 12
-LEAST_PROMPTS = 20
+MAX_DIMENSION, SEARCHED_GROUPS = 32, 12
 #: Of prompts times scored k times (d + 2)², which the rows hold.
 MAX_VALUES = 50_000_000
-#: A prior explains predictions if it leaves at most this share, and nothing like them above that.
-EXPLAINED, MOSTLY_UNEXPLAINED = 0.01, 0.5
 #: Where the predictions leave a parameter open, it may move if the misfit grows by this share.
 UNNOTICED = 1e-3
-#: A group is seen if its posterior weights, summed over the rows, make this many whole prompts.
-SEEN_PROMPTS = 3
 #: For the starts of a fit, in the units of the data.
 FIRST_DELTA, LEAST_NOISE, RIDGE_ROUNDS = 0.1, 1e-3, 4
-
-
-class ImpliedPrior(NamedTuple):
-    #: Its groups are in order of falling weight.
-    world: LinearMixture
-    #: The squared misfit on prompts that nothing was fitted or chosen on, over their variance.
-    unexplained: float
-    unexplained_stderr: float
-    #: Number of groups -> the same share on the prompts that chose among them.
-    by_groups: dict[int, float]
-    #: In words: whether this prior explains the predictions.
-    summary: str
-    #: In words: what these predictions do not determine.
-    unidentified: tuple[str, ...]
-
-    @property
-    def estimate(self) -> Estimate:
-        return Estimate(self.unexplained, self.unexplained_stderr)
 
 
 def check_size(prompts: int, ks: int, d: int, groups: int | None) -> None:
@@ -47,10 +23,7 @@ def check_size(prompts: int, ks: int, d: int, groups: int | None) -> None:
         raise ValueError(
             f"{d} dimensions are past the limit of {MAX_DIMENSION} for an implied prior"
         )
-    if groups and groups > MAX_GROUPS:
-        raise ValueError(f"{groups} groups are past the limit of {MAX_GROUPS} for an implied prior")
-    if prompts < LEAST_PROMPTS:
-        raise ValueError(f"an implied prior needs at least {LEAST_PROMPTS} prompts, not {prompts}")
+    check_counts(prompts, groups)
     if ks > most_rows(d) // LEAST_PROMPTS:
         raise ValueError(
             f"{ks:,} values of k are past the limit of {most_rows(d) // LEAST_PROMPTS:,}"
@@ -66,38 +39,26 @@ def most_rows(d: int) -> int:
 def fit_linear_mixture(
     x: Floats, y: Floats, ks: Array, predictions: Floats, groups: int | None, seed: int
 ) -> ImpliedPrior:
-    """Half of the prompts are fitted, a quarter choose the number of groups, a quarter judge."""
+    """A prediction that is NaN, as of an unparsable reply, is left out."""
     check_size(len(x), len(ks), x.shape[2], groups)
     rng = np.random.default_rng(seed)
     used = rng.permutation(len(x))[: most_rows(x.shape[2]) // len(ks)]
     x, y, predictions = x[used, : ks[-1] + 1], y[used, : ks[-1]], predictions[used]
-    unit_x, unit_y = _size(x), _size(y) or _size(predictions)
+    unit_x, unit_y = _size(x), _size(y) or _size(np.nan_to_num(predictions))
     if not unit_x:
         raise ValueError("all inputs are 0, so every prior predicts 0")
-    if not np.ptp(predictions[3::4]):
-        raise ValueError(
-            "the predictions do not vary, so no share of their variance is unexplained"
-        )
-    x, y, predictions = x / unit_x, y / unit_y, predictions / unit_y
+    x, y, predictions = x / unit_x, y / (unit_y or 1), predictions / (unit_y or 1)
     rows, clues = Rows.of(x, y, ks, predictions), _clues(x, y)
-    part = rows.prompt % 4
-    choosing, judging = rows.where(part == 2), rows.where(part == 3)
-
-    search = Search(rows.where(part < 2), choosing, clues, rng)
-    prior = search.with_groups(groups) if groups else search.with_best_groups(SEARCHED_GROUPS)
-    known = some(rows.where(part < 3), FINAL_ROWS, rng)
-    prior = _nearest_to_prompts(refined(prior, known).prior, clues, known)
+    search = LinearSearch(rows.where(~np.isnan(rows.target)), clues, rng)
+    prior, known = search.best(groups, SEARCHED_GROUPS)
+    prior = _nearest_to_prompts(prior, clues, known)
     order = np.argsort(-prior.logits, kind="stable")
     prior = Prior._make([*(each[order] for each in prior[:3]), prior.scales])
 
-    share, stderr = _unexplained(prior, judging)
-    variance = max(choosing.target.var(), 1e-300)
-    by_groups = {count: float(loss / variance) for count, loss in sorted(search.held_out.items())}
-    summary = _summary(len(order), share, chosen=not groups)
-    open_questions = _unidentified(prior, known)
-    return ImpliedPrior(
-        _world(prior, unit_x, unit_y), share, stderr, by_groups, summary, open_questions
-    )
+    share, stderr = search.unexplained(prior)
+    family = "such prior" if groups else "isotropic linear mixture"
+    words = summary(len(order), share, family), _unidentified(prior, known)
+    return ImpliedPrior(_world(prior, unit_x, unit_y), share, stderr, search.by_groups, *words)
 
 
 def centre_distance(one: LinearMixture, other: LinearMixture) -> float:
@@ -160,31 +121,6 @@ def _world(prior: Prior, unit_x: float, unit_y: float) -> LinearMixture:
     return LinearMixture.model_validate(keys)
 
 
-def _unexplained(prior: Prior, rows: Rows) -> tuple[float, float]:
-    """A ratio of two means over prompts, and its standard error."""
-    prompt = np.unique(rows.prompt, return_inverse=True)[1]
-    squares = Response(prior, rows).residuals ** 2, (rows.target - rows.target.mean()) ** 2
-    missed, varied = (np.bincount(prompt, each) for each in squares)
-    share = missed.sum() / varied.sum()
-    return float(share), float(
-        (missed - share * varied).std(ddof=1) / varied.mean() / len(missed) ** 0.5
-    )
-
-
-def _summary(groups: int, share: float, chosen: bool) -> str:
-    prior = f"{groups} group{'s' * (groups > 1)}"
-    left = (
-        "under 0.001" if share < 1e-5 else f"{100 * share:.3g}"
-    ) + "% of the predictions' variance"
-    if share <= EXPLAINED:
-        return f"The predictions are those of Bayes with {prior}, but for {left}."
-    found = f"the best that was found, with {prior}, leaves {left} unexplained"
-    family = "isotropic linear mixture" if chosen else "such prior"
-    if share < MOSTLY_UNEXPLAINED:
-        return f"No {family} explains the predictions fully: {found}."
-    return f"Most is unexplained by any {family}: {found}, and its parameters mean little."
-
-
 def _unidentified(prior: Prior, rows: Rows) -> tuple[str, ...]:
     groups, d = prior.w.shape
     if groups == 1:
@@ -204,9 +140,5 @@ def _unidentified(prior: Prior, rows: Rows) -> tuple[str, ...]:
         )
     if rows.n.max() == 1:
         said.append("Without examples, sigma_w and sigma_y have no effect.")
-    seen = Response(prior, rows).weights.mean(axis=1) * len(np.unique(rows.prompt))
-    said += [
-        f"Group {group + 1} is hardly ever retrieved by these prompts, so its values are uncertain."
-        for group in np.flatnonzero(seen < SEEN_PROMPTS)
-    ]
+    said += unseen_groups(prior, rows)
     return (*said, "A group that none of these prompts retrieves leaves no trace.")

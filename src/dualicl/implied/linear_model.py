@@ -65,6 +65,9 @@ class Prior(NamedTuple):
         centres = (part.reshape(self.w.shape) for part in (mu, w))
         return Prior._make([logits, *centres, scales.clip(-LARGEST_LOG, LARGEST_LOG)])
 
+    def response(self, rows: Rows) -> "Response":
+        return Response(self, rows)
+
     @property
     def weights(self) -> Floats:
         weights = np.exp(self.logits - self.logits.max())

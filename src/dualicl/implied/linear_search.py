@@ -1,4 +1,4 @@
-"""Searches for the prior with each number of groups, and picks one on other prompts."""
+"""Where the fits of a linear mixture start."""
 
 from collections.abc import Iterator
 from typing import NamedTuple
@@ -7,28 +7,12 @@ import numpy as np
 
 from dualicl.core.records import Floats
 from dualicl.implied.clustering import best_clusters
-from dualicl.implied.descent import descend
 from dualicl.implied.linear_model import Prior, Response, Rows
+from dualicl.implied.search import Search, misfit
 
-#: As a share of the predictions' variance, a misfit this small is an exact fit.
-EXACT = 1e-9
-#: And one this small is not worth another group.
-NEGLIGIBLE = 1e-5
-#: Fewer groups are preferred unless more leave at most this share of their misfit.
-WORTH_A_GROUP = 0.8
-#: The search ends after this many numbers of groups that were not worth it.
-PATIENCE = 3
-#: Every start gets a few steps, and the best ones get the rest.
-TRIAL_STEPS, FINALISTS, FULL_STEPS = 15, 2, 150
-SEARCH_ROWS, FINAL_ROWS = 6000, 30_000
 ADDITIONS = 3
 #: In the units of the data: the least spread of tasks that a fit starts from.
 LEAST_VARIANCE = 1e-3
-
-
-class Fit(NamedTuple):
-    loss: float
-    prior: Prior
 
 
 class Clues(NamedTuple):
@@ -39,70 +23,12 @@ class Clues(NamedTuple):
     scales: Floats
 
 
-def misfit(prior: Prior, rows: Rows) -> float:
-    return float(np.mean(Response(prior, rows).residuals ** 2))
+class LinearSearch(Search[Prior, Rows]):
+    def __init__(self, rows: Rows, clues: Clues, rng: np.random.Generator) -> None:
+        super().__init__(rows, rng)
+        self.clues = clues
 
-
-def refined(prior: Prior, rows: Rows, steps: int = FULL_STEPS) -> Fit:
-    enough = EXACT**1.5 * rows.target.var()
-    loss, flat = descend(lambda flat: Response(prior.like(flat), rows), prior.flat(), steps, enough)
-    return Fit(loss, prior.like(flat))
-
-
-def some(rows: Rows, most: int, rng: np.random.Generator) -> Rows:
-    count = len(rows.target)
-    return rows if count <= most else rows.where(np.sort(rng.choice(count, most, replace=False)))
-
-
-class Search:
-    def __init__(
-        self, fitting: Rows, choosing: Rows, clues: Clues, rng: np.random.Generator
-    ) -> None:
-        self.rows, self.choosing = some(fitting, SEARCH_ROWS, rng), some(choosing, FINAL_ROWS, rng)
-        self.clues, self.rng = clues, rng
-        self.exact, self.negligible = (s * choosing.target.var() for s in (EXACT, NEGLIGIBLE))
-        #: By the number of groups: the best fit so far, and its misfit on the choosing prompts.
-        self.fits: dict[int, Fit] = {}
-        self.held_out: dict[int, float] = {}
-
-    def with_groups(self, groups: int) -> Prior:
-        for count in range(1, groups + 1):
-            self._try(count, self._starts(count))
-        if self._score(groups) > self.negligible:  # a spare group often leads out of a poor fit
-            self._try(groups + 1, self._starts(groups + 1))
-            self._try(groups, self._removals(groups + 1))
-        return self.fits[groups].prior
-
-    def with_best_groups(self, most: int) -> Prior:
-        for count in range(1, most + 1):
-            self._try(count, self._starts(count))
-            if self._score(count) <= self.negligible or count >= self._chosen() + PATIENCE:
-                break
-        # A fit with a spare group may only have found what one without it missed.
-        while (chosen := self._chosen()) > 1:
-            self._try(chosen - 1, self._removals(chosen))
-            if self._chosen() >= chosen:
-                break
-        return self.fits[self._chosen()].prior
-
-    def _score(self, groups: int) -> float:
-        """The held-out misfit, unless a rare group shows only in the prompts that were fitted."""
-        return max(self.held_out[groups], self.fits[groups].loss)
-
-    def _chosen(self) -> int:
-        good = max(min(map(self._score, self.fits)) / WORTH_A_GROUP, self.negligible)
-        return min(count for count in self.fits if self._score(count) <= good)
-
-    def _try(self, groups: int, starts: Iterator[Prior]) -> None:
-        trials = [refined(start, self.rows, TRIAL_STEPS) for start in starts]
-        for trial in sorted(trials, key=lambda fit: fit.loss)[:FINALISTS]:
-            fit = refined(trial.prior, self.rows)
-            if groups not in self.fits or fit.loss < self.fits[groups].loss:
-                self.fits[groups], self.held_out[groups] = fit, misfit(fit.prior, self.choosing)
-            if fit.loss <= self.exact:
-                return
-
-    def _starts(self, groups: int) -> Iterator[Prior]:
+    def starts(self, groups: int) -> Iterator[Prior]:
         yield from self._clustered(groups)
         if groups == 1:
             return
@@ -141,7 +67,7 @@ class Search:
                 scales=np.r_[log_var_x, log_var_y, var_mu - log_var_x, var_w - log_var_y]
             )
 
-    def _removals(self, groups: int) -> Iterator[Prior]:
+    def removals(self, groups: int) -> Iterator[Prior]:
         """The few groups without which, or merged into their nearest, the fit suffers least."""
         prior, found = self.fits[groups].prior, []
         centres = np.hstack([prior.mu, prior.w])

@@ -8,11 +8,6 @@ from pydantic import BeforeValidator
 from dualicl.core.spec import Count, Spec, Unkeyed
 from dualicl.results.selection import Names
 
-#: The values of the `metric` column that a fit fills, at the last k.
-METRICS = ("prior_unexplained", "prior_groups")
-#: And this one, where the world has centres of its own.
-DISTANCE = "prior_w_distance"
-
 
 class PriorRequest(Spec):
     #: The predictors.
@@ -21,6 +16,8 @@ class PriorRequest(Spec):
     groups: Count | None = None
     #: How many of the experiment's prompts it uses.
     prompts: Count = 1000
+    #: For symbols: whether old ones may count for less, by a factor that is fitted too.
+    discount: bool = False
 
 
 def _written_short(given: Any) -> Any:

@@ -1,5 +1,6 @@
 """Answers queries with a language model: from demonstrations to requests, and back."""
 
+import math
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import islice
 from statistics import fmean
@@ -15,12 +16,18 @@ Method = Literal["direct", "channel", "generate"]
 LabelScore = Literal["auto", "per_token", "whole"]
 #: Queries asked at a time: many for a server's concurrency, few enough to hold their prompts.
 WINDOW = 256
+UNALIGNED = (
+    "the tokens that the server echoed do not spell the text that was sent, so nothing can be "
+    "scored. Set its logprobs to false; or mend it, and change the model's revision"
+)
 
 
 class Asking(NamedTuple):
     method: Method
     label_score: LabelScore = "auto"
     max_tokens: int | None = None
+    #: Whether the model can give the probability of writing each of a case's `probed` answers.
+    probes: bool = False
 
     def scores_whole_labels(self, query: Item) -> bool:
         if self.method != "direct" or self.label_score == "per_token":
@@ -41,9 +48,10 @@ def answers(client: CachedClient, cases: Iterable[Case], asking: Asking) -> Iter
             if client.model.server and found[0] and not found[0].get("filtered"):
                 size = (len(whole_text(requests[0])), found[0]["length"])
                 prompt = (case.episode.task, case.episode.seed, query)
-                _check_not_cut(last.get(prompt, (0, 0)), size, case.k)
+                check_not_cut(last.get(prompt, (0, 0)), size, case.k)
                 last[prompt] = size
-            given.append(_answer(query, requests, found, asking.scores_whole_labels(query)))
+            whole, end = asking.scores_whole_labels(query), case.episode.layout.between
+            given.append(_answer(query, requests, found, whole, end))
         if is_first and asking.method != "generate":
             _check_aligned(given)
         is_first = False
@@ -53,13 +61,10 @@ def answers(client: CachedClient, cases: Iterable[Case], asking: Asking) -> Iter
 def _check_aligned(given: Sequence[Answer]) -> None:
     scored = [answer for answer in given if not (answer.too_long or answer.filtered)]
     if scored and all(answer.output is None for answer in scored):
-        raise JobError(
-            "the tokens that the server echoed do not spell the text that was sent, so nothing can "
-            "be scored. Set its logprobs to false; or mend it, and change the model's revision"
-        )
+        raise JobError(UNALIGNED)
 
 
-def _check_not_cut(before: tuple[int, int], now: tuple[int, int], k: int) -> None:
+def check_not_cut(before: tuple[int, int], now: tuple[int, int], k: int) -> None:
     """Each is a prompt's characters and tokens. Some servers cut to well below their limit."""
     if now[0] > before[0] and now[1] <= before[1]:
         raise JobError(
@@ -71,9 +76,12 @@ def _check_not_cut(before: tuple[int, int], now: tuple[int, int], k: int) -> Non
 def _requests(case: Case, asking: Asking, chat: bool) -> Iterator[tuple[Item, Sequence[Request]]]:
     layout, method = case.episode.layout, asking.method
     before = prompting.preamble(case.shown, layout, channel=method == "channel")
-    for query in case.episode.queries:
+    for number, query in enumerate(case.episode.queries):
         if method == "generate":
-            yield query, [prompting.written(before, query, layout, chat, asking.max_tokens)]
+            probed = query._replace(options=case.probed[number] if case.probed else ())
+            scorings = prompting.direct(before, probed, layout, ended=True) * asking.probes
+            written = prompting.written(before, query, layout, chat, asking.max_tokens)
+            yield query, [written, *scorings]
         elif method == "channel":
             yield query, prompting.channel(before, query, layout)
         else:
@@ -81,26 +89,34 @@ def _requests(case: Case, asking: Asking, chat: bool) -> Iterator[tuple[Item, Se
 
 
 def _answer(
-    query: Item, requests: Sequence[Request], found: Sequence[Reply | None], whole: bool
+    query: Item, requests: Sequence[Request], found: Sequence[Reply | None], whole: bool, end: str
 ) -> Answer:
     replies = [reply for reply in found if reply]
     if len(replies) < len(requests):
         return Answer(None, too_long=True)
     if any(reply.get("filtered") for reply in replies):
         return Answer(None, filtered=True)
-    if not isinstance(requests[0], Scoring):
-        (reply,) = replies
-        if query.options:
-            output = parsing.option(reply, query.options)
-        else:
-            output = parsing.number(reply, isinstance(requests[0], Completion))
-        return Answer(output, reply["text"], cut_off=output is None and not reply["finished"])
-    scores = [
-        sum(values) if whole else fmean(values)
+    scored = [
+        (request.continuation, values)
         for request, reply in zip(requests, replies, strict=True)
         if isinstance(request, Scoring)
         and (values := parsing.log_probabilities(reply, request.continuation))
     ]
-    return Answer(
-        query.options[scores.index(max(scores))] if len(scores) == len(requests) else None
-    )
+    if not isinstance(requests[0], Scoring):
+        chances = {text.removesuffix(end).lstrip(" "): math.exp(sum(v)) for text, v in scored}
+        return _written(query, requests[0], replies[0])._replace(probabilities=chances)
+    if len(scored) < len(requests):
+        return Answer(None)
+    logs = [sum(values) for _, values in scored]
+    scores = logs if whole else [fmean(values) for _, values in scored]
+    odds = [math.exp(log - max(logs)) for log in logs]
+    shares = {option: own / sum(odds) for option, own in zip(query.options, odds, strict=True)}
+    return Answer(query.options[scores.index(max(scores))], probabilities=shares)
+
+
+def _written(query: Item, request: Request, reply: Reply) -> Answer:
+    if query.options:
+        output = parsing.option(reply, query.options)
+    else:
+        output = parsing.number(reply, isinstance(request, Completion))
+    return Answer(output, reply["text"], cut_off=output is None and not reply["finished"])

@@ -15,7 +15,7 @@ from dualicl.llm import hub
 from dualicl.llm.model import Model
 from dualicl.llm.replies import Replies
 from dualicl.llm.request_budget import RequestBudget
-from dualicl.llm.requests import Backend, Completion, Reply, Request
+from dualicl.llm.requests import Backend, Completion, PrecisionCheck, Reply, Request
 from dualicl.store.fingerprint import digest
 
 if TYPE_CHECKING:
@@ -24,22 +24,44 @@ if TYPE_CHECKING:
 
 class CachedClient:
     def __init__(self, model: Model, setup: Setup) -> None:
-        self.model, self.setup = model, setup
-        identity: dict[str, Any] = {"name": model.name}
-        if model.server:
-            identity |= {"revision": model.revision, "server": model.server.options}
-        else:
-            identity |= {"revision": hub.commit(model), "precision": model.precision}
-            identity |= {"untrained": model.untrained}
-        self.revision = identity["revision"]
-        self.replies = Replies(setup.store, identity)
+        self.setup, self.precision_reason = setup, ""
+        self.revision = model.revision if model.server else hub.commit(model)
+        self.model = model if model.server or model.precision != "auto" else self._settled(model)
+        self.replies = self._replies(self.model)
         self.device_name = "server" if model.server else "none: every reply was kept"
+
+    def _replies(self, model: Model) -> Replies:
+        identity: dict[str, Any] = {"name": model.name, "revision": self.revision}
+        if model.server:
+            identity |= {"server": model.server.options}
+        else:
+            identity |= {"precision": model.precision, "untrained": model.untrained}
+        return Replies(self.setup.store, identity)
+
+    def _settled(self, model: Model) -> Model:
+        """The first job's choice is kept, so that all of a store's jobs share their replies."""
+        locks, check = _locks(self.setup), PrecisionCheck()
+        locks.mkdir(parents=True, exist_ok=True)
+        with FileLock(locks / f"precision-{digest(model.name)[:16]}"):
+            kept = self._replies(model)
+            if (choice := kept.get(check)) is None:
+                from dualicl.llm.precision import choose
+
+                kept.keep(check, choice := choose(model, check, self.setup.device, locks))
+        self.precision_reason = choice["reason"]
+        return model.model_copy(update={"precision": choice["precision"]})
 
     @property
     def description(self) -> str:
         where = "on a server" if self.model.server else self.model.precision
         about = [f"revision {self.revision[:10]}", where, *["untrained"] * self.model.untrained]
         return f"{self.model.name} ({', '.join(about)})"
+
+    @property
+    def facts(self) -> dict[str, Any]:
+        """What the results say of the model."""
+        further = {"parameters": self.model.known_parameters, "precision": self.precision_reason}
+        return {"model": self.description} | {name: f for name, f in further.items() if f}
 
     @cached_property
     def loaded(self) -> "Loaded":

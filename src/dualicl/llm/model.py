@@ -64,7 +64,8 @@ class Model(Spec):
     chat: bool = False
     #: In tokens. By default the model's own; a server's must be given.
     context: Count | None = None
-    precision: Literal["float32", "bfloat16", "float16"] = "float32"
+    #: `auto` is bfloat16 where the device has it, once that has been checked against float32.
+    precision: Literal["float32", "bfloat16", "float16", "auto"] = "float32"
     #: The same architecture with random weights, as a control.
     untrained: bool = False
     server: Annotated[Server, BeforeValidator(_address_alone)] | None = None
@@ -107,25 +108,29 @@ class Model(Spec):
 
     @property
     def bytes_per_parameter(self) -> int:
-        return 4 if self.precision == "float32" else 2
+        return 4 if self.precision in ("float32", "auto") else 2
 
     @property
-    def _known_parameters(self) -> int | None:
+    def counted_parameters(self) -> int | None:
         folder = (
             Path(self.folder.location)
             if self.folder
             else sizes.downloaded(self.name, self.revision)
         )
-        return (folder and sizes.counted(folder)) or sizes.stated(self.name)
+        return sizes.counted(folder) if folder and not self.server else None
+
+    @property
+    def known_parameters(self) -> int | None:
+        return self.counted_parameters or sizes.stated(self.name)
 
     @property
     def parameters(self) -> int:
         """From its files if they are at hand, or else from its name, or else a guess."""
-        return self._known_parameters or USUAL_PARAMETERS
+        return self.known_parameters or USUAL_PARAMETERS
 
     @property
     def remarks(self) -> tuple[str, ...]:
-        if self.server or self._known_parameters:
+        if self.server or self.known_parameters:
             return ()
         return (
             f"The size of {self.name} is unknown until it is downloaded, so its time and memory "
@@ -144,6 +149,13 @@ def with_study_model(given: Any, context: Context | None) -> Any:
             raise ValueError("missing; name one here, or for the whole study with the key 'model'")
         return study | keys
     return keys
+
+
+def without_auto_precision(given: Any, context: Context | None) -> Any:
+    """For work that bfloat16 spoils even where it passes the check on ordinary text."""
+    keys = with_study_model(given, context)
+    is_auto = isinstance(keys, dict) and keys.get("precision") == "auto"
+    return keys | {"precision": "float32"} if is_auto else keys
 
 
 AnyModel = Annotated[

@@ -8,34 +8,54 @@ from dualicl.llm.requests import Reply
 
 _DECORATION = " \t\n*_`\"'$.,:;!()[]{}\\"
 _INTEGER = r"(-?\d{1,3}(?:,\d{3})+|-?\d{1,30})(?:\.0+)?"
-#: A whole number that is not the start of a sum or of a decimal.
-_VALUE = rf"[\s*`$]*{_INTEGER}(?![.,]?\d|, \d{{3}}\b|[ ]*(?:[-+×/=]|\*[ ]*\d|\(\?\)))"
-_DECLARED = re.compile(rf"(?i)(?:\\boxed\{{|\banswer(?: is| would be|:)+){_VALUE}")
-_RESULT = re.compile(rf"(?i)(?:=|\d is|\b(?:result|output|sum)(?: is| would be|:)+){_VALUE}")
+_PLAIN_REAL = r"[-+]?(?:\d{1,30}+(?:\.\d++)?+|\.\d++)(?:[eE][-+]?\d{1,2}+)?+"
+_REAL = rf"(-?[1-9]\d{{0,2}}(?:,\d{{3}})+(?:\.\d+)?|{_PLAIN_REAL})"
+#: After a number: it is not the start of a sum or of a decimal.
+_COMPLETE = r"(?![.,]?\d|, \d{3}\b|[ ]*(?:[-+×/=]|\*[ ]*\d|\(\?\)))"
+_DECLARED = r"(?i)(?:\\boxed\{|\banswer(?: is| would be|:)+)"
+_RESULT = r"(?i)(?:=|\d is|\b(?:result|output|sum)(?: is| would be|:)+)"
 #: Between groups of three digits: any space, ' or _, or LaTeX's commas and spaces.
 _LATEX_MARK = r"\\[,;:! ]|~|\\thinspace|(?:\\text)?\{\\?,\}"
 _GROUP_MARK = rf"(?:[^\S\n]|['’_，]|,?(?: ?(?:{_LATEX_MARK})){{1,2}} ?)"
 #: Not where the last group begins something else, such as a percentage or the next sum.
 _GROUPED = re.compile(rf"(?<![\d.,])[1-9]\d{{0,2}}(?:{_GROUP_MARK}\d{{3}})+(?![\d%+×]|\(\?\))")
-_UNFINISHED_NUMBER = re.compile(rf"\d[\d,]*(?:{_GROUP_MARK}\d{{1,2}}|[{{\\][,}}!]*)?\Z")
+_UNFINISHED_NUMBER = re.compile(rf"\d[\d,]*(?:\.\d+)?(?:{_GROUP_MARK}\d{{1,2}}|[{{\\][,}}!]*)?\Z")
 
 
 def number(reply: Reply, is_completion: bool = False) -> str | None:
     """An integer alone on the first line; the last one declared the answer; or the one result."""
+    values = {int(value) for value in _stated(reply, _INTEGER, is_completion)}
+    return str(values.pop()) if len(values) == 1 else None
+
+
+def real(reply: Reply, after_label: str | None) -> float | None:
+    """As `number`. A completion may also go on with `after_label`, as the examples do."""
+    text = reply["text"].replace("−", "-")
+    if not reply["finished"]:  # a point at its very end may be a decimal point
+        text = re.sub(r"(?<=\d)(?:\.|[eE][-+]?)\Z", "", text)
+    if after_label is not None and after_label.strip(" ")[:1] != "\n":
+        end = re.escape(after_label.strip(" ")[:1]) or " "
+        if first := re.match(rf"\s*({_PLAIN_REAL}) *{end}", text):
+            return float(first[1])
+    stated = _stated(reply | {"text": text}, _REAL, after_label is not None)
+    values = set(map(float, stated))
+    return values.pop() if len(values) == 1 else None
+
+
+def _stated(reply: Reply, numeral: str, is_completion: bool) -> list[str]:
     text = without_reasoning(reply["text"]).replace("−", "-")
     text = _GROUPED.sub(lambda grouped: re.sub(r"\D", "", grouped[0]), text)
     # A reply that ran out of tokens may end in part of a number.
     text = text if reply["finished"] else _UNFINISHED_NUMBER.sub("", text)
-    lines = text.split("\n")
-    if alone := re.fullmatch(rf"[\s*`\"'$]*{_INTEGER}[\s*`\"'$.!]*", lines[0]):
+    lines, value = text.split("\n"), rf"[\s*`$]*{numeral}{_COMPLETE}"
+    if alone := re.fullmatch(rf"[\s*`\"'$]*{numeral}[\s*`\"'$.!]*", lines[0]):
         found = [alone[1]]
-    elif not (found := _DECLARED.findall(text)[-1:]) and reply["finished"]:
+    elif not (found := re.findall(_DECLARED + value, text)[-1:]) and reply["finished"]:
         if is_completion and reply["text"].lstrip(" ").startswith("\n"):
-            return None  # it left the query blank, and made up the next example
+            return []  # it left the query blank, and made up the next example
         # Lines that end in different results may be examples repeated, or a check.
-        found = [value for line in lines for value in _RESULT.findall(line)[-1:]]
-    values = {int(value.replace(",", "")) for value in found}
-    return str(values.pop()) if len(values) == 1 else None
+        found = [last for line in lines for last in re.findall(_RESULT + value, line)[-1:]]
+    return [each.replace(",", "") for each in found]
 
 
 def option(reply: Reply, options: Sequence[str]) -> str | None:

@@ -70,6 +70,19 @@ class ConceptScoring(NamedTuple):
     example: str
 
 
+class PrecisionCheck(NamedTuple):
+    """Its reply has the ``precision`` that `auto` stands for, and the ``reason``."""
+
+    text: str = (
+        "Review: a slow, tender film that earns its last scene.\nSentiment: positive\n\n"
+        "Review: two hours of noise, and not one idea.\nSentiment: negative\n\n"
+        "Review: the cast is game, but the script gives them nothing.\nSentiment: negative\n\n"
+        "Review: funny from the first line, and wise by the end.\nSentiment: positive\n\n"
+        "Input: 0.42, -1.30\nOutput: -0.88\n\nInput: 1.17, 0.25\nOutput: 1.42\n\n"
+        "23+41=64\n57+18=75\n36+49=85\n72+15=87\n"
+    )
+
+
 #: Part of the keys of stored replies. Change one when, and only when, its method's numbers change,
 #: which tests/llm/test_versions.py detects.
 COMPARISON_VERSION = "50c4a377082ab5463d20e91a6907e33391d499f105e732269c1f81a97bb27200"

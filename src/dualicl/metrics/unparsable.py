@@ -1,15 +1,18 @@
-"""For text: the share of replies with no answer in them. They count as errors too."""
+"""The share of replies with no answer in them; of a law, the probability of words that are none."""
 
-from collections.abc import Sequence
 from typing import Literal
 
-from dualicl.core.episodes import Item, TextPrediction
-from dualicl.metrics.base import Samples
-from dualicl.metrics.shared.of_answers import OfAnswers
+from dualicl.metrics.base import Metric, MetricInput, Samples
+from dualicl.predictors.base import Predictor
 
 
-class Unparsable(OfAnswers):
+class Unparsable(Metric):
     kind: Literal["unparsable"] = "unparsable"
+    modalities = ("numbers", "text")
+    needs = "a predictor that answers in words, such as language_model"
 
-    def of_answers(self, given: TextPrediction, queries: Sequence[Item]) -> Samples:
-        yield self.kind, (given.mode() == "") & ~given.too_long & ~given.filtered
+    def applies_to(self, predictor: Predictor) -> bool:
+        return predictor.reads_text
+
+    def measure(self, scored: MetricInput) -> Samples:
+        yield self.kind, scored.prediction.unparsable

@@ -10,8 +10,8 @@ from dualicl.core.context import Context
 from dualicl.core.loader import kind_class, kinds, load
 from dualicl.core.spec import BadKeyError, Spec, suggest
 from dualicl.evaluation.diagnosis import is_diagnosable
-from dualicl.implied.linear_mixture import check_size
-from dualicl.implied.request import DISTANCE, METRICS, AnyPriorRequest, PriorRequest
+from dualicl.implied.families import family_for
+from dualicl.implied.request import AnyPriorRequest, PriorRequest
 from dualicl.metrics.base import Metric
 from dualicl.plan.measures import assign_metrics, assign_references, read_list
 from dualicl.plan.messages import within
@@ -88,6 +88,14 @@ class Point:
         return self.implied_prior is not None and name in self.implied_prior.of
 
     @property
+    def true_prior(self) -> World | None:
+        """Its world, if that is of a family which an implied prior can be compared with."""
+        return self.world if self.has_centres or self.world.kind == "markov_mixture" else None
+
+    def facts_of(self, name: str) -> tuple[str, ...]:
+        return getattr(self.predictors[name], "facts", ())
+
+    @property
     def has_centres(self) -> bool:
         """Whether its world has centres that can be listed and drawn."""
         return self.world.kind == "linear_mixture" and self.world.groups <= MAX_ANALYSED_GROUPS
@@ -119,7 +127,9 @@ class Experiment:
 def read_experiment(name: str, given: object, context: Context) -> Experiment:
     written = ExperimentFile.model_validate(given)
     if "predictors" not in written.model_fields_set:
-        default = dict(_modality_of(written.world).default_predictors)
+        default = dict(
+            MODALITIES[_class_of("worlds", written.world, World).modality].default_predictors
+        )
         written = written.model_copy(update={"predictors": default})
     points = []
     for labels, varied in sweep_points(dict(written), written.sweep):
@@ -135,7 +145,7 @@ def read_experiment(name: str, given: object, context: Context) -> Experiment:
         raise BadKeyError(
             "keep", f"{kept:,} predictions are past the limit of {MAX_KEPT_PREDICTIONS:,}"
         )
-    catalogue = _catalogue(points)
+    catalogue = catalogue_of(points)
     for series in written.published.keys() & catalogue.series.keys():
         raise BadKeyError(f"published.{series}", "a predictor or a bound has the same name")
     quoted = {series: frozenset(curve.values) for series, curve in written.published.items()}
@@ -158,10 +168,10 @@ def _standard_figures(catalogue: Catalogue) -> dict[str, Any]:
     return {kind: kind for kind, is_drawn in kinds.items() if is_drawn}
 
 
-def _modality_of(world: Any) -> Modality:
-    """Of a world as it is written. What is wrong with that is left to its validation."""
-    kind = world.get("kind") if isinstance(world, dict) else world
-    return MODALITIES[(kind_class("worlds", kind) if kind in kinds("worlds") else World).modality]
+def _class_of(family: str, given: Any, base: type) -> Any:
+    """Of a part as it is written. What is wrong with that is left to its validation."""
+    kind = given.get("kind") if isinstance(given, dict) else given
+    return kind_class(family, kind) if kind in kinds(family) else base
 
 
 def _exact_name(points: list[Point]) -> str | None:
@@ -186,7 +196,11 @@ def _read_entries(family: str, entries: dict[str, Any], catalogue: Catalogue) ->
 def _read_point(labels: dict[str, Label], written: ExperimentFile, context: Context) -> Point:
     with within("world"):
         world = load("worlds", written.world, context)
-    context, modality = replace(context, world=world), MODALITIES[world.modality]
+    is_read = any(
+        _class_of("predictors", p, Predictor).reads_text for p in written.predictors.values()
+    )
+    context = replace(context, world=world, is_written_out=is_read)
+    modality = MODALITIES[world.modality]
     with within("prompts"):
         prompts = load("prompts", written.prompts, context)
         if prompts.signature != world.signature:
@@ -195,7 +209,7 @@ def _read_point(labels: dict[str, Label], written: ExperimentFile, context: Cont
         raise BadKeyError("keep", "is for numbers: answers.parquet always has those in text")
     if written.implied_prior:
         with within("implied_prior"):
-            _check_prior_request(written.implied_prior, written, prompts)
+            _check_prior_request(written.implied_prior, written, world, prompts)
     for key in (key for key in ("keep", "implied_prior") if getattr(written, key)):
         if prompts.form == "statistics":
             raise BadKeyError(key, "needs whole sequences, and the prompts' form is statistics")
@@ -231,17 +245,18 @@ def _read_point(labels: dict[str, Label], written: ExperimentFile, context: Cont
     return Point(labels, world, prompts, form, *parts, *extras)
 
 
-def _check_prior_request(request: PriorRequest, written: ExperimentFile, prompts: Any) -> None:
-    prompts.signature.require_real("fitting a linear mixture")
+def _check_prior_request(
+    request: PriorRequest, written: ExperimentFile, world: World, prompts: PromptSource
+) -> None:
     if not request.of:
         raise ValueError("names no predictor")
     for name in set(request.of) - written.predictors.keys():
         raise ValueError(f"no predictor '{name}'; {suggest(name, written.predictors)}")
-    count = min(prompts.count, request.prompts)
-    check_size(count, len(prompts.k), prompts.signature.d, request.groups)
+    family = family_for(request, world.signature, world.memory)
+    family.check(min(prompts.count, request.prompts), prompts.k)
 
 
-def _catalogue(points: list[Point]) -> Catalogue:
+def catalogue_of(points: list[Point]) -> Catalogue:
     series: dict[str, frozenset[str]] = {}
     with_facts: set[str] = set()
     for point in points:
@@ -252,8 +267,9 @@ def _catalogue(points: list[Point]) -> Catalogue:
             found[name] = {column for metric in metrics for column in metric.names(point.world)}
             found[name] |= {f"gap_to_{other}" for other in point.references[name]}
             found[name] |= {n for m in metrics for n in m.paired_names(point.references[name])}
-            if point.fits_prior_of(name):
-                found[name] |= {*METRICS, *[DISTANCE] * point.has_centres}
+            if point.implied_prior and point.fits_prior_of(name):
+                family = family_for(point.implied_prior, point.world.signature, point.world.memory)
+                found[name] |= family.names(has_truth=point.true_prior is not None)
             further = point.modality.further_names
             found[name] |= further(point.prompts, point.predictors[name], found[name])
         series |= {name: series.get(name, frozenset()) | names for name, names in found.items()}

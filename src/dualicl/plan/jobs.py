@@ -139,6 +139,8 @@ class _PointJobs:
             # A trained reference stands in with its first seed.
             for first in list(self.trainings(other, reference).values())[:1]:
                 inputs[f"model of {other}"] = first
+            if reference.reads_text and not self._is_asked_first(name, other):
+                inputs[f"replies of {other}"] = self.evaluate(other)
         params: dict[str, Any] = {
             "modality": self.point.modality.name,
             "references": references,
@@ -150,10 +152,20 @@ class _PointJobs:
             params["prompts"] = self.point.prompts  # the job draws them, so their code is its own
         return self._running("evaluate", name, model, steps, params, inputs)
 
+    def _is_asked_first(self, name: str, other: str) -> bool:
+        """A job waits for a language model's own, and finds its replies. Two cannot both wait."""
+        is_mutual = self.point.predictors[name].reads_text and name in self.point.references[other]
+        return is_mutual and name < other
+
     def implied(self, name: str, model: Job | None, steps: tuple[int, ...]) -> Job:
-        truth = self.point.world if self.point.has_centres else None
-        params = {"request": self.point.implied_prior, "truth": truth}
-        return self._running("implied", name, model, steps, params, {})
+        params: dict[str, Any] = {
+            "request": self.point.implied_prior,
+            "truth": self.point.true_prior,
+        }
+        params |= {"signature": self.point.world.signature, "memory": self.point.world.memory}
+        # After the evaluation, so that the two do not ask a language model the same things.
+        inputs = {"replies": self.evaluate(name)} if self.point.predictors[name].reads_text else {}
+        return self._running("implied", name, model, steps, params, inputs)
 
     def _running(
         self,

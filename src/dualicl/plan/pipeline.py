@@ -23,6 +23,7 @@ class Section(NamedTuple):
     figures: dict[str, Job]
     claims: Job | None
     about: dict[str, Any]
+    experiment: Experiment
 
     def jobs(self) -> dict[str, Job]:
         return with_inputs([self.table, *self.figures.values(), *filter(None, [self.claims])])
@@ -41,7 +42,7 @@ class Pipeline:
     @cached_property
     def report(self) -> Job:
         inputs, sections = dict[str, Job](), {}
-        for name, (table, figures, claims, about) in self.sections.items():
+        for name, (table, figures, claims, about, _) in self.sections.items():
             inputs |= {f"{name} table": table} | ({f"{name} claims": claims} if claims else {})
             drawn = {stem: job.params["figure"] for stem, job in figures.items()}
             captions = {s: {"caption": f.caption, "source": f.source} for s, f in drawn.items()}
@@ -86,14 +87,14 @@ class Pipeline:
     def without(self, unfinished: Set[str], failures: Mapping[str, Sequence[str]]) -> "Pipeline":
         """What can be published although the jobs with the keys `unfinished` are missing."""
         sections = {
-            name: Section(
-                table,
-                {stem: job for stem, job in figures.items() if job.key not in unfinished},
-                claims if claims and claims.key not in unfinished else None,
-                about,
+            name: section._replace(
+                figures={s: job for s, job in section.figures.items() if job.key not in unfinished},
+                claims=None
+                if section.claims and section.claims.key in unfinished
+                else section.claims,
             )
-            for name, (table, figures, claims, about) in self.sections.items()
-            if table.key not in unfinished
+            for name, section in self.sections.items()
+            if section.table.key not in unfinished
         }
         return replace(self, sections=sections, failures=failures)
 
@@ -119,4 +120,4 @@ def _section(experiment: Experiment, top: Settings) -> Section:
         claims = Job("claims", experiment.name, params, {"table": table})
     # A list, since the order of its lines matters and a key ignores that of a mapping.
     about = {"description": experiment.description, "settings": list(settings(experiment).items())}
-    return Section(table, figure_jobs(experiment, table), claims, about)
+    return Section(table, figure_jobs(experiment, table), claims, about, experiment)

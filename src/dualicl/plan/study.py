@@ -163,9 +163,9 @@ def _validate(data: dict[str, Any], folder: Path, folders: Mapping[str, Path]) -
     experiments, left_out = {}, {}
     with within("experiments"):
         check_file_names(written.experiments)
-        scaled = {
-            name: at_scale(given, written.scale) for name, given in written.experiments.items()
-        }
+        scaled = at_scale(written.experiments, written.scale, named=True)
+        if not scaled:
+            raise ValueError(f"none is at scale {written.scale}; set the scale that they name")
         _check_points(scaled)
         for name, given in scaled.items():
             own = context

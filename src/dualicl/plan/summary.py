@@ -9,6 +9,7 @@ from dualicl.results.selection import distinct, show
 MAX_SHOWN_CHARACTERS = 200
 #: Not in a cache key, since they choose jobs rather than change them, but settings all the same.
 ALSO_SHOWN = ("target_group", "seeds")
+SHOWN_IF_SET = ("decimals", "template")
 
 
 def settings(experiment: Experiment) -> dict[str, str]:
@@ -30,6 +31,7 @@ def _parameters(spec: Spec, point: Point) -> dict[str, Any]:
     if spec.kind == "linear_mixture":  # type: ignore[attr-defined]
         # Groups and spreads can each be given in two ways, and the other is left empty.
         values = {key: value for key, value in values.items() if value not in (None, [])}
+    values = {key: v for key, v in values.items() if v is not None or key not in SHOWN_IF_SET}
     if getattr(spec, "world", None) == point.world:
         del values["world"]
     return values

@@ -1,7 +1,7 @@
 """What every predictor offers."""
 
 from collections.abc import Callable, Iterator
-from typing import Annotated, Any, ClassVar
+from typing import Annotated, Any, ClassVar, NamedTuple
 
 from pydantic import BeforeValidator
 
@@ -15,10 +15,21 @@ from dualicl.core.spec import Spec
 Predict = Callable[[Any], Iterator[Prediction]]
 
 
+class Needs(NamedTuple):
+    """Roughly what asking a language model costs: one here and the tokens it reads, or a wait."""
+
+    parameters: int = 0
+    bytes: int = 0
+    tokens: float = 0
+    seconds: float = 0
+
+
 class Predictor(OfModality):
     kind: str
     #: Whether sufficient statistics are enough, so that long prompts need not be drawn.
     reads_statistics: ClassVar[bool] = False
+    #: Whether prompts are written out for it, so that its answers may be unparsable.
+    reads_text: ClassVar[bool] = False
 
     @property
     def runs_users_code(self) -> bool:
@@ -45,6 +56,13 @@ class Predictor(OfModality):
     def wants_likelihood_scores(self) -> bool:
         """Whether the study has asked it for a distribution, which is then scored unasked."""
         return False
+
+    def remarks(self, prompts: Any) -> tuple[str, ...]:
+        """What a reader of its results must be told."""
+        return ()
+
+    def needs(self, prompts: Any) -> Needs:
+        return Needs()
 
     def trainings(self) -> dict[int, Spec]:
         """The models to pretrain: a recipe for each seed."""

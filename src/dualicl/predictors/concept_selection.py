@@ -19,8 +19,9 @@ from dualicl.llm.cached_client import CachedClient
 from dualicl.llm.model import AnyModel
 from dualicl.llm.replies import request_key
 from dualicl.llm.requests import CONCEPTS_VERSION, ConceptScoring, ConceptTraining, Reply
+from dualicl.predictors.base import Needs
 from dualicl.predictors.language_model import LanguageModel
-from dualicl.predictors.shared.text import Needs, require_weights
+from dualicl.predictors.shared.text import require_weights
 from dualicl.prompts.demonstrations import Demonstrations
 from dualicl.worlds.base import AnyWorld
 from dualicl.worlds.shared.text import Template, TextWorld, Turn
@@ -45,8 +46,9 @@ class ConceptSelection(LanguageModel):
     temperature: Positive = 50.0
     #: The prompts', filled in by planning.
     world: SkipJsonSchema[AnyWorld]
-    template: SkipJsonSchema[Template]
+    wording: SkipJsonSchema[Template]
 
+    modalities = ("text",)
     facts = ("concept_loss_before", "concept_loss_after")
 
     @classmethod
@@ -54,7 +56,7 @@ class ConceptSelection(LanguageModel):
         values = super().expand(values, short, context)
         if context is None:
             return values
-        return values | {"world": context.prompts.world, "template": context.prompts.template}
+        return values | {"world": context.prompts.world, "wording": context.prompts.template}
 
     @model_validator(mode="after")
     def _check_setting(self, info: Any) -> Self:
@@ -94,8 +96,8 @@ class ConceptSelection(LanguageModel):
         assert isinstance(self.world, TextWorld)
         drawn = []
         for task in self.world.tasks:
-            layout, count = self.world.layout(task, self.template), self.examples + self.held_out
-            items, _ = self.world.draw(Turn(seed, task, 0, 1), self.template, [None] * count, 0)
+            layout, count = self.world.layout(task, self.wording), self.examples + self.held_out
+            items, _ = self.world.draw(Turn(seed, task, 0, 1), self.wording, [None] * count, 0)
             drawn.append(
                 [prompting.scoring(prompting.question(i, layout), i.output) for i in items]
             )
@@ -123,7 +125,9 @@ class ConceptSelection(LanguageModel):
             moments.add(np.array(losses))
             facts[f"concept_loss_{when}"] = moments.estimate()
         del selector  # and its model with it, before the next one is loaded
-        yield from super().answer([Case(ranked[c.episode], c.k) for c in cases], setup, facts)
+        yield from super().answer(
+            [c._replace(episode=ranked[c.episode]) for c in cases], setup, facts
+        )
 
 
 def ranking(log_probabilities: np.ndarray, own: int, temperature: float) -> list[int]:

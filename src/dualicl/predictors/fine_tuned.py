@@ -11,10 +11,10 @@ from dualicl.core.setup import Setup
 from dualicl.core.spec import BadKeyError, Positive
 from dualicl.llm import prompting
 from dualicl.llm.cached_client import CachedClient
-from dualicl.llm.model import with_study_model
+from dualicl.llm.model import without_auto_precision
 from dualicl.llm.requests import COMPARISON_VERSION, Comparison
+from dualicl.predictors.base import Needs
 from dualicl.predictors.shared.text import (
-    Needs,
     UsesModel,
     favouring_short_labels,
     needs_of,
@@ -41,7 +41,7 @@ class FineTuned(UsesModel):
     def expand(cls, values: dict[str, Any], short: None, context: Context | None) -> dict[str, Any]:
         values = require_options(super().expand(values, short, context), context)
         if context and isinstance(
-            model := with_study_model(values.get("model", {}), context), dict
+            model := without_auto_precision(values.get("model", {}), context), dict
         ):
             values["model"] = {"precision": "float32"} | model  # half would round the steps away
         return values
@@ -83,7 +83,7 @@ class FineTuned(UsesModel):
                 yield from map(_answer, queries, reply["queries"])
             else:
                 yield from [Answer(None, too_long=True)] * len(queries)
-        facts |= {"model": client.description, "device": client.device_name}
+        facts |= client.facts | {"device": client.device_name}
 
 
 def _answer(query: Item, found: dict[str, Any]) -> Answer:

@@ -15,6 +15,7 @@ class Majority(TextPredictor):
     """Ties are broken at random for each query, so with no demonstrations it is chance."""
 
     kind: Literal["majority"] = "majority"
+    has_probabilities = True
 
     @classmethod
     def expand(cls, values: dict[str, Any], short: None, context: Context | None) -> dict[str, Any]:
@@ -29,4 +30,5 @@ class Majority(TextPredictor):
             for query in case.episode.queries:
                 most = max(counts[option] for option in query.options)
                 tied = [option for option in query.options if counts[option] == most]
-                yield Answer(tied[generator.integers(len(tied))])
+                chances = {option: (option in tied) / len(tied) for option in query.options}
+                yield Answer(tied[generator.integers(len(tied))], probabilities=chances)

@@ -3,11 +3,13 @@
 from collections.abc import Iterator, Mapping
 from typing import Annotated, Any, ClassVar, Literal, NamedTuple, Self
 
+import numpy as np
 from pydantic import AfterValidator, BeforeValidator, Field, model_validator
 
 from dualicl.core.blocks import Block, sequence_block
 from dualicl.core.context import Context, for_scale
 from dualicl.core.draws import Draws, Stream
+from dualicl.core.errors import JobError
 from dualicl.core.modality import OfModality
 from dualicl.core.records import Sample, Signature
 from dualicl.core.spec import BadKeyError, Count, Natural, NonEmpty, Spec, Unkeyed, parse_integer
@@ -19,6 +21,8 @@ MAX_K = 10**9
 MAX_K_VALUES = 4096
 MAX_COUNT = 10**8
 DEFAULT_COUNT = {"smoke": 200, "laptop": 20_000, "paper": 500_000}
+#: Where a language model reads them.
+WRITTEN_COUNT, WRITTEN_DECIMALS = {"smoke": 4, "laptop": 100, "paper": 2000}, 2
 #: Blocks fit the processor's cache, and bound memory when prompts are long. Each has a random
 #: stream of its own, so these two numbers are part of what a seed means.
 BLOCK_PROMPTS = 5000
@@ -74,6 +78,8 @@ class PromptSource(OfModality):
     kind: str
     k: Ks = tuple(range(32))
     count: Annotated[int, Field(ge=2, le=MAX_COUNT), BeforeValidator(parse_integer)] = 20_000
+    #: Real inputs and shown labels are rounded to so many decimals, for every predictor alike.
+    decimals: Annotated[Natural, Field(le=12)] | None = None
     # Neither changes what is drawn: the group reaches scoring, and the form the data job.
     target_group: Annotated[Count | None, Unkeyed] = None
     form: Annotated[Form | Literal["auto"], Unkeyed] = "auto"
@@ -82,7 +88,16 @@ class PromptSource(OfModality):
 
     @classmethod
     def expand(cls, values: dict[str, Any], short: Any, context: Context | None) -> dict[str, Any]:
-        return {"count": for_scale(DEFAULT_COUNT, context.scale), **values} if context else values
+        if context is None:
+            return values
+        counts = WRITTEN_COUNT if context.is_written_out else DEFAULT_COUNT
+        d, input_classes, label_classes = context.world.signature if context.world else (1, 0, 0)
+        has_reals = d and not (input_classes and label_classes)
+        if values.get("decimals") is None:
+            values["decimals"] = WRITTEN_DECIMALS if context.is_written_out and has_reals else None
+        elif not has_reals:
+            raise BadKeyError("decimals", f"a {context.world.kind} world has no numbers to round")
+        return {"count": for_scale(counts, context.scale), **values}
 
     @model_validator(mode="after")
     def _check_against_world(self, info: Any) -> Self:
@@ -128,6 +143,21 @@ class PromptSource(OfModality):
 
     def samples(self, seed: int) -> Iterator[tuple[int, Sample]]:
         """All `count` sequences, block by block, each with the number of its first prompt."""
+        return ((first, self.rounded(sample)) for first, sample in self._unrounded(seed))
+
+    def rounded(self, sample: Sample) -> Sample:
+        """The clean labels stay as they are, so the rounding is a little more noise."""
+        if self.decimals is None:
+            return sample
+        x, y = (np.round(part, self.decimals) for part in (sample.x, sample.y))
+        for name, before, after in (("inputs", sample.x, x), ("labels", sample.y, y)):
+            if before.size >= 20 and np.count_nonzero(after) < np.count_nonzero(before) / 10:
+                raise JobError(
+                    f"at {self.decimals} decimals nearly all {name} are 0; raise prompts.decimals"
+                )
+        return sample._replace(x=x, y=y)
+
+    def _unrounded(self, seed: int) -> Iterator[tuple[int, Sample]]:
         starts = self._block_starts("sequences")
         for first in starts:
             draws = Draws(seed, Stream.PROMPTS, first)

@@ -91,8 +91,9 @@ class Demonstrations(OfWorld):
             return self
         if self.k[-1] > MAX_K:
             raise BadKeyError("k", f"{self.k[-1]:,} is past the limit of {MAX_K:,}")
-        if self.form != "auto":
-            raise BadKeyError("form", "applies to numbers, not to text")
+        for key, unset in (("form", "auto"), ("decimals", None)):
+            if getattr(self, key) != unset:
+                raise BadKeyError(key, "applies to numbers, not to text")
         if self.correct < 1 and self.labels != "gold":
             raise BadKeyError("correct", f"applies to gold labels, and these are {self.labels}")
         choices = {"labels": self.labels in ("random", "words"), "correct": self.correct < 1}

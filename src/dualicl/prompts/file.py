@@ -50,7 +50,8 @@ class File(PromptSource):
             raise BadKeyError("path", str(error)) from None
         shortest = int(np.clip(rows.scored_lengths.min(), 1, MAX_K_VALUES))
         defaults = {"count": len(rows.names), "k": range(shortest)}
-        return defaults | values | {"path": file, "examples": context.world.signature}
+        own = {"path": file, "examples": context.world.signature}
+        return super().expand(defaults | values | own, short, context)
 
     @model_validator(mode="after")
     def _check_against_file(self, info: Any) -> Self:
@@ -82,7 +83,7 @@ class File(PromptSource):
             raise rows.places.error(scored[missing.argmax()], cause)
         return super().label_law(world)
 
-    def samples(self, seed: int) -> Iterator[tuple[int, Sample]]:
+    def _unrounded(self, seed: int) -> Iterator[tuple[int, Sample]]:
         rows, starts = _read(self.path, self.examples), self._block_starts("sequences")
         for first in starts:
             prompts = np.arange(first, min(first + starts.step, self.count))

@@ -25,12 +25,16 @@ def run(job: JobContext) -> None:
 
 def _on_which_model(claim: Claim, row: Row, results: Results) -> str:
     """A verdict on a language model is about that model and those tasks, so it names them."""
-    series = [q.of.rpartition(".")[0] for q in claim.quantities().values() if q.of]
-    facts = select(results.read("facts"), {"series": series, **claim.where})
-    models, tasks = (distinct(select(facts, {"name": [n]}), "text") for n in ("model", "tasks"))
+    facts = select(results.read("facts"), {"series": claim.series(), **claim.where})
+    models, tasks, unparsable = (
+        distinct(select(facts, {"name": [name]}), "text")
+        for name in ("model", "tasks", "unparsable replies")
+    )
     if not models:
         return ""
-    text = f". Measured with {' and '.join(models)} on {'; '.join(tasks)}"
+    text = f". Measured with {' and '.join(models)}" + f" on {'; '.join(tasks)}" * bool(tasks)
+    if unparsable and not tasks:  # in text they count as errors, and so are in the numbers
+        text += f". Unparsable: {'; '.join(unparsable)}"
     if claim.needs_scale and row["verdict"] in ("fails", "inconclusive"):
         text += f". The effect needs scale: it was published for {claim.needs_scale}. If this "
         text += "model is smaller, the verdict says nothing against that"

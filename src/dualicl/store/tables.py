@@ -57,6 +57,9 @@ COLUMNS: dict[str, dict[str, Any]] = {
         "weight": _REAL,
         **dict.fromkeys(("mu", "w"), pa.list_(_REAL)),
         **dict.fromkeys(("sigma_mu", "sigma_w", "sigma_x", "sigma_y", "unexplained"), _REAL),
+        "alpha": pa.list_(pa.list_(_REAL)),
+        "density": pa.list_(_REAL),
+        "discount": _REAL,
     },
     "claims": dict.fromkeys(("claim", "source", "verdict", "evidence", "experiment", "name"), _TEXT)
     | {"exploratory": pa.bool_()},
@@ -70,8 +73,9 @@ COLUMNS: dict[str, dict[str, Any]] = {
     },
 }
 COLUMNS["averages"] = COLUMNS["snapshots"]
-#: Version 2 added the columns `rare`, `noise` and `exploratory`. Readers do without them.
-_SECOND = ("scores", "curves", "snapshots", "averages", "seeds", "claims")
+#: Version 2 added `rare`, `noise` and `exploratory`, and to priors the columns of chains. Readers
+#: do without them.
+_SECOND = ("scores", "curves", "snapshots", "averages", "seeds", "claims", "priors")
 FORMATS = {name: f"{name}/{2 if name in _SECOND else 1}" for name in COLUMNS}
 
 

@@ -42,6 +42,9 @@ class Addition(TextWorld):
     def tokens_per_example(self, task: str) -> float:
         return 3 * self.digits + len(self.operator) + 2.5
 
+    def distinct_queries(self, task: str) -> float:
+        return len(self.operands) ** 2
+
     def layout(self, task: str, template: Template) -> Layout:
         return Layout(within="=", between="\n", **CHAT)
 

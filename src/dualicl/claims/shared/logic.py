@@ -68,6 +68,10 @@ def within(gap: Estimate, tolerance: Estimate, tail: float, size: float, evidenc
     return min(positive(margin, tail, size, evidence, strict=False) for margin in margins)
 
 
+def with_margin(margin: float) -> str:
+    return f", where a difference of {margin:g} is needed" * (margin > 0)
+
+
 def both(findings: Iterable[Finding]) -> Finding:
     """The weakest verdict, with every part's evidence."""
     parts = list(findings)

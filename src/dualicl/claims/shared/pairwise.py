@@ -22,6 +22,9 @@ class Pairwise(Claim):
             left, right = means_over_k(left), means_over_k(right)
         return paired(left, right)
 
+    def comparisons(self, found: Found) -> int:
+        return len(self.pairs(found))
+
     def test(self, found: Found) -> Outcome | None:
         pairs = self.pairs(found)
         tail = tail_for(len(pairs))

@@ -58,12 +58,12 @@ def draw_points(
         dashes = "-" if numeric else look["linestyle"]
         axes.vlines(x, value - spread, value + spread, look["color"], [dashes], linewidth=1)
     if numeric:
-        _numeric_axis(axes, sorted(places), scale, tick_each=along != "step")
+        _numeric_axis(axes, sorted(places), scale, along)
     else:
         _categorical_axis(axes, places)
 
 
-def _numeric_axis(axes: Any, places: list[float], scale: str | None, tick_each: bool) -> None:
+def _numeric_axis(axes: Any, places: list[float], scale: str | None, along: str) -> None:
     positive = [place for place in places if place > 0]
     wide = len(positive) > 2 and positive[-1] >= WIDE_RANGE * positive[0]
     if positive and (scale == "log" or (scale is None and wide)):
@@ -71,13 +71,17 @@ def _numeric_axis(axes: Any, places: list[float], scale: str | None, tick_each: 
             axes.set_xscale("log")
         else:
             axes.set_xscale("symlog", linthresh=positive[0], linscale=0.4)
-    if not tick_each and axes.get_xscale() == "log":
+    if along == "step" and axes.get_xscale() == "log":
         return
     ticks = places[:: -(-len(places) // MAX_TICKS) or 1]
     write = style.short_number if ticks[-1] >= 10_000 else "{:,.0f}".format
     labels = [write(tick) if tick >= 1000 else show(tick) for tick in ticks]
-    axes.set_xticks(ticks, labels)
+    axes.set_xticks(ticks, list(map(_size, ticks)) if along == "parameters" else labels)
     axes.xaxis.set_minor_locator(NullLocator())
+
+
+def _size(parameters: float) -> str:
+    return f"{parameters / 1e9:.2g}B" if parameters >= 1e9 else f"{parameters / 1e6:.3g}M"
 
 
 def _categorical_axis(axes: Any, places: list[Any]) -> None:

@@ -7,6 +7,8 @@ from typing import Any
 from dualicl.results.selection import show
 
 K_LABEL = "Examples $k$"
+#: How the swept keys end that name a language model.
+MODEL_KEYS = (".model", ".model.name")
 #: Stem -> what its axis says, and how a legend names the metric with its number.
 METRICS = {
     "risk": ("Risk", ""),
@@ -20,6 +22,10 @@ METRICS = {
     "prior_unexplained": ("Share unexplained", ""),
     "prior_groups": ("Implied groups", ""),
     "prior_w_distance": ("Largest error of a centre of $w$", ""),
+    "prior_distance": ("Distance from the true prior", ""),
+    "prior_discount": ("Discount on old symbols", ""),
+    "right_probability": ("Probability of the right answer", ""),
+    "retrieval_probability": ("Probability of the pretrained answer", ""),
     "weight": ("Weight $p_m$", "Group {}"),
     "w_distance": (r"$\|\hat w - w^*\|$", "Group {}"),
     "w_mean": ("Posterior mean of $w$", "Coordinate {}"),
@@ -57,6 +63,8 @@ SYMBOLS = {
     "sigma_y": r"$\sigma_y$",
     "tau_x": r"$\tau_x$",
     "tau_y": r"$\tau_y$",
+    "k": "$k$",
+    "correct": "Share unflipped",
     "zipf": "Zipf exponent",
     "pool.size": "Pool size $M$",
 }
@@ -104,9 +112,11 @@ def _value_label(value: object) -> str:
 
 
 def point_label(point: Mapping[str, Any]) -> str:
-    return ", ".join(
-        literal(spelt(value.replace("_", " ").capitalize()))
-        if isinstance(value, str) and value.isidentifier() and len(point) == 1
-        else f"{key_label(key)} = {_value_label(value)}"
-        for key, value in point.items()
-    )
+    def label(key: str, value: Any) -> str:
+        if key.endswith(MODEL_KEYS) and isinstance(value, str) and not value.startswith("{"):
+            return literal(value.rstrip("/").rpartition("/")[2])
+        if isinstance(value, str) and value.isidentifier() and len(point) == 1:
+            return literal(spelt(value.replace("_", " ").capitalize()))
+        return f"{key_label(key)} = {_value_label(value)}"
+
+    return ", ".join(label(key, value) for key, value in point.items())

@@ -33,7 +33,7 @@ def answers_to(queries: Floats, predict: Predict, scored: MetricInput) -> Floats
 def fresh_queries(source: PromptSource, count: int, scored: MetricInput) -> Floats:
     """The same for every predictor, so that their implied weights are paired too."""
     draws = Draws(scored.seed, Stream.EVALUATION, scored.prompts.first, scored.k)
-    return source.sample(draws, count, QUERIES_PER_DIMENSION * source.signature.d).x
+    return source.rounded(source.sample(draws, count, QUERIES_PER_DIMENSION * source.signature.d)).x
 
 
 def implied_weights(queries: Floats, predict: Predict, scored: MetricInput) -> Floats:

@@ -52,6 +52,8 @@ class Requery(Metric):
         source = context.prompts
         if source.kind not in ("prior", "shifted") or not isinstance(source.world, FunctionClass):
             raise ValueError("this metric needs prior or shifted prompts from a function class")
+        if source.decimals is not None:
+            raise ValueError("this metric makes up exact queries, and these prompts are rounded")
         if cls.needs_linear and source.world.kind != "linear_functions":
             raise ValueError(f"this metric needs linear_functions, not {source.world.kind}")
         if source.kind == "prior":

@@ -1,10 +1,13 @@
 """What planning asks of a modality. Its jobs' own work is in ``stages/<name>/``."""
 
 from collections.abc import Mapping
+from itertools import chain
 from typing import Any
 
 from dualicl.core.context import Context
 from dualicl.core.modality import ModalityName
+from dualicl.core.spec import specs_within
+from dualicl.llm.model import Model
 from dualicl.metrics.base import Metric
 from dualicl.plan.job import Job
 from dualicl.plan.rates import Cost
@@ -40,13 +43,19 @@ class Modality:
         """What a claim can name of a predictor, besides the metrics that are `measured`."""
         return set()
 
+    def sample_size(self, prompts: Any) -> tuple[int, int]:
+        """How many prompts a mean is over, and how many sets of examples if they share those."""
+        return prompts.count, 1
+
     def notices(self, prompts: Any) -> tuple[str, ...]:
         """What is missing, and the experiment runs without."""
         return ()
 
     def remarks(self, prompts: Any, predictors: Mapping[str, Predictor]) -> tuple[str, ...]:
         """What else a reader of the results must be told."""
-        return ()
+        models = (spec for spec in specs_within(predictors) if isinstance(spec, Model))
+        own = (each.remarks(prompts) for each in predictors.values())
+        return tuple(chain(*own, *(model.remarks for model in models)))
 
     def cost(self, job: Job, data: Job, start: float) -> Cost:
         """Of a job that draws or reads the prompts of `data`, after `start` seconds."""

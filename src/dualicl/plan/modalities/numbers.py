@@ -9,6 +9,7 @@ from dualicl.core.spec import BadKeyError
 from dualicl.metrics.base import Metric
 from dualicl.metrics.shared.losses import losses
 from dualicl.plan.job import Job
+from dualicl.plan.language_costs import asking_cost
 from dualicl.plan.modalities.base import DIAGNOSIS, Modality
 from dualicl.plan.rates import (
     GPU_FLOAT32_FLOPS,
@@ -19,7 +20,7 @@ from dualicl.plan.rates import (
     takes_gpu,
     threads_for,
 )
-from dualicl.predictors.base import Predictor
+from dualicl.predictors.base import Needs, Predictor
 from dualicl.predictors.bayes import exact_law_is_known
 from dualicl.prompts.base import Form, PromptSource
 
@@ -39,7 +40,7 @@ class Numbers(Modality):
 
     def standard_metrics(self, context: Context, predictors: Mapping[str, Predictor]) -> list[Any]:
         world, asked = context.world, (p.wants_likelihood_scores for p in predictors.values())
-        metrics: list[Any] = [*losses(world, context.prompts)]
+        metrics: list[Any] = [*losses(world, context.prompts), "unparsable"]
         metrics += ["error_rate"] * bool(world.signature.label_classes)
         if world.is_scored_by_likelihood or any(asked):
             metrics += ["log_loss", "coverage", *["kl_to_bayes"] * exact_law_is_known(world)]
@@ -54,6 +55,7 @@ class Numbers(Modality):
         obstacles = [f"'{name}'" for name, p in predictors.items() if not p.reads_statistics]
         obstacles += [m.kind for chosen in metrics.values() for m in chosen if m.needs_sequences]
         obstacles += [] if prompts.has_statistics else ["this kind of prompt"]
+        obstacles += [] if prompts.decimals is None else ["rounding"]
         if prompts.form == "statistics" and obstacles:
             raise BadKeyError("form", f"{obstacles[0]} needs whole sequences")
         if not obstacles and prompts.form != "sequences":
@@ -93,7 +95,7 @@ class Numbers(Modality):
         shapes = [shape_of(model) for model in job.inputs.values() if model.stage == "train"]
         shapes += [p.shape for p in predictors if p and p.kind == "checkpoint"]
         if not shapes:
-            return Cost(seconds)
+            return asking_cost(job, _needs(job, prompts, asked / prompts.count), seconds)
         seconds += START_SECONDS["train"]
         on_core = passes * asked * sum(map(forward_seconds, shapes))
         # Only large networks are scored on a GPU, and a user's may be one.
@@ -109,3 +111,12 @@ class Numbers(Modality):
             threads,
             seconds + on_core - moved + on_gpu if wants_gpu else None,
         )
+
+
+def _needs(job: Job, prompts: PromptSource, passes: float) -> list[Needs]:
+    """Of the language models whose replies no earlier job has kept."""
+    references = job.params.get("references", {}).items()
+    predictors = [each for name, each in references if f"replies of {name}" not in job.inputs]
+    predictors += [job.params["predictor"]] if job.stage == "evaluate" else []
+    needs = (each.needs(prompts) for each in predictors)
+    return [n._replace(tokens=passes * n.tokens, seconds=passes * n.seconds) for n in needs]

@@ -1,46 +1,34 @@
 """What every predictor of text offers."""
 
 from collections.abc import Iterator, Sequence
-from typing import Any, ClassVar, NamedTuple
+from typing import Any, ClassVar
 
 from pydantic import Field
 
 from dualicl.core.context import Context
 from dualicl.core.episodes import Answer, Case
 from dualicl.core.errors import Unavailable
+from dualicl.core.modality import ModalityName
 from dualicl.core.setup import Setup
 from dualicl.llm.model import AnyModel, Model
 from dualicl.llm.prompting import one_begins_another
-from dualicl.predictors.base import Predictor
+from dualicl.predictors.base import Needs, Predictor
 from dualicl.prompts.demonstrations import Demonstrations
 
 #: Passes over single tokens, as in writing, use a processor about this much worse.
 WRITING_PENALTY = 3
 
 
-class Needs(NamedTuple):
-    """Roughly what answering costs: a model here and the tokens that it reads, or else a wait."""
-
-    parameters: int = 0
-    bytes: int = 0
-    tokens: float = 0
-    seconds: float = 0
-
-
 class TextPredictor(Predictor):
-    modalities = ("text",)
+    modalities: ClassVar[tuple[ModalityName, ...]] = ("text",)
+    reads_text = True
     #: The names of what its answers hold in `measures`, and whether they have `rivals`.
     measures: ClassVar[tuple[str, ...]] = ()
     has_rivals: ClassVar[bool] = False
     #: The names of the numbers that it adds to its facts.
     facts: ClassVar[tuple[str, ...]] = ()
-
-    def remarks(self, prompts: Demonstrations) -> tuple[str, ...]:
-        """What a reader of its results must be told."""
-        return ()
-
-    def needs(self, prompts: Demonstrations) -> Needs:
-        return Needs()
+    #: Whether its answers can come with their probabilities.
+    has_probabilities: ClassVar[bool] = False
 
     def answer(
         self, cases: Sequence[Case], setup: Setup, facts: dict[str, Any]
@@ -68,9 +56,13 @@ def needs_of(model: Model, prompts: Demonstrations, method: str, passes: float =
             prompts.seeds * prompts.k[-1] + queries * repeats
         )
         requests += queries * (1 if method == "generate" else options)
+    return needs_for(model, passes * tokens, requests)
+
+
+def needs_for(model: Model, tokens: float, requests: float) -> Needs:
     if model.server:
         return Needs(seconds=requests / model.server.concurrency)
-    return Needs(model.parameters, model.parameters * model.bytes_per_parameter, passes * tokens)
+    return Needs(model.parameters, model.parameters * model.bytes_per_parameter, tokens)
 
 
 def favouring_short_labels(prompts: Demonstrations, cause: str) -> tuple[str, ...]:

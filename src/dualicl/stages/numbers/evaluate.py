@@ -33,6 +33,8 @@ def run(job: JobContext) -> dict[str, Any]:
         estimates = score(blocks, predict, metrics, references, params["seed"], stream, keep)
         rows += [row | {"step": step} for row in tables.score_rows(estimates)]
     tables.write(job.folder, "scores", rows)
+    if facts := getattr(predict, "facts", None):
+        tables.write(job.folder, "facts", tables.fact_rows(facts))
     if kept:
         tables.write_joined(job.folder, "predictions", [(table, {}) for table in kept])
     return {"device": getattr(predict, "device_name", "cpu")}

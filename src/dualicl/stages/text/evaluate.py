@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from dualicl.core.episodes import Answer, Case, blinded
+from dualicl.core.episodes import Answer, blinded
 from dualicl.core.records import Row
 from dualicl.evaluation.text_scoring import Answered, by_case, score_answers
 from dualicl.stages.base import JobContext, restore
@@ -15,7 +15,8 @@ def run(job: JobContext) -> dict[str, Any]:
     metrics = [restore("metrics", metric) for metric in job.params["metrics"]]
     cases = episode_store.read_cases(job.inputs["data"])
     facts: dict[str, Any] = {}
-    hidden = [Case(blinded(episode), k) for episode, k in cases]
+    probing = any(metric.kind == "right_probability" for metric in metrics)
+    hidden = [blinded(case, probing) for case in cases]
     predictions = by_case(cases, predictor.answer(hidden, setup_of(job), facts))
 
     estimates = score_answers(map(Answered, cases, predictions), metrics)
@@ -23,7 +24,7 @@ def run(job: JobContext) -> dict[str, Any]:
         {"task": episode.task, "seed": episode.seed, "k": k, "query": query.input}
         | {"truth": query.output, "answer": answer.output}
         | {"reply": answer.reply, "too_long": answer.too_long}
-        for (episode, k), given in zip(cases, predictions, strict=True)
+        for (episode, k, _), given in zip(cases, predictions, strict=True)
         for query, answer in zip(episode.queries, given.answers, strict=True)
     ]
     answers = [answer for given in predictions for answer in given.answers]
@@ -31,12 +32,18 @@ def run(job: JobContext) -> dict[str, Any]:
     facts["tasks"] = ", ".join(dict.fromkeys(case.episode.task for case in cases))
     tables.write(job.folder, "scores", tables.score_rows(estimates))
     tables.write(job.folder, "answers", rows)
-    tables.write(job.folder, "facts", tables.fact_rows(facts) + _troubles(rows, answers))
+    tables.write(job.folder, "facts", tables.fact_rows(facts) + _troubles(rows, answers, probing))
     return {"device": device}
 
 
-def _troubles(rows: list[Row], answers: list[Answer]) -> list[Row]:
+def _troubles(rows: list[Row], answers: list[Answer], probing: bool) -> list[Row]:
     found = []
+    if probing and not any(answer.probabilities or answer.too_long for answer in answers):
+        text = (
+            "the model gives its answers' probabilities, for right_probability; it does not in a "
+            "chat, on a server without logprobs, or when it writes out an option"
+        )
+        found.append({"name": "failed condition", "text": text})
     if ks := sorted({row["k"] for row in rows if row["too_long"]}):
         where = ", ".join(map(str, ks))
         text = f"the prompts fit the model's context; fails at k = {where}, which has no score"

@@ -26,6 +26,9 @@ class Labelled(TextWorld):
         lengths = (len("".join(example.texts)) for example in self.splits(task)[1])
         return fmean(lengths) / CHARACTERS_PER_TOKEN + TEMPLATE_TOKENS
 
+    def distinct_queries(self, task: str) -> float:
+        return len(self.splits(task)[1])
+
     def classes(self, task: str, template: Template) -> tuple[str, ...]:
         train, test = self.splits(task)
         same = all(example.options == test[0].options for example in (*train, *test))

@@ -1,5 +1,6 @@
 """What every world of text offers. It is a task to put to a model that was pretrained elsewhere."""
 
+import math
 import zlib
 from collections.abc import Sequence
 from typing import Literal, NamedTuple
@@ -64,6 +65,9 @@ class TextWorld(World):
     def tokens_per_example(self, task: str) -> float:
         """A rough figure, for estimates of cost."""
         raise NotImplementedError
+
+    def distinct_queries(self, task: str) -> float:
+        return math.inf
 
     def classes(self, task: str, template: Template) -> tuple[str, ...]:
         """The options, if all of the task's examples have the same."""

@@ -1,0 +1,70 @@
+"""Before a run: about how small a difference each claim can decide (docs/claims.md)."""
+
+import math
+from collections.abc import Iterator
+from functools import cache
+
+from dualicl.claims.base import Claim
+from dualicl.claims.shared.logic import tail_for
+from dualicl.claims.shared.sample_size import MISS
+from dualicl.core.noise import BATCHES, quantile
+from dualicl.core.records import Row
+from dualicl.plan.experiment import Experiment, Point, catalogue_of
+from dualicl.results.selection import Results, select
+
+#: For scores between 0 and 1, the standard deviations that are assumed of a paired difference:
+#: across queries, and across sets of demonstrations. Other scores are in units of their own.
+SPREADS = {
+    **dict.fromkeys(("accuracy", "error_rate", "macro_f1", "rec2ftp"), (0.5, 0.05)),
+    "probability": (0.2, 0.04),
+}
+OWN_UNITS = (1.0, 0.1)
+
+
+def resolutions(experiment: Experiment) -> Iterator[tuple[str, str]]:
+    """Each claim's name, and the rest of a sentence."""
+    for name, claim in experiment.claims.items():
+        found = [each for part in claim.parts() if (each := _resolution(part, experiment))]
+        yield name, max(found)[1] if found else "has no error that is known before the run"
+
+
+def _resolution(claim: Claim, experiment: Experiment) -> tuple[float, str] | None:
+    named = {q.of for q in claim.quantities().values() if q.of}
+    rows = [row for point in experiment.points for row in _blank_rows(point, named)]
+    tables = Results(cache(lambda name: rows * (name == "curves")), experiment.swept)
+    found = claim.look_up(tables)
+    own = [
+        row
+        for q in claim.quantities().values()
+        for row in select(rows, {"of": [q.of], **claim.where, **q.where})
+    ]
+    if not own or not (comparisons := claim.comparisons(found)):
+        return None
+    prompts, seeds = min((row["prompts"], row["seeds"]) for row in own)
+    spreads = [next((s for key, s in SPREADS.items() if key in of), OWN_UNITS) for of in named]
+    by_prompt, by_seed = max(spreads)
+
+    def reach(tail: float) -> float:
+        of_prompts = quantile(tail, min(prompts, BATCHES) - 1) * by_prompt / math.sqrt(prompts)
+        of_seeds = quantile(tail, seeds - 1) * by_seed / math.sqrt(seeds) if seeds > 1 else 0.0
+        return math.hypot(of_prompts, of_seeds)
+
+    least = reach(tail_for(comparisons)) + reach(MISS)
+    unit = " standard deviations of one prompt's score" * (OWN_UNITS in spreads)
+    sizes = f"{prompts:,} prompts" + f", {seeds} seeds" * (seeds > 1)
+    sizes += f", {comparisons:,} comparisons" * (comparisons > 1)
+    return least, f"can decide a difference of about {least:.2g}{unit} ({sizes})"
+
+
+def _blank_rows(point: Point, named: set[str]) -> Iterator[Row]:
+    """Those that the curves will have for the predictors' means, without their values."""
+    measured = catalogue_of([point]).series
+    for of in named:
+        series, _, metric = of.rpartition(".")
+        is_mean = series in point.predictors and not metric.startswith("prior_")
+        if is_mean and metric in measured[series] and metric not in point.facts_of(series):
+            prompts, seeds = point.modality.sample_size(point.prompts)
+            seeds = max(seeds, len(point.predictors[series].trainings()) * (seeds == 1))
+            row = {"of": of, "series": series, "metric": metric, "value": 1.0, "stderr": 0.0}
+            row |= {"prompts": prompts, "seeds": seeds, **point.labels}
+            yield from (row | {"k": k} for k in point.prompts.k)

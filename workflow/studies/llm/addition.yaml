@@ -1,0 +1,129 @@
+# Biased addition: the examples show a + b + 1, and the model knows a + b.
+
+define:
+  - &against_sum {metric: retrieval_error_rate, label: Error against a + b, limits: [-0.02, 1.02]}
+  - &against_rule {metric: error_rate, label: Error against a + b + 1, limits: [-0.02, 1.02]}
+  - &retrieves_then_learns
+    kind: turns
+    of: model.retrieval_error_rate
+    shape: dip
+    margin: 0.1
+  - &learns_the_bias
+    kind: below
+    right: {of: model.error_rate, k: 0}
+    margin: 0.1
+
+experiments:
+  table_1:
+    description: >
+      Biased addition as the paper puts it. The examples show a(?)b = a + b + 1, and each answer is
+      scored against both that rule and plain addition. A chat model gets the paper's prompt.
+    world: {kind: addition, digits: 2, operator: "(?)"}
+    prompts:
+      kind: demonstrations
+      k: {smoke: [0, 2, 4], laptop: [0, 1, 2, 4, 8, 16]}
+      seeds: {smoke: 2, laptop: 24, workstation: 100, paper: 1000}
+      count: {smoke: 1, laptop: 6, paper: 1}
+    predictors:
+      model: language_model
+      chat:
+        workstation: {kind: language_model, model: HuggingFaceTB/SmolLM2-135M-Instruct}
+        paper: {kind: language_model, model: mistralai/Mistral-7B-Instruct-v0.3}
+    published:
+      gpt_4:
+        title: GPT-4
+        source: Lin & Lee (2024), Table 1
+        k: [0, 1, 2, 4, 8, 16]
+        values:
+          retrieval_error_rate: [0.750, 0.362, 0.339, 0.493, 0.793, 0.851]
+          error_rate: [1.000, 0.983, 0.959, 0.605, 0.244, 0.168]
+    figures:
+      errors:
+        kind: curves
+        source: Lin & Lee, Table 1
+        x: log
+        caption: >
+          An unparsable reply counts as an error, and the last panel counts those apart. GPT-4's
+          curves are the published ones, which came without error bars.
+        panels:
+          - *against_sum
+          - *against_rule
+          - {metric: unparsable, label: Unparsable replies, limits: [-0.02, 1.02]}
+    claims:
+      bounded_efficacy:
+        <<: *retrieves_then_learns
+        source: Lin & Lee, Table 1
+        says: Under the operator (?), the error against a + b falls and then rises, by 0.1 each.
+        needs_scale: GPT-4
+      learns_the_bias:
+        <<: *learns_the_bias
+        source: Lin & Lee, Table 1
+        says: Under the operator (?), examples lower the error against a + b + 1 by 0.1.
+        left: {of: model.error_rate, k: {smoke: 4, laptop: 16}}
+        needs_scale: GPT-4
+
+  biased_addition:
+    description: >
+      The same with a plus sign, which a small model can recognise as addition.
+    world: {kind: addition, operator: +}
+    prompts:
+      kind: demonstrations
+      k:
+        smoke: [0, 2, 4]
+        laptop: [0, 2, 8, 32]
+        workstation: [0, 1, 2, 4, 8, 16, 32]
+        paper: {to: 256, spacing: doubling}
+      seeds: {smoke: 2, laptop: 24, workstation: 100, paper: 1000}
+      count: {smoke: 1, laptop: 8, paper: 1}
+    predictors:
+      model: {kind: language_model, model: {chat: {smoke: false}}}
+      second_model:
+        workstation: {kind: language_model, model: HuggingFaceTB/SmolLM2-360M}
+    metrics: right_probability
+    sweep:
+      world.digits: {smoke: [1], laptop: [1, 2]}
+    figures:
+      errors:
+        kind: curves
+        source: After Lin & Lee's Table 1
+        columns: world.digits
+        x: log
+        panels: [*against_sum, *against_rule]
+      probabilities:
+        kind: curves
+        caption: The probability that the model writes each answer and then ends the line.
+        columns: world.digits
+        x: log
+        panels:
+          - {metric: retrieval_probability, label: Probability of a + b}
+          - {metric: right_probability, label: Probability of a + b + 1}
+    claims:
+      bounded_efficacy: &with_plus
+        <<: *retrieves_then_learns
+        source: After Lin & Lee's Table 1
+        says: With a plus sign and two digits, the error against a + b falls and then rises, by 0.1 each.
+        where: {world.digits: {smoke: 1, laptop: 2}}
+        needs_scale: &other_operator GPT-4, under the operator (?)
+      bounded_efficacy_with_one_digit:
+        <<: *with_plus
+        exploratory: {seed: 0}
+        says: With a plus sign and one digit, the error against a + b falls and then rises, by 0.1 each.
+        where: {world.digits: 1}
+      learns_the_bias: &learns_with_plus
+        <<: *learns_the_bias
+        source: After Lin & Lee's Table 1
+        says: With a plus sign and one digit, examples lower the error against a + b + 1 by 0.1.
+        left: {of: model.error_rate, k: {smoke: 4, laptop: 32}}
+        where: {world.digits: 1}
+        needs_scale: *other_operator
+      bounded_efficacy_at_360m:
+        workstation:
+          <<: *with_plus
+          says: With a plus sign and two digits, SmolLM2-360M's error against a + b falls and then rises, by 0.1 each.
+          of: second_model.retrieval_error_rate
+      learns_the_bias_at_360m:
+        workstation:
+          <<: *learns_with_plus
+          says: With a plus sign and one digit, examples lower SmolLM2-360M's error against a + b + 1 by 0.1.
+          left: {of: second_model.error_rate, k: 32}
+          right: {of: second_model.error_rate, k: 0}

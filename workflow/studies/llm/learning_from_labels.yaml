@@ -1,0 +1,153 @@
+# Labels that go against what the model knows, or mean nothing to it, leave only task learning.
+
+define:
+  - &binary_sets
+    kind: dataset
+    name: {laptop: mr, workstation: [mr, subj], paper: [sst2, subj, qqp, rte, ethos]}
+  - &balanced
+    kind: demonstrations
+    template: input_output
+    balanced: true
+    k: {smoke: 2, laptop: 16, paper: 32}
+    seeds: {smoke: 2, laptop: 24, workstation: 50, paper: 100}
+    count: {smoke: 1, laptop: 20, paper: 1}
+  - &accuracy {metric: accuracy, limits: [0, 1]}
+  - &probability {metric: right_probability, limits: [0, 1]}
+  - &beside_chance
+    kind: across
+    source: Wei et al. (2023)
+    caption: Chance is 0.5.
+    panels: [*accuracy, *probability]
+  - &above_chance
+    source: Wei et al. (2023)
+    kind: below
+    left: 0.5
+    right: model.accuracy
+    margin: 0.1
+
+experiments:
+  flipped_labels:
+    description: >
+      A growing share of the labels is flipped, and answers are scored against the unflipped truth.
+      Only a model that learns from the labels can fall below chance.
+    world: *binary_sets
+    prompts: *balanced
+    metrics: right_probability
+    sweep:
+      prompts.correct: {laptop: [1, 0], workstation: [1, 0.5, 0], paper: [1, 0.75, 0.5, 0.25, 0]}
+    figures:
+      accuracy: {<<: *beside_chance, along: prompts.correct, label: Share of labels left unflipped}
+    claims:
+      follows_flipped_labels:
+        <<: *above_chance
+        says: With every label flipped, the accuracy is 0.1 below chance.
+        left: model.accuracy
+        right: 0.5
+        where: {prompts.correct: 0}
+        needs_scale: text-davinci-002 and PaLM-540B
+      notices_flipped_labels:
+        source: After Wei et al. (2023)
+        says: Flipping every label lowers the right answer's probability by 0.03.
+        kind: below
+        left: {of: model.right_probability, where: {prompts.correct: 0}}
+        right: {of: model.right_probability, where: {prompts.correct: 1}}
+        margin: 0.03
+
+  unrelated_labels:
+    description: Foo and Bar stand for the classes, so that only the demonstrations say which is which.
+    world: *binary_sets
+    prompts: *balanced
+    metrics: right_probability
+    sweep:
+      prompts.condition: [gold, unrelated_labels]
+    figures:
+      accuracy: {<<: *beside_chance, along: prompts.condition, label: ""}
+    claims:
+      learns_unrelated_labels:
+        <<: *above_chance
+        says: With Foo and Bar as labels, the accuracy is 0.1 above chance.
+        where: {prompts.condition: unrelated_labels}
+        needs_scale: the larger GPT-3, Codex and PaLM models
+
+  linear_classification:
+    description: Points of integers, labelled Foo or Bar by the side of a random plane.
+    world: {kind: linear_classification}
+    prompts:
+      kind: demonstrations
+      balanced: true
+      k: {smoke: 2, laptop: 16, paper: 32}
+      seeds: {smoke: 2, laptop: 60, workstation: 200, paper: 100}
+      count: {smoke: 1, laptop: 8, paper: 1}
+    predictors: {model: language_model, svc: svc}
+    metrics: right_probability
+    sweep:
+      world.d: {smoke: [1], laptop: [1, 8], workstation: [1, 2, 4, 8], paper: [1, 2, 4, 8, 16, 32, 64]}
+    figures:
+      accuracy: {<<: *beside_chance, along: world.d, label: Dimensions}
+    claims:
+      one_dimension:
+        <<: *above_chance
+        says: In one dimension, the model classifies 0.1 above chance.
+        where: {world.d: 1}
+        needs_scale: &codex the larger Codex models
+      many_dimensions:
+        <<: *above_chance
+        says: In many dimensions, the model still classifies 0.1 above chance.
+        where: {world.d: {smoke: 1, laptop: 8, paper: 16}}
+        needs_scale: *codex
+
+  recognition_and_learning:
+    description: >
+      Pan et al.'s split. Random labels in a natural template leave only recognition of the task;
+      symbols as labels in a minimal template leave only learning; gold labels allow both.
+    world:
+      kind: dataset
+      name:
+        laptop: mr
+        workstation: [mr, poem_sentiment]
+        paper: [sst2, financial_phrasebank, poem_sentiment, sick, mrpc, trec, hate, ethos]
+    prompts:
+      kind: demonstrations
+      k: {smoke: [1, 2], laptop: [8, 32], paper: [8, 16, 32]}
+      seeds: {smoke: 2, laptop: 20, workstation: 50, paper: 5}
+      count: {smoke: 1, laptop: 12, workstation: 20, paper: 1000}
+    predictors: {model: language_model, chance: chance}
+    metrics: right_probability
+    sweep:
+      prompts.condition:
+        laptop: [recognition, learning]
+        workstation: &three [both, recognition, learning]
+        paper: *three
+    figures:
+      accuracy:
+        kind: curves
+        source: Pan et al. (2023)
+        caption: Chance guesses uniformly.
+        columns: prompts.condition
+        panels: [*accuracy, {metric: macro_f1, limits: [0, 1], label: Macro-F1}, {<<: *probability, label: Probability}]
+    claims:
+      recognition_works:
+        source: Pan et al. (2023)
+        exploratory: {seed: 0}
+        says: With random labels in a natural template, the macro-F1 is above that of guessing.
+        kind: below
+        left: chance.macro_f1
+        right: model.macro_f1
+        where: {prompts.condition: recognition}
+        mean_over_k: true
+      learning_grows:
+        workstation: &grows
+          source: Pan et al. (2023)
+          says: With symbols as labels, the accuracy rises with k.
+          kind: monotonic
+          of: model.accuracy
+          direction: rises
+          where: {prompts.condition: learning}
+          needs_scale: the largest models of its study
+        paper: *grows
+      learning_grows_in_probability:
+        <<: *grows
+        says: With symbols as labels, the right answer's probability rises by 0.03 from k = 8 to 32.
+        of: model.right_probability
+        k: {smoke: [1, 2], laptop: [8, 32]}
+        margin: 0.03
