@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 
 from dualicl.core.estimate import Estimate, mean_over_k
+from dualicl.core.moments import Moments
 
 A, B = Estimate(2.0, 0.002), Estimate(5.0, 0.007)
 OPERATIONS = {
@@ -29,3 +30,18 @@ def test_the_error_is_that_of_the_least_favourable_correlation(name):
     spreads = [on_draws(*repeats(correlation)).std() for correlation in np.linspace(-1, 1, 9)]
     assert found.value == pytest.approx(on_draws(A.value, B.value))
     assert found.stderr == pytest.approx(max(spreads), rel=1e-4)
+
+
+def test_missing_samples_are_left_out_and_the_rest_stay_paired():
+    rng = np.random.default_rng(0)
+    values, missing = rng.normal(5, 1, 3000), rng.random(3000) < 0.02
+    missing[1000:1010] = True
+    whole, part = Moments(), Moments()
+    whole.add(values)
+    for block in np.split(np.where(missing, np.nan, values), [1000, 1010]):
+        part.add_known(block)
+    found, known = part.estimate("s"), values[~missing]
+    assert (found.value, found.sd, found.n) == pytest.approx(
+        (known.mean(), known.std(ddof=1), len(known))
+    )
+    assert found.minus(whole.estimate("s")).stderr < 0.25 * found.stderr

@@ -141,7 +141,8 @@ def test_the_stage_fits_each_snapshot_and_is_cached():
         ({"implied_prior": "bays"}, "implied_prior: no predictor 'bays'; did you mean 'bayes'"),
         ({"prompts": {"kind": "prior", "count": 5}}, "implied_prior: .* at least 20 prompts"),
         ({"prompts": {"kind": "prior", "form": "statistics"}}, "implied_prior: needs whole"),
-        ({"world": {"kind": "markov_mixture", "symbols": 2, "alpha": 1}}, "needs real numbers"),
+        ({"world": {"kind": "markov_mixture", "symbols": 7, "alpha": 1}}, "limit of 36 entries"),
+        ({"implied_prior": {"of": "bayes", "discount": True}}, "discount: is fitted only to"),
     ],
 )
 def test_planning_refuses(keys, message):

@@ -172,7 +172,8 @@ def test_every_type_of_request_keeps_the_key_that_release_0_1_stored():
         requests.ConceptScoring("abc", "fine: yes"): "5f2d037b7f15386ac86b301bcb5f6bc3",
     }
     assert {request: request_key(request) for request in stored} == stored
-    assert set(map(type, stored)) == {t for t in vars(requests).values() if hasattr(t, "_fields")}
+    types = {t for t in vars(requests).values() if hasattr(t, "_fields")}
+    assert types - set(map(type, stored)) == {requests.PrecisionCheck}  # which came later
     assert Replies(Path("store"), MODEL).folder == Path("store/replies/some_model-f01536d25503f4d6")
 
 

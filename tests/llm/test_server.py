@@ -1,17 +1,17 @@
 """The HTTP back end, against a stand-in that fails on demand."""
 
 import json
+import math
 import os
+import re
 import shutil
 import signal
-import threading
 import time
 from email.utils import formatdate
 from pathlib import Path
 
 import pytest
 from in_process import curve, run_study, write_study
-from stand_in import StandIn
 from texts import write_datasets
 from workspaces import Workspace, wait_for
 
@@ -24,15 +24,6 @@ SUMS = {
     "world": "addition",
     "prompts": {"kind": "demonstrations", "k": [0, 2], "seeds": 2, "count": 3},
 }
-
-
-@pytest.fixture
-def server():
-    with StandIn() as stand_in:
-        threading.Thread(target=stand_in.serve_forever, args=(0.01,), daemon=True).start()
-        yield stand_in
-        stand_in.released.set()
-        stand_in.shutdown()
 
 
 def write(server, experiment=SUMS, model=None, **keys):
@@ -300,3 +291,38 @@ def test_after_a_kill_or_a_new_parser_no_finished_request_is_sent_again(server, 
     assert workspace.run()["evaluate"] == 2
     assert {r["value"] for r in workspace.table("mine") if r["metric"] == "unparsable"} == {1}
     assert len(server.answered) == 24
+
+
+def test_the_right_answers_probability_is_among_the_options(server):
+    write_datasets()
+    prompts = {"kind": "demonstrations", "k": 2, "seeds": 2, "count": 4}
+    predictors = {"model": "language_model", "chance": "chance"}
+    experiment = {"world": {"kind": "dataset", "name": "mr"}, "prompts": prompts}
+    write(server, experiment | {"predictors": predictors}, logprobs=True)
+    run_study()
+    assert curve("model", "right_probability") == pytest.approx([1 / (1 + math.exp(-2.9))])
+    assert curve("chance", "right_probability") == [0.5]
+
+
+def test_or_that_of_writing_it_which_is_asked_for_only_if_it_is_listed(server):
+    def adding(tokens):
+        a, b, answer = map(int, re.findall(r"\d+", tokens[-2]))
+        return [0.0] * (len(tokens) - 2) + [math.log(0.6 if a + b == answer else 0.1), -0.5]
+
+    server.scores = adding
+    sums = SUMS | {"prompts": SUMS["prompts"] | {"k": 2}}
+    write(server, sums, {"chat": False}, logprobs=True)
+    run_study()
+    assert len(server.received) == 6
+    claim = {"kind": "below", "left": "model.right_probability", "right": 0.5}
+    listed = sums | {"metrics": "right_probability", "claims": {"rare": claim}}
+    write(server, listed, {"chat": False}, logprobs=True)
+    run_study()
+    assert len(server.received) == 18
+    for metric, chance in (("retrieval_probability", 0.6), ("right_probability", 0.1)):
+        assert curve("model", metric) == pytest.approx([chance * math.exp(-0.5)])
+    write(server, listed, {"chat": False})
+    run_study()
+    (row,) = tables.read(Path("results"), "claims")
+    assert row["verdict"] == "not_applicable"
+    assert "on a server without logprobs" in row["evidence"]

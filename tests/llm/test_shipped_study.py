@@ -4,13 +4,13 @@ import shutil
 from pathlib import Path
 
 import pytest
-import yaml
 from in_process import pending, run_study, write_study
 from texts import write_datasets
 from tiny_models import SMALLEST, write_model
 from workspaces import ROOT
 
 from dualicl.llm import loading
+from dualicl.plan.includes import read_with_includes
 from dualicl.store import tables
 
 pytestmark = pytest.mark.llm
@@ -20,12 +20,12 @@ LLM = ROOT / "workflow" / "studies" / "llm.yaml"
 def test_every_experiment_runs_and_can_be_scored_again_without_the_model(monkeypatch):
     write_datasets()
     run_study(LLM, scale="smoke")
-    names = yaml.safe_load(LLM.read_text(encoding="utf-8"))["experiments"]
+    names = read_with_includes(LLM, {"seed": 0, "model": None}).data["experiments"]
     assert all(list(Path("results", name).glob("*.png")) for name in names)
     claims = tables.read(Path("results"), "claims")
     assert {claim["experiment"] for claim in claims} == set(names)
     assert all(SMALLEST in claim["evidence"] for claim in claims)
-    (flipped,) = [claim for claim in claims if claim["name"] == "follows_flipped_labels"]
+    flipped = next(claim for claim in claims if claim["name"] == "follows_flipped_labels")
     assert "needs scale" in flipped["evidence"]
 
     def answers():

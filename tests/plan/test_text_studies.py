@@ -32,14 +32,22 @@ def experiments(run):
 
 def test_without_data_the_experiments_that_need_none_remain():
     run = prepare(LLM)
-    assert experiments(run) == {"table_1", "biased_addition", "linear_classification"}
-    (notice,) = [text for text in run.pipeline.notices if text.startswith("rte is missing")]
+    assert experiments(run) == {
+        "coins",
+        "linear_mixture",
+        "table_1",
+        "biased_addition",
+        "linear_classification",
+    }
+    (notice,) = [
+        text for text in run.pipeline.notices if text.startswith("poem_sentiment is missing")
+    ]
     assert "Left out: random_labels, random_labels_channel." in notice
 
 
 def test_one_name_changes_the_model_and_a_server_leaves_out_what_it_cannot_do():
     write_datasets()
-    everything = set(yaml.safe_load(LLM.read_text(encoding="utf-8"))["experiments"])
+    everything = experiments(prepare(LLM))
     run = prepare(LLM, model="some/Model-70B")
     assert experiments(run) == everything
     job = next(j for j in run.pipeline.jobs.values() if j.label == "table_1: model")
@@ -47,7 +55,23 @@ def test_one_name_changes_the_model_and_a_server_leaves_out_what_it_cannot_do():
     assert request(job).gpu == 1
     assert request(job).mem_mb > 280_000
     left_out = everything - experiments(prepare(LLM, model=SERVED))
-    assert left_out == {"random_labels_channel", "fine_tuning", "fine_tuning_control"}
+    assert left_out == {"coins", "random_labels_channel", "fine_tuning", "fine_tuning_control"}
+
+
+def test_workstation_adds_to_what_a_laptop_runs():
+    write_datasets()
+    found = {
+        scale: {
+            name: set(section.experiment.claims)
+            for name, section in prepare(LLM, scale=scale).pipeline.sections.items()
+        }
+        for scale in ("laptop", "workstation")
+    }
+    larger = found["workstation"].keys() - found["laptop"].keys()
+    assert larger == {"many_random_labels", *(name for name in larger if "ladder" in name)}
+    assert len(larger) == 4
+    assert all(found["laptop"].values())
+    assert all(claims <= found["workstation"][name] for name, claims in found["laptop"].items())
 
 
 def test_the_command_line_changes_keys_of_the_model():

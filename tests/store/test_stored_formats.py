@@ -88,8 +88,15 @@ def test_a_stored_distribution_and_its_implied_prior_open():
     stored = [row["value"] for row in tables.read(folder, "curves") if row["metric"] == "log_loss"]
     assert -np.log(densities).mean(axis=0) == pytest.approx(stored, rel=1e-4)
     priors = load_results(folder, "priors")
-    assert priors.schema.types == list(tables.COLUMNS["priors"].values())
+    assert priors.schema.types == list(tables.COLUMNS["priors"].values())[:-3]
     assert priors["prior"].to_pylist() == ["implied", "true", "true"]
+
+
+def test_a_prior_over_coins_opens():
+    rows = load_results(RELEASES[0].with_name("priors-2"), "priors").to_pylist()
+    assert [row["prior"] for row in rows] == ["implied", "true"]
+    assert rows[0]["alpha"][0] == pytest.approx([3, 1], rel=1e-3)
+    assert np.mean(rows[0]["density"]) == pytest.approx(rows[0]["discount"]) == 1
 
 
 def test_a_later_format_asks_for_an_upgrade():

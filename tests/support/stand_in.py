@@ -23,9 +23,17 @@ class StandIn(ThreadingHTTPServer):
         self.reads = list
         #: How it echoes a token, and what it writes for a sum.
         self.echoes = self.writes = str
+        #: In place of its own skills: from a prompt to a reply, and from tokens to their scores.
+        self.continues = self.scores = None
         self.received, self.answered, self.keys, self.times = [], [], set(), []
         self.open = self.most_open = 0
         self.counting, self.released = threading.Lock(), threading.Event()
+
+
+def by_mood(tokens):
+    """A label is likely if the last input was of its mood."""
+    liked = "positive" if re.findall("dull|fine", "".join(tokens))[-1] == "fine" else "negative"
+    return [-0.1 if token.strip() == liked else -3.0 for token in tokens]
 
 
 class Handler(BaseHTTPRequestHandler):
@@ -76,15 +84,14 @@ class Handler(BaseHTTPRequestHandler):
         tokens = self.server.reads(re.findall(r" ?[^ \n]+|\n| ", prompt))
         sums = re.findall(r"(\d+)\D+?(\d+)=", prompt)
         text = "" if action == "empty" or not sums else self.server.writes(sum(map(int, sums[-1])))
+        text = self.server.continues(prompt) if self.server.continues else text
         for stop in body.get("stop", ()):
             text = text.partition(stop)[0]
         budget = 4 * (body.get("max_tokens") or 99)  # in characters
         text, reason = text[:budget], "length" if len(text) > budget else "stop"
         choice = {"text": text, "message": {"content": text or None}, "finish_reason": reason}
         if body.get("echo") and action != "no echo":
-            # A label is likely if the last input was of its mood.
-            liked = "positive" if re.findall("dull|fine", prompt)[-1] == "fine" else "negative"
-            values = [-0.1 if token.strip() == liked else -3.0 for token in tokens]
+            values = (self.server.scores or by_mood)(tokens)
             choice["logprobs"] = {
                 "tokens": [*map(self.server.echoes, tokens), "!"],
                 "token_logprobs": [None, *values[1:], -9],
