@@ -9,6 +9,7 @@ from dualicl.core.estimate import mean_over_tasks
 from dualicl.core.loader import load
 from dualicl.evaluation.text_scoring import Answered, clustered, score_answers
 from dualicl.metrics.macro_f1 import macro_f1_parts
+from dualicl.metrics.right_probability import macro_parts
 
 
 @pytest.mark.parametrize("seed", range(8))
@@ -126,3 +127,20 @@ def test_conditions_are_paired_if_they_share_their_queries_in_whatever_words():
     plain = accuracy("text", ("no", "yes"), range(400))
     assert plain.minus(accuracy("review", ("foo", "bar"), range(400))).stderr < 0.01
     assert plain.minus(accuracy("text", ("no", "yes"), range(1, 401))).stderr > 0.02
+
+
+def test_a_macro_mean_ignores_a_liking_for_one_label_and_has_its_own_error():
+    rng, means, errors = np.random.default_rng(0), [], []
+    for _ in range(600):
+        classes = np.r_[0, 0, 1, 1, rng.random(20) < 0.25]
+        values = np.where(classes, 0.15, 0.9) + rng.normal(0, np.where(classes, 0.05, 0.02))
+        parts = macro_parts(values, classes)
+        each = [values[classes == label].mean() for label in (0, 1)]
+        assert parts.mean() == pytest.approx(np.mean(each))
+        means.append(parts.mean())
+        errors.append(parts.var(ddof=1) / len(parts))
+    assert np.mean(errors) == pytest.approx(np.var(means), rel=0.15)
+    assert np.isnan(macro_parts(np.array([np.nan, 0.5]), np.array([0, 1]))).tolist() == [
+        True,
+        False,
+    ]

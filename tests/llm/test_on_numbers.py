@@ -117,6 +117,34 @@ def test_unparsable_replies_are_counted_and_left_out_of_the_rest(server, chat):
     assert len(server.received) == 30
 
 
+def test_a_model_that_answers_only_the_easy_prompts_does_not_beat_bayes(server):
+    def only_near_zero(prompt):
+        x = np.array(re.findall(r"Input: (\S+), (\S+)", prompt), float)
+        return as_bayes_on_lines(prompt) if len(x) > 1 or np.abs(x).max() < 0.7 else "Hmm."
+
+    server.continues = only_near_zero
+    beats = {"kind": "below", "left": "model.risk", "right": "bayes.risk", "k": 0}
+    claims = {"beats": beats, "later": beats | {"k": 1, "right": 100}}
+    claims["fails_often"] = beats | {"left": 0.3, "right": "model.unparsable"}
+    prompts = {"kind": "prior", "k": [0, 1], "count": 150}
+    predictors = BOTH | {"model": {"kind": "language_model", "max_tokens": 20}}
+    write(server, {"world": LINES, "prompts": prompts, "predictors": predictors, "claims": claims})
+    run_study()
+    found = {name: row["verdict"] for name, row in verdicts().items()}
+    assert found == {"beats": "inconclusive", "later": "holds", "fails_often": "holds"}
+    assert "only some of the prompts" in verdicts()["beats"]["evidence"]
+
+
+def test_in_python_a_k_without_answers_stays_and_is_warned_of(server):
+    server.continues = lambda prompt: " 1" if prompt.count("Input") > 1 else "Hmm."
+    served = {"name": "stand-in", "context": 999, "chat": False, "server": server.url}
+    task = dualicl.FixedTask(mu=[1, 0], w=[1, 0], k=[0, 1])
+    with pytest.warns(UserWarning, match="left out of every other score: 100% at k = 0"):
+        found = dualicl.risk_curve(LINES, task, {"kind": "language_model", "model": served})
+    assert (found.k.tolist(), np.isnan(found.value).tolist()) == ([0, 1], [True, False])
+    assert len(server.received) <= 200
+
+
 def test_a_model_that_never_answers_has_no_risk_and_no_verdict(server):
     server.continues = lambda prompt: "Hmm."
     write(server, {"world": LINES, "prompts": {"kind": "prior", "k": [1], "count": 3}})

@@ -60,9 +60,9 @@ def test_rounding_leaves_the_draws_and_the_clean_labels_alone():
 
 
 def test_rounding_that_leaves_nothing_is_refused():
-    task = {"kind": "fixed_task", "mu": [0, 0], "w": [1, 1], "tau_x": 1e-4, "decimals": 2}
+    task = {"kind": "fixed_task", "mu": [0, 7], "w": [1, 1], "tau_x": [1, 1e-4], "decimals": 2}
     write_study({"world": LINES, "prompts": task | {"count": 50}})
-    with pytest.raises(JobError, match="nearly all inputs are 0; raise prompts"):
+    with pytest.raises(JobError, match="nearly all values of x2 are the same"):
         run_study()
 
 
@@ -74,6 +74,8 @@ def test_rounding_that_leaves_nothing_is_refused():
         (LINES, {"template": "{x1}: {y}\n"}, "lacks {x}, or {x2}"),
         (LINES, {"template": "{x} {x3}: {y}\n"}, "no {x3}: its inputs have 2"),
         (LINES, {"template": "{x} {y}"}, "a new line after {y}"),
+        (LINES, {"template": "In: {x}\nOut: {y}"}, "a new line after {y}"),
+        (COINS, {"template": {"labels": [True, False]}}, "put them in quotes"),
         (LINES, {"template": {"labels": ["a"]}}, "the world has real labels"),
         (LINES, {"template": {"decimals": 1}}, "is a key of the prompts"),
         (LINES, {"scoring": "direct"}, "scoring: is for a world of text"),
@@ -89,6 +91,19 @@ def test_rounding_that_leaves_nothing_is_refused():
 def test_a_mistake_is_named_before_any_job(world, keys, message):
     with pytest.raises(StudyError, match=message.replace("{", r"\{")):
         planned(world, keys)
+
+
+@pytest.mark.parametrize(("sigma_y", "is_told"), [(0, True), (0.01, True), (0.3, False)])
+def test_rounding_that_misleads_bayes_is_remarked_on(sigma_y, is_told):
+    planned({"kind": "linear_functions", "d": 2, "sigma_y": sigma_y})
+    assert any("takes the rounded" in notice for notice in prepare().pipeline.notices) == is_told
+
+
+def test_a_figure_along_sizes_needs_each_of_them():
+    figures = {"f": {"kind": "across", "along": "parameters"}}
+    assert planned(LINES, model=SERVED | {"name": "big-7B"}, figures=figures)
+    with pytest.raises(StudyError, match="the size of big is unknown"):
+        planned(LINES, model=SERVED, figures=figures)
 
 
 def test_symbols_need_log_probabilities_and_real_labels_do_not():
@@ -119,6 +134,7 @@ def test_symbols_need_log_probabilities_and_real_labels_do_not():
         (" nan", True, "\n", None),
         ("<think>0.1?</think>The answer is -2.25.", True, None, -2.25),
         (r"So y = 2 * 0.4 = \boxed{0.8}", True, None, 0.8),
+        ("The next number is 1.5", True, None, 1.5),
         ("Output: 0.75", True, None, 0.75),
         ("The answer is 0.", False, None, None),
     ],

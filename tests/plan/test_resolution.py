@@ -42,6 +42,16 @@ def test_that_difference_is_decided_four_times_in_five():
     assert np.mean(decided) == pytest.approx(0.8, abs=0.07)
 
 
+def test_the_seeds_of_trained_models_count_unless_each_is_judged_alone():
+    claim = BELOW | {"left": "net.risk"}
+    experiment = {key: EXPERIMENT[key] for key in ("world", "prompts")}
+    experiment["predictors"] = {"net": {"kind": "transformer", "seeds": 3}}
+    write_study(experiment | {"claims": {"recipe": claim, "each": claim | {"each_seed": True}}})
+    said = promised()
+    assert "3 seeds" in said["recipe"]
+    assert size(said["each"]) < size(said["recipe"]) / 2
+
+
 def test_in_text_it_is_in_the_scores_units_and_few_seeds_or_queries_limit_it():
     def said(**prompts):
         claim = {"kind": "below", "left": 0.2, "right": "most.accuracy"}

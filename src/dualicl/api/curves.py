@@ -119,10 +119,24 @@ def risk_curve(
     blocks = point.prompts.blocks(seed, point.form)
     estimates = score(blocks, predict, point.metrics["predictor"], references, seed)
     chosen = {k: estimate for (name, k), estimate in estimates.items() if name == metric}
+    chosen |= _unanswered(estimates, point, chosen)
     if not chosen:
         hint = suggest(metric, {name for name, _ in estimates})
         raise ValueError(f"metric: '{metric}' is not measured here; {hint}")
-    return as_curve(chosen, chosen.values())
+    return as_curve(sorted(chosen), [chosen[k] for k in sorted(chosen)])
+
+
+def _unanswered(
+    estimates: Mapping[tuple[str, int], Estimate], point: Point, chosen: Collection[int]
+) -> dict[int, Estimate]:
+    """A NaN for each k that unparsable replies leave without a value. It warns of any."""
+    shares = {k: e for (name, k), e in estimates.items() if name == "unparsable" and e.value}
+    if not (shares and point.world.signature.has_real_labels):
+        return {}
+    listed = ", ".join(f"{share.value:.0%} at k = {k}" for k, share in shares.items())
+    warnings.warn(f"unparsable replies are left out of every other score: {listed}", stacklevel=3)
+    empty = (k for k, share in shares.items() if round(share.n * (1 - share.value)) < 2)
+    return {k: Estimate(np.nan, np.nan) for k in empty if k not in chosen}
 
 
 def bound_curve(
@@ -168,7 +182,8 @@ def _check_takes_prompts(function: Function) -> None:
 def _point(**written: Any) -> Point:
     with within():
         if isinstance(source := written["prompts"], PromptSource):  # check it against the world
-            written["prompts"] = {key: getattr(source, key) for key in type(source).model_fields}
+            keys = type(source).model_fields.keys() - ({"count"} - source.model_fields_set)
+            written["prompts"] = {key: getattr(source, key) for key in keys}
         given: dict[str, Any] = written | {"figures": {}, "claims": {}}
         try:
             point = read_experiment("notebook", given, Context()).points[0]

@@ -10,6 +10,8 @@ from dualicl.core.records import Array, Floats
 
 #: From (d, prompts) queries to the (d, prompts) weights w that would answer each with w·x.
 Slopes = Callable[[Floats], Floats]
+#: The name of the fact by which a predictor says that some of its real labels are missing.
+LEFT_OUT = "left out of the scores"
 
 
 class Prediction:

@@ -39,6 +39,14 @@ class Across(Panelled):
         super().check(catalogue)
         if self.along not in ("step", "series", SIZE):
             catalogue.check_swept("along", self.along)
+        if self.along == SIZE and not catalogue.sizes:
+            raise BadKeyError("along", "no predictor of this experiment is a language model")
+        for name, size in catalogue.sizes.items() if self.along == SIZE else ():
+            if not size:
+                raise BadKeyError(
+                    "along",
+                    f"the size of {name} is unknown: it is not downloaded, and not in its name",
+                )
         if self.along == self.columns:
             raise BadKeyError("columns", f"'{self.along}' is already the x axis")
         if self.along == "step" and not catalogue.progress:

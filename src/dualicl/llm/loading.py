@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 import torch
 
 from dualicl.core.errors import JobError
-from dualicl.llm import hub, memory
+from dualicl.llm import cpu_layers, hub, memory
 from dualicl.llm.model import Model
 from dualicl.llm.prefix_tree import PrefixTree, Unshared, common_length
 from dualicl.nn.devices import hold_device
@@ -64,8 +64,8 @@ def load(model: Model, device: str, locks: Path) -> Loaded:
         cause = " ".join(str(error).split())[:300]
         raise JobError(f"cannot load {model.name} as a causal language model: {cause}") from None
     network.eval().requires_grad_(False)
-    if dtype != torch.float32 and place.type == "cpu":
-        _widen_head(network.get_output_embeddings())
+    if place.type == "cpu":
+        cpu_layers.prepare(network)
     if not _is_causal(network, model):
         raise JobError(
             f"{model.name} is no causal language model: its prediction at a token depends on the "
@@ -77,13 +77,6 @@ def load(model: Model, device: str, locks: Path) -> Loaded:
         raise JobError(f"{model.name} does not state its context; set the model's key 'context'")
     context = min(own or math.inf, model.context or math.inf)
     return Loaded(network, tokenizer, context, _shared_context(network, model))
-
-
-def _widen_head(head: Any) -> None:
-    """In bfloat16, logits of the usual size come in steps of 1/8, and labels would often tie."""
-    if isinstance(head, torch.nn.Linear):
-        weights = [part.float() for part in head.parameters()]
-        head.forward = lambda states: torch.nn.functional.linear(states.float(), *weights)  # type: ignore[method-assign,assignment]
 
 
 def _is_causal(network: Any, model: Model) -> bool:

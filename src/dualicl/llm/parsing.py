@@ -13,7 +13,7 @@ _REAL = rf"(-?[1-9]\d{{0,2}}(?:,\d{{3}})+(?:\.\d+)?|{_PLAIN_REAL})"
 #: After a number: it is not the start of a sum or of a decimal.
 _COMPLETE = r"(?![.,]?\d|, \d{3}\b|[ ]*(?:[-+×/=]|\*[ ]*\d|\(\?\)))"
 _DECLARED = r"(?i)(?:\\boxed\{|\banswer(?: is| would be|:)+)"
-_RESULT = r"(?i)(?:=|\d is|\b(?:result|output|sum)(?: is| would be|:)+)"
+_RESULT = r"(?i)(?:=|\d is|\b(?:result|output|sum|number)(?: is| would be|:)+)"
 #: Between groups of three digits: any space, ' or _, or LaTeX's commas and spaces.
 _LATEX_MARK = r"\\[,;:! ]|~|\\thinspace|(?:\\text)?\{\\?,\}"
 _GROUP_MARK = rf"(?:[^\S\n]|['’_，]|,?(?: ?(?:{_LATEX_MARK})){{1,2}} ?)"

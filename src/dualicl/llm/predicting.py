@@ -9,7 +9,7 @@ import numpy as np
 
 from dualicl.core.blocks import Sequences
 from dualicl.core.errors import JobError
-from dualicl.core.prediction import Categorical, PointPrediction, Prediction
+from dualicl.core.prediction import LEFT_OUT, Categorical, PointPrediction, Prediction
 from dualicl.core.records import Floats
 from dualicl.core.setup import Setup
 from dualicl.llm import parsing, prompting
@@ -40,10 +40,10 @@ class PromptedModel:
 
     @property
     def facts(self) -> dict[str, Any]:
-        text = f"{self._unparsable:,} of {self._written:,} replies, left out of every other score"
+        text = f"{self._unparsable:,} of {self._written:,} replies were unparsable"
         if self._cut_off:
             text += f". {self._cut_off:,} ran out of tokens: raise the predictor's max_tokens"
-        return self._about | ({"unparsable replies": text} if self._unparsable else {})
+        return self._about | ({LEFT_OUT: text} if self._unparsable else {})
 
     def __call__(self, prompts: Sequences) -> Iterator[Prediction]:
         with nullcontext(self._own) if self._own else turn_to_ask(self.model, self.setup) as client:

@@ -17,6 +17,8 @@ _INPUT, _LABEL = re.compile(r"\{x(\d*)\}"), "{y}"
 
 
 def _as_text(given: Any) -> Any:
+    if isinstance(given, bool):
+        raise ValueError("YAML reads yes, no, true and false as truth values; put them in quotes")
     return str(given) if type(given) is int else given
 
 
@@ -75,6 +77,8 @@ class Template(Spec):
         if "" not in named and (missing := wanted - named):
             first = min(missing, key=int)
             raise BadKeyError("example", f"must show the input: it lacks {{x}}, or {{x{first}}}")
+        if d and not re.match(r"[^\w-]", self.after_label):
+            raise BadKeyError("example", "needs a space, a comma or a new line after {y}")
         if not (self.start + question).strip(" "):
             raise BadKeyError("start", "is empty, so the model has nothing to read at k = 0")
 
@@ -90,8 +94,6 @@ class Template(Spec):
                 "labels",
                 "one begins another, so put a comma or a new line after {y} in the example",
             )
-        if not classes and not re.match(r"(?s)[^\d-]", self.after_label):
-            raise BadKeyError("example", "needs a space, a comma or a new line after {y}")
 
     @property
     def after_label(self) -> str:

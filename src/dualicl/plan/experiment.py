@@ -8,10 +8,11 @@ from pydantic import BeforeValidator
 from dualicl.bounds.base import Bound
 from dualicl.core.context import Context
 from dualicl.core.loader import kind_class, kinds, load
-from dualicl.core.spec import BadKeyError, Spec, suggest
+from dualicl.core.spec import BadKeyError, Spec, specs_within, suggest
 from dualicl.evaluation.diagnosis import is_diagnosable
 from dualicl.implied.families import family_for
 from dualicl.implied.request import AnyPriorRequest, PriorRequest
+from dualicl.llm.model import Model
 from dualicl.metrics.base import Metric
 from dualicl.plan.measures import assign_metrics, assign_references, read_list
 from dualicl.plan.messages import within
@@ -116,7 +117,11 @@ class Experiment:
 
     @property
     def remarks(self) -> tuple[str, ...]:
-        each = (point.modality.remarks(point.prompts, point.predictors) for point in self.points)
+        each = (
+            point.modality.remarks(point.prompts, point.predictors | references)
+            for point in self.points
+            for references in list(point.references.values())[:1]
+        )
         return tuple(dict.fromkeys(remark for remarks in each for remark in remarks))
 
     @property
@@ -283,4 +288,13 @@ def catalogue_of(points: list[Point]) -> Catalogue:
     ]
     swept = {key: distinct(labels, key) for key in labels[0]}
     ks = frozenset(k for point in points for k in point.prompts.k)
-    return Catalogue(swept, series, frozenset(dimensions), frozenset(with_facts), progress, ks)
+    models = {
+        spec.name: spec
+        for p in points
+        for spec in specs_within(p.predictors)
+        if isinstance(spec, Model)
+    }
+    sizes = {name: model.known_parameters for name, model in models.items()}
+    return Catalogue(
+        swept, series, frozenset(dimensions), frozenset(with_facts), progress, ks, sizes
+    )

@@ -16,6 +16,7 @@ from dualicl.results.selection import Results, select
 #: across queries, and across sets of demonstrations. Other scores are in units of their own.
 SPREADS = {
     **dict.fromkeys(("accuracy", "error_rate", "macro_f1", "rec2ftp"), (0.5, 0.05)),
+    "macro_probability": (0.1, 0.02),
     "probability": (0.2, 0.04),
 }
 OWN_UNITS = (1.0, 0.1)
@@ -41,6 +42,7 @@ def _resolution(claim: Claim, experiment: Experiment) -> tuple[float, str] | Non
     if not own or not (comparisons := claim.comparisons(found)):
         return None
     prompts, seeds = min((row["prompts"], row["seeds"]) for row in own)
+    seeds = 1 if claim.each_seed and not any(row["shares_examples"] for row in own) else seeds
     spreads = [next((s for key, s in SPREADS.items() if key in of), OWN_UNITS) for of in named]
     by_prompt, by_seed = max(spreads)
 
@@ -64,7 +66,7 @@ def _blank_rows(point: Point, named: set[str]) -> Iterator[Row]:
         is_mean = series in point.predictors and not metric.startswith("prior_")
         if is_mean and metric in measured[series] and metric not in point.facts_of(series):
             prompts, seeds = point.modality.sample_size(point.prompts)
-            seeds = max(seeds, len(point.predictors[series].trainings()) * (seeds == 1))
+            shared, seeds = seeds > 1, max(seeds, len(point.predictors[series].trainings()))
             row = {"of": of, "series": series, "metric": metric, "value": 1.0, "stderr": 0.0}
-            row |= {"prompts": prompts, "seeds": seeds, **point.labels}
+            row |= {"prompts": prompts, "seeds": seeds, "shares_examples": shared, **point.labels}
             yield from (row | {"k": k} for k in point.prompts.k)

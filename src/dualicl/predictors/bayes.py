@@ -2,7 +2,7 @@
 
 import importlib
 from types import ModuleType
-from typing import Literal, Self
+from typing import Any, Literal, Self
 
 from pydantic import model_validator
 
@@ -14,6 +14,8 @@ from dualicl.predictors.shared.assuming import AssumesWorld
 from dualicl.worlds.base import World
 
 SECONDS_PER_GROUP_WEIGHT = 1e-8
+#: Label noise of so many steps of rounding hides the rounding.
+NOISE_STEPS = 5
 
 
 class Bayes(AssumesWorld):
@@ -46,6 +48,16 @@ class Bayes(AssumesWorld):
         return (
             "The exact law of real labels is known for a linear_mixture of up to 4,096 groups, and "
             "for linear_functions with sigma_y above 0"
+        )
+
+    def remarks(self, prompts: Any) -> tuple[str, ...]:
+        noise = self.world.label_noise
+        if prompts.decimals is None or noise is None or noise >= NOISE_STEPS / 10**prompts.decimals:
+            return ()
+        return (
+            f"Bayes takes the rounded numbers as exact, and sigma_y = {noise:g} is not well above "
+            f"the rounding to {prompts.decimals} decimals, so it may be far from the best "
+            "predictor. Raise sigma_y or prompts.decimals.",
         )
 
     def modules(self) -> tuple[str, ...]:

@@ -11,7 +11,7 @@ from dualicl.core.context import Context, for_scale
 from dualicl.core.draws import Draws, Stream
 from dualicl.core.errors import JobError
 from dualicl.core.modality import OfModality
-from dualicl.core.records import Sample, Signature
+from dualicl.core.records import Array, Sample, Signature
 from dualicl.core.spec import BadKeyError, Count, Natural, NonEmpty, Spec, Unkeyed, parse_integer
 from dualicl.core.sufficient import packed_size
 from dualicl.prompts.shared.sobol import Points
@@ -61,6 +61,10 @@ Ks = Annotated[
     AfterValidator(_sorted_ks),
 ]
 Form = Literal["sequences", "statistics"]
+
+
+def _variety(values: Array) -> int:
+    return int(np.count_nonzero(values != np.median(values)))
 
 
 class LabelLaw(NamedTuple):
@@ -149,11 +153,13 @@ class PromptSource(OfModality):
         """The clean labels stay as they are, so the rounding is a little more noise."""
         if self.decimals is None:
             return sample
-        x, y = (np.round(part, self.decimals) for part in (sample.x, sample.y))
-        for name, before, after in (("inputs", sample.x, x), ("labels", sample.y, y)):
-            if before.size >= 20 and np.count_nonzero(after) < np.count_nonzero(before) / 10:
+        x, y = (part.round(self.decimals) for part in (sample.x, sample.y))
+        columns = [(f"x{i + 1}", *pair) for i, pair in enumerate(zip(sample.x.T, x.T, strict=True))]
+        for name, before, after in (*columns, ("y", sample.y, y)):
+            if _variety(after) < _variety(before) / 10 - 1:
                 raise JobError(
-                    f"at {self.decimals} decimals nearly all {name} are 0; raise prompts.decimals"
+                    f"at {self.decimals} decimals nearly all values of {name} are the same; "
+                    "raise prompts.decimals"
                 )
         return sample._replace(x=x, y=y)
 

@@ -70,6 +70,8 @@ class Catalogue(NamedTuple):
     #: For each trained series at each point of the sweep, the shares of training that are scored.
     progress: Sequence[tuple[str, Sequence[float]]] = ()
     ks: frozenset[int] = frozenset()
+    #: The parameters of each language model, by its name, if they are known.
+    sizes: Mapping[str, int | None] = {}
 
     @property
     def metrics(self) -> frozenset[str]:

@@ -1,6 +1,8 @@
 """Gives each of an experiment's claims its verdict."""
 
 from dualicl.claims.base import Claim
+from dualicl.claims.shared.left_out import TOLERATED, most_left_out
+from dualicl.core.prediction import LEFT_OUT
 from dualicl.core.records import Row
 from dualicl.results.opening import open_results
 from dualicl.results.selection import Results, distinct, select
@@ -15,6 +17,15 @@ def run(job: JobContext) -> None:
     for name, stored in sorted(job.params["claims"].items()):
         claim = restore("claims", stored)
         row = claim.judge(name, results)
+        if (
+            row["verdict"] in ("holds", "fails")
+            and (share := most_left_out(claim, results)) > TOLERATED
+        ):
+            row["verdict"] = "inconclusive"
+            row["evidence"] += (
+                f". At some k, {share:.0%} of the replies were unparsable, so the means are over "
+                "only some of the prompts. Change the template, or the claim's k"
+            )
         row["evidence"] += _on_which_model(claim, row, results)
         row["exploratory"] = claim.is_exploratory(row["verdict"], job.params["seed"])
         if claim.exploratory and not row["exploratory"]:
@@ -27,14 +38,12 @@ def _on_which_model(claim: Claim, row: Row, results: Results) -> str:
     """A verdict on a language model is about that model and those tasks, so it names them."""
     facts = select(results.read("facts"), {"series": claim.series(), **claim.where})
     models, tasks, unparsable = (
-        distinct(select(facts, {"name": [name]}), "text")
-        for name in ("model", "tasks", "unparsable replies")
+        distinct(select(facts, {"name": [name]}), "text") for name in ("model", "tasks", LEFT_OUT)
     )
     if not models:
         return ""
     text = f". Measured with {' and '.join(models)}" + f" on {'; '.join(tasks)}" * bool(tasks)
-    if unparsable and not tasks:  # in text they count as errors, and so are in the numbers
-        text += f". Unparsable: {'; '.join(unparsable)}"
+    text += "".join(f". {count}" for count in unparsable)
     if claim.needs_scale and row["verdict"] in ("fails", "inconclusive"):
         text += f". The effect needs scale: it was published for {claim.needs_scale}. If this "
         text += "model is smaller, the verdict says nothing against that"

@@ -12,7 +12,7 @@ define:
     seeds: {smoke: 2, laptop: 24, workstation: 50, paper: 100}
     count: {smoke: 1, laptop: 20, paper: 1}
   - &accuracy {metric: accuracy, limits: [0, 1]}
-  - &probability {metric: right_probability, limits: [0, 1]}
+  - &probability {metric: macro_probability, limits: [0, 1]}
   - &beside_chance
     kind: across
     source: Wei et al. (2023)
@@ -47,10 +47,10 @@ experiments:
         needs_scale: text-davinci-002 and PaLM-540B
       notices_flipped_labels:
         source: After Wei et al. (2023)
-        says: Flipping every label lowers the right answer's probability by 0.03.
+        says: Flipping every label lowers the macro-probability by 0.03.
         kind: below
-        left: {of: model.right_probability, where: {prompts.correct: 0}}
-        right: {of: model.right_probability, where: {prompts.correct: 1}}
+        left: {of: model.macro_probability, where: {prompts.correct: 0}}
+        right: {of: model.macro_probability, where: {prompts.correct: 1}}
         margin: 0.03
 
   unrelated_labels:
@@ -124,7 +124,7 @@ experiments:
         source: Pan et al. (2023)
         caption: Chance guesses uniformly.
         columns: prompts.condition
-        panels: [*accuracy, {metric: macro_f1, limits: [0, 1], label: Macro-F1}, {<<: *probability, label: Probability}]
+        panels: [*accuracy, {metric: macro_f1, limits: [0, 1], label: Macro-F1}, *probability]
     claims:
       recognition_works:
         source: Pan et al. (2023)
@@ -147,7 +147,7 @@ experiments:
         paper: *grows
       learning_grows_in_probability:
         <<: *grows
-        says: With symbols as labels, the right answer's probability rises by 0.03 from k = 8 to 32.
-        of: model.right_probability
+        says: With symbols as labels, the macro-probability rises by 0.03 from k = 8 to 32.
+        of: model.macro_probability
         k: {smoke: [1, 2], laptop: [8, 32]}
         margin: 0.03

@@ -40,7 +40,7 @@ experiments:
         panels:
           - {metric: accuracy, limits: [0, 1]}
           - {metric: macro_f1, limits: [0, 1], label: Macro-F1}
-          - {metric: right_probability, limits: [0, 1]}
+          - {metric: macro_probability, limits: [0, 1]}
     claims:
       tokens_learn:
         source: Wang et al. (2023)
@@ -60,9 +60,9 @@ experiments:
         paper: *helps
       selection_helps_in_probability:
         <<: *helps
-        says: Selected demonstrations raise the right answer's probability by 0.03 over a uniform choice.
-        left: uniform.right_probability
-        right: selected.right_probability
+        says: Selected demonstrations raise the macro-probability by 0.03 over a uniform choice.
+        left: uniform.macro_probability
+        right: selected.macro_probability
         margin: 0.03
 
   fine_tuning:
