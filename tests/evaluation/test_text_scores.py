@@ -9,7 +9,7 @@ from dualicl.core.estimate import mean_over_tasks
 from dualicl.core.loader import load
 from dualicl.evaluation.text_scoring import Answered, clustered, score_answers
 from dualicl.metrics.macro_f1 import macro_f1_parts
-from dualicl.metrics.right_probability import macro_parts
+from dualicl.metrics.right_probability import gain_parts
 
 
 @pytest.mark.parametrize("seed", range(8))
@@ -129,18 +129,19 @@ def test_conditions_are_paired_if_they_share_their_queries_in_whatever_words():
     assert plain.minus(accuracy("text", ("no", "yes"), range(1, 401))).stderr > 0.02
 
 
-def test_a_macro_mean_ignores_a_liking_for_one_label_and_has_its_own_error():
-    rng, means, errors = np.random.default_rng(0), [], []
-    for _ in range(600):
-        classes = np.r_[0, 0, 1, 1, rng.random(20) < 0.25]
-        values = np.where(classes, 0.15, 0.9) + rng.normal(0, np.where(classes, 0.05, 0.02))
-        parts = macro_parts(values, classes)
-        each = [values[classes == label].mean() for label in (0, 1)]
-        assert parts.mean() == pytest.approx(np.mean(each))
-        means.append(parts.mean())
-        errors.append(parts.var(ddof=1) / len(parts))
-    assert np.mean(errors) == pytest.approx(np.var(means), rel=0.15)
-    assert np.isnan(macro_parts(np.array([np.nan, 0.5]), np.array([0, 1]))).tolist() == [
-        True,
-        False,
-    ]
+def test_the_gain_is_its_definition_and_its_parts_are_the_jackknifes():
+    def gain(chances, truth):
+        others = ~np.eye(len(truth), dtype=bool)
+        return chances[:, truth].diagonal().mean() - chances[:, truth][others].mean()
+
+    rng = np.random.default_rng(0)
+    chances, truth = rng.dirichlet([5, 1, 2], 9), np.array([0, 0, 2, 0, 1, 0, 2, 0, 0])
+    without = [gain(np.delete(chances, i, axis=0), np.delete(truth, i)) for i in range(9)]
+    assert gain_parts(chances, truth) == pytest.approx(
+        9 * gain(chances, truth) - 8 * np.array(without)
+    )
+    assert gain_parts(np.tile(chances[0], (9, 1)), truth) == pytest.approx(np.zeros(9), abs=1e-15)
+    assert gain_parts(chances[1:3], truth[1:3]) == pytest.approx(
+        [gain(chances[1:3], truth[1:3])] * 2
+    )
+    assert np.isnan(gain_parts(chances[:1], truth[:1])).all()

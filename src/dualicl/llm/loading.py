@@ -1,6 +1,7 @@
 """Loads a model with `transformers`, and finds out what it can be trusted with."""
 
 import math
+from collections.abc import Sequence
 from functools import lru_cache
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -9,11 +10,14 @@ import torch
 
 from dualicl.core.errors import JobError
 from dualicl.llm import cpu_layers, hub, memory
+from dualicl.llm.encoding import encode
 from dualicl.llm.model import Model
-from dualicl.llm.prefix_tree import PrefixTree, Unshared, common_length
+from dualicl.llm.prefix_tree import PrefixTree, Tokens, Unshared, common_length
 from dualicl.nn.devices import hold_device
 
-_PROBE = ([5, 6, 7, 8, 9, 10], [5, 6, 7, 11, 12], [5, 6, 13, 14, 15, 16])
+#: Of ordinary words, since rounding is several times as large on tokens that a model hardly knows.
+_PROBE_TEXT = "The cat sat on a mat while two dogs ran past old houses"
+_PROBE_PLACES = ([0, 1, 2, 3, 4, 5], [0, 1, 2, 6, 7], [0, 1, 8, 9, 10, 11])
 #: Of the logits' spread: rounding stays far below this, and a mask that is ignored far above.
 _PROBE_TOLERANCE = {"float32": 1e-3, "bfloat16": 0.2, "float16": 0.05}
 
@@ -66,7 +70,9 @@ def load(model: Model, device: str, locks: Path) -> Loaded:
     network.eval().requires_grad_(False)
     if place.type == "cpu":
         cpu_layers.prepare(network)
-    if not _is_causal(network, model):
+    (words,) = encode(tokenizer, [_PROBE_TEXT])
+    probe = [[words[place % len(words)] for place in places] for places in _PROBE_PLACES]
+    if not _is_causal(network, model, probe):
         raise JobError(
             f"{model.name} is no causal language model: its prediction at a token depends on the "
             "tokens after it, as in BERT. Name one that writes from left to right"
@@ -76,20 +82,20 @@ def load(model: Model, device: str, locks: Path) -> Loaded:
     if not (own or model.context):
         raise JobError(f"{model.name} does not state its context; set the model's key 'context'")
     context = min(own or math.inf, model.context or math.inf)
-    return Loaded(network, tokenizer, context, _shared_context(network, model))
+    return Loaded(network, tokenizer, context, _shared_context(network, model, probe))
 
 
-def _is_causal(network: Any, model: Model) -> bool:
+def _is_causal(network: Any, model: Model, probe: Sequence[Tokens]) -> bool:
     with torch.inference_mode():
-        one, other = Unshared(network).read([_PROBE[0], _PROBE[2]], [0, 0])
-    shared = common_length(_PROBE[0], _PROBE[2])
+        one, other = Unshared(network).read([probe[0], probe[2]], [0, 0])
+    shared = common_length(probe[0], probe[2])
     return not (one - other)[:shared].abs().max() > _PROBE_TOLERANCE[model.precision] * one.std()
 
 
-def _shared_context(network: Any, model: Model) -> float:
+def _shared_context(network: Any, model: Model, probe: Sequence[Tokens]) -> float:
     config = network.config.get_text_config()
     # GPT-Neo counts its window in places of the cache, and not in positions.
-    if hasattr(config, "window_size") or not _passes_probe(network, model):
+    if hasattr(config, "window_size") or not _passes_probe(network, model, probe):
         print(f"evaluate {model.title} cannot share prefixes, so it is slower", flush=True)
         return 0
     limits = [getattr(config, name, None) for name in ("sliding_window", "attention_chunk_size")]
@@ -99,14 +105,14 @@ def _shared_context(network: Any, model: Model) -> float:
     return min(filter(None, limits), default=math.inf)
 
 
-def _passes_probe(network: Any, model: Model) -> bool:
-    firsts = [2] * len(_PROBE)
+def _passes_probe(network: Any, model: Model, probe: Sequence[Tokens]) -> bool:
+    firsts = [2] * len(probe)
     with torch.inference_mode():
-        plain = torch.cat(Unshared(network).read(_PROBE, firsts))
+        plain = torch.cat(Unshared(network).read(probe, firsts))
         try:
             tree = PrefixTree(network)
-            tree.read(_PROBE[:1], [4])
-            shared = torch.cat(tree.read(_PROBE, firsts))
+            tree.read(probe[:1], [4])
+            shared = torch.cat(tree.read(probe, firsts))
         except (RuntimeError, ValueError, TypeError, AttributeError, LookupError):
             return False
     return bool((plain - shared).abs().max() <= _PROBE_TOLERANCE[model.precision] * plain.std())

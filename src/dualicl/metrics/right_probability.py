@@ -14,7 +14,7 @@ from dualicl.metrics.shared.of_answers import OfAnswers
 
 
 class RightProbability(OfAnswers):
-    """``macro_probability`` counts each class the same, so a liking for one label cancels.
+    """``probability_gain`` takes off what that label gets on the seed's other queries.
 
     With biased labels, ``retrieval_probability`` is that of the pretrained skill's answer.
     """
@@ -36,7 +36,7 @@ class RightProbability(OfAnswers):
         return predictor.has_probabilities
 
     def names(self, world: Any) -> tuple[str, ...]:
-        further = ["macro_probability"] * self.has_options
+        further = ["probability_gain"] * self.has_options
         return (self.kind, *further, *["retrieval_probability"] * self.is_biased)
 
     def of_answers(self, given: TextPrediction, queries: Sequence[Item]) -> Samples:
@@ -47,20 +47,27 @@ class RightProbability(OfAnswers):
         truth = [query.output for query in queries]
         yield self.kind, chances(truth)
         if self.has_options:
-            yield "macro_probability", macro_parts(chances(truth), np.array(truth))
+            labels, own = np.unique(truth, return_inverse=True)
+            table = np.array([chances([label] * len(truth)) for label in labels]).T
+            yield "probability_gain", gain_parts(table, own)
         if self.is_biased:
             yield "retrieval_probability", chances([query.retrieved for query in queries])
 
 
-def macro_parts(values: Floats, classes: Array) -> Floats:
-    """A number per query, whose mean is that of the means of the `classes` that occur.
+def gain_parts(chances: Floats, truth: Array) -> Floats:
+    """From (queries, labels) probabilities: jackknife pseudo-values, whose mean is the gain.
 
-    They vary only within classes, and by as much as gives that mean's standard error.
+    A model that ignores its input gains exactly 0, whatever labels it likes. There is no gain
+    without two queries, or where they do not share their options.
     """
-    known, parts = ~np.isnan(values), np.full(len(values), np.nan)
-    if known.any():
-        _, own, counts = np.unique(classes[known], return_inverse=True, return_counts=True)
-        means = np.bincount(own, values[known]) / counts
-        stretch = counts.mean() / np.sqrt(counts * np.maximum(counts - 1, 1))
-        parts[known] = means.mean() + stretch[own] * (values[known] - means[own])
+    known = ~np.isnan(chances).any(axis=1)
+    parts, n = np.full(len(truth), np.nan), int(known.sum())
+    if n < 2:
+        return parts
+    chances, truth = chances[known], truth[known]
+    own, counts = chances[range(n), truth], np.bincount(truth, minlength=chances.shape[1])
+    # Each query's sum, over all the others, of what the two lose by swapping their labels.
+    losses = n * own + own.sum() - chances @ counts - chances.sum(axis=0)[truth]
+    gain = losses.sum() / (2 * n * (n - 1))
+    parts[known] = gain + (losses - losses.mean()) / max(n - 2, 1)
     return parts

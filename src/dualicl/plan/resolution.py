@@ -16,7 +16,7 @@ from dualicl.results.selection import Results, select
 #: across queries, and across sets of demonstrations. Other scores are in units of their own.
 SPREADS = {
     **dict.fromkeys(("accuracy", "error_rate", "macro_f1", "rec2ftp"), (0.5, 0.05)),
-    "macro_probability": (0.1, 0.02),
+    "probability_gain": (0.1, 0.02),
     "probability": (0.2, 0.04),
 }
 OWN_UNITS = (1.0, 0.1)

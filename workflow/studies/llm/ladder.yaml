@@ -13,7 +13,7 @@ define:
   - &largest {smoke: *small, workstation: HuggingFaceTB/SmolLM2-1.7B}
   - &by_size {kind: across, along: parameters}
   - &accuracy {metric: accuracy, limits: [0, 1]}
-  - &probability {metric: macro_probability, limits: [0, 1]}
+  - &probability {metric: probability_gain}
   - &paper_models Mistral 7B, Mixtral, Llama 2 and GPT-4
 
 experiments:
@@ -79,7 +79,7 @@ experiments:
         template: input_output
         k: {smoke: [0, 1, 2], workstation: [0, 4, 32]}
         seeds: {smoke: 2, workstation: 16}
-        count: {smoke: 1, workstation: 12}
+        count: {smoke: 2, workstation: 12}
       predictors: *predictors
       sweep:
         predictors.model.model.name: *sizes
@@ -90,10 +90,10 @@ experiments:
       claims:
         gold_keeps_helping:
           source: Lin & Lee, Figure 14
-          says: At the largest k and size, gold labels raise the macro-probability by 0.03.
+          says: At the largest k and size, gold labels raise the probability gain by 0.03.
           kind: below
-          left: {of: model.macro_probability, where: {prompts.condition: random_labels}}
-          right: {of: model.macro_probability, where: {prompts.condition: gold}}
+          left: {of: model.probability_gain, where: {prompts.condition: random_labels}}
+          right: {of: model.probability_gain, where: {prompts.condition: gold}}
           margin: 0.03
           k: &most {smoke: 2, workstation: 32}
           where: {predictors.model.model.name: *largest}
@@ -101,19 +101,19 @@ experiments:
         bounded_efficacy:
           source: Lin & Lee, Figure 6
           says: >
-            With random labels, the largest model's macro-probability rises and then
+            With random labels, the largest model's probability gain rises and then
             falls, by 0.03 each.
           kind: turns
-          of: model.macro_probability
+          of: model.probability_gain
           shape: peak
           margin: 0.03
           where: {predictors.model.model.name: *largest, prompts.condition: random_labels}
           needs_scale: *paper_models
         size_helps:
           workstation:
-            says: With gold labels at the largest k, the macro-probability rises with each size.
+            says: With gold labels at the largest k, the probability gain rises with each size.
             kind: monotonic
-            of: model.macro_probability
+            of: model.probability_gain
             direction: rises
             along: predictors.model.model.name
             k: *most
@@ -130,7 +130,7 @@ experiments:
         balanced: true
         k: {smoke: 2, workstation: 16}
         seeds: {smoke: 2, workstation: 16}
-        count: {smoke: 1, workstation: 20}
+        count: {smoke: 2, workstation: 20}
       predictors: *predictors
       sweep:
         predictors.model.model.name: *sizes
@@ -153,10 +153,10 @@ experiments:
           needs_scale: text-davinci-002 and PaLM-540B
         notices_flipped_labels:
           source: After Wei et al. (2023)
-          says: Flipping every label lowers the largest model's macro-probability by 0.03.
+          says: Flipping every label lowers the largest model's probability gain by 0.03.
           kind: below
-          left: {of: model.macro_probability, where: {prompts.correct: 0}}
-          right: {of: model.macro_probability, where: {prompts.correct: 1}}
+          left: {of: model.probability_gain, where: {prompts.correct: 0}}
+          right: {of: model.probability_gain, where: {prompts.correct: 1}}
           margin: 0.03
           where: {predictors.model.model.name: *largest}
     workstation: *flipped_labels

@@ -12,7 +12,7 @@ define:
     seeds: {smoke: 2, laptop: 24, workstation: 50, paper: 100}
     count: {smoke: 1, laptop: 20, paper: 1}
   - &accuracy {metric: accuracy, limits: [0, 1]}
-  - &probability {metric: macro_probability, limits: [0, 1]}
+  - &probability {metric: probability_gain}
   - &beside_chance
     kind: across
     source: Wei et al. (2023)
@@ -47,10 +47,10 @@ experiments:
         needs_scale: text-davinci-002 and PaLM-540B
       notices_flipped_labels:
         source: After Wei et al. (2023)
-        says: Flipping every label lowers the macro-probability by 0.03.
+        says: Flipping every label lowers the probability gain by 0.03.
         kind: below
-        left: {of: model.macro_probability, where: {prompts.correct: 0}}
-        right: {of: model.macro_probability, where: {prompts.correct: 1}}
+        left: {of: model.probability_gain, where: {prompts.correct: 0}}
+        right: {of: model.probability_gain, where: {prompts.correct: 1}}
         margin: 0.03
 
   unrelated_labels:
@@ -147,7 +147,7 @@ experiments:
         paper: *grows
       learning_grows_in_probability:
         <<: *grows
-        says: With symbols as labels, the macro-probability rises by 0.03 from k = 8 to 32.
-        of: model.macro_probability
+        says: With symbols as labels, the probability gain rises by 0.03 from k = 8 to 32.
+        of: model.probability_gain
         k: {smoke: [1, 2], laptop: [8, 32]}
         margin: 0.03

@@ -40,7 +40,7 @@ experiments:
         panels:
           - {metric: accuracy, limits: [0, 1]}
           - {metric: macro_f1, limits: [0, 1], label: Macro-F1}
-          - {metric: macro_probability, limits: [0, 1]}
+          - {metric: probability_gain}
     claims:
       tokens_learn:
         source: Wang et al. (2023)
@@ -60,9 +60,9 @@ experiments:
         paper: *helps
       selection_helps_in_probability:
         <<: *helps
-        says: Selected demonstrations raise the macro-probability by 0.03 over a uniform choice.
-        left: uniform.macro_probability
-        right: selected.macro_probability
+        says: Selected demonstrations raise the probability gain by 0.03 over a uniform choice.
+        left: uniform.probability_gain
+        right: selected.probability_gain
         margin: 0.03
 
   fine_tuning:

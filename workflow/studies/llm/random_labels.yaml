@@ -5,7 +5,7 @@ define:
   - &with_baseline {model: language_model, majority: majority}
   - &accuracy {metric: accuracy, limits: [0, 1]}
   - &macro_f1 {metric: macro_f1, limits: [0, 1], label: Macro-F1}
-  - &probability {metric: macro_probability, limits: [0, 1]}
+  - &probability {metric: probability_gain}
   - &paper_models Mistral 7B, Mixtral, Llama 2 and GPT-4
   - &error_turns
     source: Lin & Lee, Figure 6
@@ -17,8 +17,8 @@ define:
     needs_scale: *paper_models
   - &probability_turns
     <<: *error_turns
-    says: With random labels the macro-probability rises and then falls, by 0.03 each.
-    of: model.macro_probability
+    says: With random labels the probability gain rises and then falls, by 0.03 each.
+    of: model.probability_gain
     shape: peak
     margin: 0.03
   - &gold_keeps_helping
@@ -41,9 +41,9 @@ define:
     mean_over_k: true
   - &probability_changes_little
     <<: *labels_matter_little
-    says: Up to k = 32, random labels change the macro-probability by at most 0.05.
-    left: {of: model.macro_probability, where: {prompts.condition: random_labels}}
-    right: {of: model.macro_probability, where: {prompts.condition: gold}}
+    says: Up to k = 32, random labels change the probability gain by at most 0.05.
+    left: {of: model.probability_gain, where: {prompts.condition: random_labels}}
+    right: {of: model.probability_gain, where: {prompts.condition: gold}}
 
 experiments:
   random_labels:
@@ -101,7 +101,7 @@ experiments:
       labels_matter_little_in_probability:
         <<: *probability_changes_little
         says: >
-          Up to k = 32 and with channel scoring, random labels change the macro-probability
+          Up to k = 32 and with channel scoring, random labels change the probability gain
           by at most 0.05.
 
   many_random_labels:
@@ -183,15 +183,15 @@ experiments:
         paper: *label_space_matters
       demonstrations_help_in_probability: &likelier
         <<: *beats
-        says: Demonstrations with random labels raise the macro-probability by 0.03.
-        left: {of: model.macro_probability, where: {prompts.condition: no_demonstrations}}
-        right: {of: model.macro_probability, where: {prompts.condition: random_labels}}
+        says: Demonstrations with random labels raise the probability gain by 0.03.
+        left: {of: model.probability_gain, where: {prompts.condition: no_demonstrations}}
+        right: {of: model.probability_gain, where: {prompts.condition: random_labels}}
         margin: 0.03
       inputs_matter_in_probability:
         <<: *likelier
-        says: Inputs from another distribution lower the macro-probability by 0.03.
-        left: {of: model.macro_probability, where: {prompts.condition: foreign_inputs}}
+        says: Inputs from another distribution lower the probability gain by 0.03.
+        left: {of: model.probability_gain, where: {prompts.condition: foreign_inputs}}
       label_space_matters_in_probability:
         <<: *likelier
-        says: Random words in place of the labels lower the macro-probability by 0.03.
-        left: {of: model.macro_probability, where: {prompts.condition: random_words}}
+        says: Random words in place of the labels lower the probability gain by 0.03.
+        left: {of: model.probability_gain, where: {prompts.condition: random_words}}

@@ -25,7 +25,7 @@ METRICS = {
     "prior_distance": ("Distance from the true prior", ""),
     "prior_discount": ("Discount on old symbols", ""),
     "right_probability": ("Probability of the right answer", ""),
-    "macro_probability": ("Macro-probability", ""),
+    "probability_gain": ("Probability gain", ""),
     "retrieval_probability": ("Probability of the pretrained answer", ""),
     "weight": ("Weight $p_m$", "Group {}"),
     "w_distance": (r"$\|\hat w - w^*\|$", "Group {}"),
