@@ -9,7 +9,7 @@
 #
 # An effect that is absent can only fail if the claim says how large it should be. So a claim asks
 # for a `margin`: 0.1 of accuracy, where the published effect is about twice that or more, and
-# otherwise 0.03 of the probability of the right answer, which has less noise.
+# otherwise 0.03 of the probability gain, which has far less noise.
 title: The two modes in language models
 seed: 0
 model:

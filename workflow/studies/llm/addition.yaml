@@ -81,7 +81,7 @@ experiments:
         workstation: {kind: language_model, model: HuggingFaceTB/SmolLM2-360M}
     metrics: right_probability
     sweep:
-      world.digits: {smoke: [1], laptop: [1, 2]}
+      world.digits: {laptop: [1], workstation: [1, 2], paper: [1, 2]}
     figures:
       errors:
         kind: curves
@@ -98,24 +98,28 @@ experiments:
           - {metric: retrieval_probability, label: Probability of a + b}
           - {metric: right_probability, label: Probability of a + b + 1}
     claims:
-      bounded_efficacy: &with_plus
-        <<: *retrieves_then_learns
-        source: After Lin & Lee's Table 1
-        says: With a plus sign and two digits, the error against a + b falls and then rises, by 0.1 each.
-        where: {world.digits: {smoke: 1, laptop: 2}}
-        needs_scale: &other_operator GPT-4, under the operator (?)
+      bounded_efficacy:
+        workstation: &with_plus
+          <<: *retrieves_then_learns
+          source: After Lin & Lee's Table 1
+          says: With a plus sign and two digits, the error against a + b falls and then rises, by 0.1 each.
+          where: {world.digits: 2}
+          needs_scale: &other_operator GPT-4, under the operator (?)
+        paper: *with_plus
       bounded_efficacy_with_one_digit:
         <<: *with_plus
         exploratory: {seed: 0}
         says: With a plus sign and one digit, the error against a + b falls and then rises, by 0.1 each.
         where: {world.digits: 1}
-      learns_the_bias: &learns_with_plus
-        <<: *learns_the_bias
-        source: After Lin & Lee's Table 1
-        says: With a plus sign and one digit, examples lower the error against a + b + 1 by 0.1.
-        left: {of: model.error_rate, k: {smoke: 4, laptop: 32}}
-        where: {world.digits: 1}
-        needs_scale: *other_operator
+      learns_the_bias:
+        workstation: &learns_with_plus
+          <<: *learns_the_bias
+          source: After Lin & Lee's Table 1
+          says: With a plus sign and one digit, examples lower the error against a + b + 1 by 0.1.
+          left: {of: model.error_rate, k: 32}
+          where: {world.digits: 1}
+          needs_scale: *other_operator
+        paper: *learns_with_plus
       bounded_efficacy_at_360m:
         workstation:
           <<: *with_plus

@@ -84,7 +84,7 @@ experiments:
     prompts:
       kind: prior
       k: {smoke: [0, 2], laptop: [0, 1, 2, 4, 8, 16], paper: {to: 128, spacing: doubling}}
-      count: {smoke: 3, laptop: 160, workstation: 1000, paper: 2000}
+      count: {smoke: 3, laptop: 240, workstation: 1000, paper: 2000}
     predictors:
       bayes: bayes
       model: language_model

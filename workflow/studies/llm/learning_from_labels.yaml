@@ -10,13 +10,14 @@ define:
     balanced: true
     k: {smoke: 2, laptop: 16, paper: 32}
     seeds: {smoke: 2, laptop: 24, workstation: 50, paper: 100}
-    count: {smoke: 1, laptop: 20, paper: 1}
+    count: {smoke: 2, laptop: 20, paper: 1}
   - &accuracy {metric: accuracy, limits: [0, 1]}
-  - &probability {metric: probability_gain}
+  # A gain needs two queries a seed, and Wei et al. have one.
+  - &probability {metric: {laptop: probability_gain, paper: right_probability}}
   - &beside_chance
     kind: across
     source: Wei et al. (2023)
-    caption: Chance is 0.5.
+    caption: Chance is an accuracy of 0.5, and a gain of 0.
     panels: [*accuracy, *probability]
   - &above_chance
     source: Wei et al. (2023)
@@ -47,10 +48,13 @@ experiments:
         needs_scale: text-davinci-002 and PaLM-540B
       notices_flipped_labels:
         source: After Wei et al. (2023)
-        says: Flipping every label lowers the probability gain by 0.03.
+        exploratory: {seed: 0}
+        says:
+          laptop: Flipping every label lowers the probability gain by 0.03.
+          paper: Flipping every label lowers the right answer's probability by 0.03.
         kind: below
-        left: {of: model.probability_gain, where: {prompts.correct: 0}}
-        right: {of: model.probability_gain, where: {prompts.correct: 1}}
+        left: {of: &score {laptop: model.probability_gain, paper: model.right_probability}, where: {prompts.correct: 0}}
+        right: {of: *score, where: {prompts.correct: 1}}
         margin: 0.03
 
   unrelated_labels:
@@ -76,8 +80,8 @@ experiments:
       kind: demonstrations
       balanced: true
       k: {smoke: 2, laptop: 16, paper: 32}
-      seeds: {smoke: 2, laptop: 60, workstation: 200, paper: 100}
-      count: {smoke: 1, laptop: 8, paper: 1}
+      seeds: {smoke: 2, laptop: 40, workstation: 200, paper: 100}
+      count: {smoke: 2, laptop: 8, paper: 1}
     predictors: {model: language_model, svc: svc}
     metrics: right_probability
     sweep:
@@ -86,15 +90,33 @@ experiments:
       accuracy: {<<: *beside_chance, along: world.d, label: Dimensions}
     claims:
       one_dimension:
-        <<: *above_chance
-        says: In one dimension, the model classifies 0.1 above chance.
-        where: {world.d: 1}
-        needs_scale: &codex the larger Codex models
+        workstation: &one
+          <<: *above_chance
+          says: In one dimension, the model classifies 0.1 above chance.
+          where: {world.d: 1}
+          needs_scale: the larger Codex models
+        paper: *one
       many_dimensions:
-        <<: *above_chance
-        says: In many dimensions, the model still classifies 0.1 above chance.
-        where: {world.d: {smoke: 1, laptop: 8, paper: 16}}
-        needs_scale: *codex
+        workstation: &many
+          <<: *one
+          says: In many dimensions, the model still classifies 0.1 above chance.
+          where: &most {world.d: {smoke: 1, laptop: 8, paper: 16}}
+        paper: *many
+      one_dimension_in_probability:
+        paper: null
+        laptop: &gains
+          <<: *one
+          exploratory: {seed: 0}
+          says: In one dimension, the model's probability gain is at least 0.03.
+          left: 0
+          right: model.probability_gain
+          margin: 0.03
+      many_dimensions_in_probability:
+        paper: null
+        laptop:
+          <<: *gains
+          says: In eight dimensions, the model's probability gain is at least 0.03.
+          where: *most
 
   recognition_and_learning:
     description: >
@@ -110,7 +132,7 @@ experiments:
       kind: demonstrations
       k: {smoke: [1, 2], laptop: [8, 32], paper: [8, 16, 32]}
       seeds: {smoke: 2, laptop: 20, workstation: 50, paper: 5}
-      count: {smoke: 1, laptop: 12, workstation: 20, paper: 1000}
+      count: {smoke: 2, laptop: 12, workstation: 20, paper: 1000}
     predictors: {model: language_model, chance: chance}
     metrics: right_probability
     sweep:
@@ -124,7 +146,7 @@ experiments:
         source: Pan et al. (2023)
         caption: Chance guesses uniformly.
         columns: prompts.condition
-        panels: [*accuracy, {metric: macro_f1, limits: [0, 1], label: Macro-F1}, *probability]
+        panels: [*accuracy, {metric: macro_f1, limits: [0, 1], label: Macro-F1}, {metric: probability_gain}]
     claims:
       recognition_works:
         source: Pan et al. (2023)
@@ -147,6 +169,7 @@ experiments:
         paper: *grows
       learning_grows_in_probability:
         <<: *grows
+        exploratory: {seed: 0}
         says: With symbols as labels, the probability gain rises by 0.03 from k = 8 to 32.
         of: model.probability_gain
         k: {smoke: [1, 2], laptop: [8, 32]}

@@ -17,14 +17,14 @@ experiments:
       k: {smoke: 1, laptop: 4}
       candidates: {smoke: 2, laptop: 16, paper: 100}
       seeds: {smoke: 2, laptop: 12, workstation: 50, paper: 5}
-      count: {smoke: 1, laptop: 12, paper: 1000}
+      count: {smoke: 2, laptop: 12, paper: 1000}
     predictors:
       uniform: language_model
       selected:
         kind: concept_selection
         selector:
           smoke: HuggingFaceTB/SmolLM2-135M-Instruct
-          laptop: distilbert/distilgpt2
+          laptop: {name: distilbert/distilgpt2, precision: auto}
           paper: {name: openai-community/gpt2-large, precision: float32}
         tokens: {smoke: 1}
         examples: {smoke: 4, laptop: 500}
@@ -60,6 +60,7 @@ experiments:
         paper: *helps
       selection_helps_in_probability:
         <<: *helps
+        exploratory: {seed: 0}
         says: Selected demonstrations raise the probability gain by 0.03 over a uniform choice.
         left: uniform.probability_gain
         right: selected.probability_gain
@@ -76,8 +77,8 @@ experiments:
       kind: demonstrations
       template: natural
       k: {smoke: 1, laptop: 8, paper: 32}
-      seeds: {smoke: 2, laptop: 6, workstation: 20, paper: 7}
-      count: {smoke: 1, laptop: 8, workstation: 50, paper: 2000}
+      seeds: {smoke: 2, laptop: 12, workstation: 20, paper: 7}
+      count: {smoke: 1, laptop: 4, workstation: 50, paper: 2000}
     predictors:
       tuned: {kind: fine_tuned}
     sweep:

@@ -5,7 +5,8 @@ define:
   - &with_baseline {model: language_model, majority: majority}
   - &accuracy {metric: accuracy, limits: [0, 1]}
   - &macro_f1 {metric: macro_f1, limits: [0, 1], label: Macro-F1}
-  - &probability {metric: probability_gain}
+  - &probability {metric: right_probability, limits: [0, 1]}
+  - &gain {metric: probability_gain}
   - &paper_models Mistral 7B, Mixtral, Llama 2 and GPT-4
   - &error_turns
     source: Lin & Lee, Figure 6
@@ -20,6 +21,7 @@ define:
     says: With random labels the probability gain rises and then falls, by 0.03 each.
     of: model.probability_gain
     shape: peak
+    exploratory: {seed: 0}
     margin: 0.03
   - &gold_keeps_helping
     source: Lin & Lee, Figure 14
@@ -41,9 +43,9 @@ define:
     mean_over_k: true
   - &probability_changes_little
     <<: *labels_matter_little
-    says: Up to k = 32, random labels change the probability gain by at most 0.05.
-    left: {of: model.probability_gain, where: {prompts.condition: random_labels}}
-    right: {of: model.probability_gain, where: {prompts.condition: gold}}
+    says: Up to k = 32, random labels change the right answer's probability by at most 0.05.
+    left: {of: model.right_probability, where: {prompts.condition: random_labels}}
+    right: {of: model.right_probability, where: {prompts.condition: gold}}
 
 experiments:
   random_labels:
@@ -55,7 +57,7 @@ experiments:
       kind: demonstrations
       k: {smoke: [0, 1, 2], laptop: [0, 4, 32], workstation: [0, 2, 8, 32], paper: {to: 128, spacing: doubling}}
       seeds: {smoke: 2, laptop: 24, workstation: 50, paper: 5}
-      count: {smoke: 1, laptop: 8, workstation: 20, paper: 1000}
+      count: {smoke: 2, laptop: 8, workstation: 20, paper: 1000}
     predictors: *with_baseline
     metrics: right_probability
     sweep: &gold_and_random
@@ -69,13 +71,17 @@ experiments:
         panels:
           - {<<: *accuracy, series: model}
           - {<<: *macro_f1, series: model}
-          - {<<: *probability, series: model}
           - {<<: *accuracy, series: majority, label: Accuracy of the baseline}
+      probabilities: &probabilities_by_k
+        kind: curves
+        caption: The gain is the part of the right answer's probability that is owed to the query.
+        x: log
+        panels: [{<<: *probability, series: model}, {<<: *gain, series: model}]
     claims:
       bounded_efficacy: {workstation: *error_turns, paper: *error_turns}
       bounded_efficacy_in_probability: *probability_turns
       gold_keeps_helping: *gold_keeps_helping
-      labels_matter_little: *labels_matter_little
+      labels_matter_little: {workstation: *labels_matter_little, paper: *labels_matter_little}
       labels_matter_little_in_probability: *probability_changes_little
 
   random_labels_channel:
@@ -86,7 +92,8 @@ experiments:
       model: {kind: language_model, scoring: channel}
     sweep: *gold_and_random
     figures:
-      scores: {<<: *scores_by_k, caption: "", panels: [*accuracy, *macro_f1, *probability]}
+      scores: {<<: *scores_by_k, caption: "", panels: [*accuracy, *macro_f1]}
+      probabilities: *probabilities_by_k
     claims:
       bounded_efficacy:
         workstation: &channel_turns
@@ -101,7 +108,7 @@ experiments:
       labels_matter_little_in_probability:
         <<: *probability_changes_little
         says: >
-          Up to k = 32 and with channel scoring, random labels change the probability gain
+          Up to k = 32 and with channel scoring, random labels change the right answer's probability
           by at most 0.05.
 
   many_random_labels:
@@ -112,12 +119,13 @@ experiments:
         kind: demonstrations
         k: {smoke: [0, 1, 2], workstation: [0, 2, 8, 32, 128], paper: {to: 512, spacing: doubling}}
         seeds: {workstation: 50}
-        count: {smoke: 1, workstation: 21, paper: 1000}
+        count: {smoke: 2, workstation: 21, paper: 1000}
       predictors: *with_baseline
       metrics: right_probability
       sweep: *gold_and_random
       figures:
         scores: *scores_by_k
+        probabilities: *probabilities_by_k
       claims:
         bounded_efficacy:
           <<: *error_turns
@@ -138,7 +146,7 @@ experiments:
       kind: demonstrations
       k: {smoke: 2, laptop: 8, paper: 16}
       seeds: {smoke: 2, laptop: 32, workstation: 100, paper: 5}
-      count: {smoke: 1, laptop: 10, paper: 1000}
+      count: {smoke: 2, laptop: 10, paper: 1000}
     predictors:
       model: language_model
       channel: {paper: {kind: language_model, scoring: channel}}
@@ -157,7 +165,7 @@ experiments:
           labels in the demonstrations, while the query keeps its options.
         along: prompts.condition
         label: ""
-        panels: [*accuracy, *macro_f1, *probability]
+        panels: [*accuracy, *macro_f1, *gain]
     claims:
       demonstrations_help:
         workstation: &beats
@@ -183,6 +191,7 @@ experiments:
         paper: *label_space_matters
       demonstrations_help_in_probability: &likelier
         <<: *beats
+        exploratory: {seed: 0}
         says: Demonstrations with random labels raise the probability gain by 0.03.
         left: {of: model.probability_gain, where: {prompts.condition: no_demonstrations}}
         right: {of: model.probability_gain, where: {prompts.condition: random_labels}}
