@@ -137,3 +137,11 @@ def test_test_labels_that_cannot_be_right_are_refused(labels, message):
 def test_a_label_that_only_queries_have_is_remarked_on():
     (remark,) = world(two_files(["a,0", "b,1"], ["c,1", "d,2"])).remarks
     assert remark.endswith("no training row has: 2.")
+
+
+def test_classes_in_two_spellings_are_refused_when_the_rows_list_them_too():
+    for file, labels in (("train.csv", ("0", "1")), ("test.csv", ("0.0", "1.0"))):
+        rows = (f"{file} {n},{labels[n % 2]},{'|'.join(labels)}\n" for n in range(6))
+        Path(file).write_text("input,output,options\n" + "".join(rows))
+    with pytest.raises(ValueError, match="look like one label"):
+        world({"kind": "text_file", "train": "train.csv", "test": "test.csv"})

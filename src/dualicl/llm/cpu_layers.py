@@ -17,7 +17,8 @@ def prepare(network: Any) -> None:
     for layer in network.modules():
         if type(layer) is torch.nn.Linear and (layer is head or network.dtype == torch.float32):
             bias = None if layer.bias is None else layer.bias.float()
-            layer.forward = partial(_in_float32, weight=layer.weight.float(), bias=bias)
+            forward = partial(_in_float32, weight=layer.weight.float(), bias=bias)
+            layer.forward = forward  # type: ignore[method-assign]
 
 
 def _in_float32(states: Tensor, weight: Tensor, bias: Tensor | None) -> Tensor:

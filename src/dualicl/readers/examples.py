@@ -55,12 +55,20 @@ def with_options(files: Sequence[Sequence[Example]]) -> list[list[Example]]:
     if len(labels) == 1 or len(labels) > MAX_CLASSES:
         raise ValueError(f"it takes 2 to {MAX_CLASSES} different labels, and has {len(labels):,}")
     spellings: dict[str, str] = {}
-    for label in labels:
-        plain = unicodedata.normalize("NFKC", label).casefold().removesuffix(".")
-        plain = re.sub(r"\A\+?(-?\d+)(?:[.,]0{1,2}|\.0+)?\Z", r"\1", plain)  # 1.0 for 1
-        if (other := spellings.setdefault(plain, label)) != label:
-            raise ValueError(f"'{other}' and '{label}' look like one label spelt in two ways")
+    # Options that all of a file's rows share are its classes. Others belong to their own question.
+    listed = ({frozenset(e.options) for e in examples if e.options} for examples in files)
+    shared = (min(sets) for sets in listed if len(sets) == 1)
+    for names in (*([label] for label in labels), *shared):
+        # A row may offer both Yes and yes on purpose.
+        for plain, label in {_plain(name): name for name in sorted(names)}.items():
+            if (other := spellings.setdefault(plain, label)) != label:
+                raise ValueError(f"'{other}' and '{label}' look like one label spelt in two ways")
     return [[e._replace(options=e.options or tuple(labels)) for e in file] for file in files]
+
+
+def _plain(label: str) -> str:
+    plain = unicodedata.normalize("NFKC", label).casefold().removesuffix(".")
+    return re.sub(r"\A\+?(-?\d+)(?:[.,]0{1,2}|\.0+)?\Z", r"\1", plain)  # 1.0 for 1
 
 
 def _text(value: Any, column: str) -> str:
