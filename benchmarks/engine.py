@@ -26,7 +26,7 @@ from dualicl.inference.linear_mixture import engine_for
 from dualicl.metrics.risk import Risk
 from dualicl.pipeline import execution
 from dualicl.pipeline.run import Run
-from dualicl.plan.experiment import Point
+from dualicl.plan.point import Point
 from dualicl.plan.study import read_study
 
 ROUNDS = 5

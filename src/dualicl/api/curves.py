@@ -20,8 +20,9 @@ from dualicl.core.setup import Setup
 from dualicl.core.spec import suggest
 from dualicl.evaluation.scoring import score
 from dualicl.metrics.shared.of_distribution import OfDistribution
-from dualicl.plan.experiment import Point, read_experiment
+from dualicl.plan.experiment import read_experiment
 from dualicl.plan.messages import within
+from dualicl.plan.point import Point
 from dualicl.plan.study import Settings
 from dualicl.predictors.base import Predict, Predictor
 from dualicl.prompts.base import PromptSource

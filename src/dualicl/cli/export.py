@@ -23,7 +23,7 @@ from dualicl.core.blocks import Sequences
 from dualicl.core.prediction import PointPrediction, Prediction
 from dualicl.core.spec import BadKeyError, suggest
 from dualicl.evaluation.scoring import score
-from dualicl.plan.experiment import Point
+from dualicl.plan.point import Point
 from dualicl.plan.study import read_study
 from dualicl.predictors.table import Table
 from dualicl.prompts.base import PromptSource

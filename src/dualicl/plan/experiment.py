@@ -5,30 +5,26 @@ from typing import Annotated, Any, Literal
 
 from pydantic import BeforeValidator
 
-from dualicl.bounds.base import Bound
 from dualicl.core.context import Context
 from dualicl.core.loader import kind_class, kinds, load
-from dualicl.core.spec import BadKeyError, Spec, specs_within, suggest
+from dualicl.core.spec import BadKeyError, Spec, suggest
 from dualicl.evaluation.diagnosis import is_diagnosable
 from dualicl.implied.families import family_for
 from dualicl.implied.request import AnyPriorRequest, PriorRequest
-from dualicl.llm.model import Model
-from dualicl.metrics.base import Metric
+from dualicl.plan.catalogue import catalogue_of
 from dualicl.plan.measures import assign_metrics, assign_references, read_list
 from dualicl.plan.messages import within
 from dualicl.plan.modalities import MODALITIES
-from dualicl.plan.modalities.base import DIAGNOSIS, Modality
 from dualicl.plan.names import check_file_names
+from dualicl.plan.point import MAX_ANALYSED_GROUPS, Point
 from dualicl.plan.published import Published
 from dualicl.plan.standard_claims import standard_claims
 from dualicl.plan.variation import sweep_points
 from dualicl.predictors.base import Predictor
-from dualicl.prompts.base import Form, PromptSource
-from dualicl.results.selection import Catalogue, Label, Names, describe, distinct, one_or_many
+from dualicl.prompts.base import PromptSource
+from dualicl.results.selection import Catalogue, Label, Names, describe, one_or_many
 from dualicl.worlds.base import World
 
-#: Bounds and the diagnosis keep a curve for each group.
-MAX_ANALYSED_GROUPS = 4096
 MAX_KEPT_PREDICTIONS = 30_000_000
 
 
@@ -56,50 +52,6 @@ class ExperimentFile(Spec):
     @classmethod
     def expand(cls, values: dict[str, Any], short: None, context: Any) -> dict[str, Any]:
         return {key: value for key, value in values.items() if value is not None}
-
-
-@dataclass(frozen=True)
-class Point:
-    """An experiment at one combination of its swept values."""
-
-    labels: dict[str, Label]
-    world: World
-    prompts: PromptSource
-    form: Form
-    predictors: dict[str, Predictor]
-    #: For each predictor, its metrics and the predictors that it is compared with.
-    metrics: dict[str, list[Metric]]
-    references: dict[str, dict[str, Predictor]]
-    bounds: dict[str, Bound]
-    diagnosed: bool
-    keep: tuple[str, ...] = ()
-    implied_prior: PriorRequest | None = None
-
-    @property
-    def modality(self) -> Modality:
-        return MODALITIES[self.world.modality]
-
-    @property
-    def answers(self) -> int:
-        """Of all its predictors, with each seed's final model."""
-        models = sum(len(predictor.trainings()) or 1 for predictor in self.predictors.values())
-        return models * self.prompts.count * len(self.prompts.k)
-
-    def fits_prior_of(self, name: str) -> bool:
-        return self.implied_prior is not None and name in self.implied_prior.of
-
-    @property
-    def true_prior(self) -> World | None:
-        """Its world, if that is of a family which an implied prior can be compared with."""
-        return self.world if self.has_centres or self.world.kind == "markov_mixture" else None
-
-    def facts_of(self, name: str) -> tuple[str, ...]:
-        return getattr(self.predictors[name], "facts", ())
-
-    @property
-    def has_centres(self) -> bool:
-        """Whether its world has centres that can be listed and drawn."""
-        return self.world.kind == "linear_mixture" and self.world.groups <= MAX_ANALYSED_GROUPS
 
 
 @dataclass(frozen=True)
@@ -259,42 +211,3 @@ def _check_prior_request(
         raise ValueError(f"no predictor '{name}'; {suggest(name, written.predictors)}")
     family = family_for(request, world.signature, world.memory)
     family.check(min(prompts.count, request.prompts), prompts.k)
-
-
-def catalogue_of(points: list[Point]) -> Catalogue:
-    series: dict[str, frozenset[str]] = {}
-    with_facts: set[str] = set()
-    for point in points:
-        found = {name: {bound.metric or ""} - {""} for name, bound in point.bounds.items()}
-        found |= {DIAGNOSIS: set()} if point.diagnosed else {}
-        with_facts |= found.keys()
-        for name, metrics in point.metrics.items():
-            found[name] = {column for metric in metrics for column in metric.names(point.world)}
-            found[name] |= {f"gap_to_{other}" for other in point.references[name]}
-            found[name] |= {n for m in metrics for n in m.paired_names(point.references[name])}
-            if point.implied_prior and point.fits_prior_of(name):
-                family = family_for(point.implied_prior, point.world.signature, point.world.memory)
-                found[name] |= family.names(has_truth=point.true_prior is not None)
-            further = point.modality.further_names
-            found[name] |= further(point.prompts, point.predictors[name], found[name])
-        series |= {name: series.get(name, frozenset()) | names for name, names in found.items()}
-    labels = [point.labels for point in points]
-    dimensions = {p.world.signature.d for p in points if p.has_centres}
-    progress = [
-        (name, [step / recipe.steps for step in (*predictor.snapshot_steps(), recipe.steps)])
-        for point in points
-        for name, predictor in point.predictors.items()
-        for recipe in list[Any](predictor.trainings().values())[:1]
-    ]
-    swept = {key: distinct(labels, key) for key in labels[0]}
-    ks = frozenset(k for point in points for k in point.prompts.k)
-    models = {
-        spec.name: spec
-        for p in points
-        for spec in specs_within(p.predictors)
-        if isinstance(spec, Model)
-    }
-    sizes = {name: model.known_parameters for name, model in models.items()}
-    return Catalogue(
-        swept, series, frozenset(dimensions), frozenset(with_facts), progress, ks, sizes
-    )

@@ -4,10 +4,11 @@ from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 from dualicl.core.context import for_scale
-from dualicl.plan.experiment import Experiment, Point
+from dualicl.plan.experiment import Experiment
 from dualicl.plan.job import Job
 from dualicl.plan.modalities.base import DIAGNOSIS
 from dualicl.plan.placement import placed
+from dualicl.plan.point import Point
 from dualicl.plan.study import Settings
 from dualicl.predictors.base import Predictor
 from dualicl.predictors.bayes import Bayes

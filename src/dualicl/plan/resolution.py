@@ -9,7 +9,9 @@ from dualicl.claims.shared.logic import tail_for
 from dualicl.claims.shared.sample_size import MISS
 from dualicl.core.noise import BATCHES, quantile
 from dualicl.core.records import Row
-from dualicl.plan.experiment import Experiment, Point, catalogue_of
+from dualicl.plan.catalogue import catalogue_of
+from dualicl.plan.experiment import Experiment
+from dualicl.plan.point import Point
 from dualicl.results.selection import Results, select
 
 #: For scores between 0 and 1, the standard deviations that are assumed of a paired difference:
@@ -43,7 +45,8 @@ def _resolution(claim: Claim, experiment: Experiment) -> tuple[float, str] | Non
         return None
     prompts, seeds = min((row["prompts"], row["seeds"]) for row in own)
     seeds = 1 if claim.each_seed and not any(row["shares_examples"] for row in own) else seeds
-    spreads = [next((s for key, s in SPREADS.items() if key in of), OWN_UNITS) for of in named]
+    metrics = {row["metric"] for row in own}
+    spreads = [next((s for key, s in SPREADS.items() if key in m), OWN_UNITS) for m in metrics]
     by_prompt, by_seed = max(spreads)
 
     def reach(tail: float) -> float:

@@ -3,7 +3,8 @@
 from typing import Any
 
 from dualicl.core.spec import Spec, keyed, plain
-from dualicl.plan.experiment import Experiment, Point
+from dualicl.plan.experiment import Experiment
+from dualicl.plan.point import Point
 from dualicl.results.selection import distinct, show
 
 MAX_SHOWN_CHARACTERS = 200

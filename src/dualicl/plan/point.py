@@ -1,0 +1,60 @@
+"""The validated parts of an experiment at one point of its sweep."""
+
+from dataclasses import dataclass
+
+from dualicl.bounds.base import Bound
+from dualicl.implied.request import PriorRequest
+from dualicl.metrics.base import Metric
+from dualicl.plan.modalities import MODALITIES
+from dualicl.plan.modalities.base import Modality
+from dualicl.predictors.base import Predictor
+from dualicl.prompts.base import Form, PromptSource
+from dualicl.results.selection import Label
+from dualicl.worlds.base import World
+
+#: Bounds and the diagnosis keep a curve for each group.
+MAX_ANALYSED_GROUPS = 4096
+
+
+@dataclass(frozen=True)
+class Point:
+    """An experiment at one combination of its swept values."""
+
+    labels: dict[str, Label]
+    world: World
+    prompts: PromptSource
+    form: Form
+    predictors: dict[str, Predictor]
+    #: For each predictor, its metrics and the predictors that it is compared with.
+    metrics: dict[str, list[Metric]]
+    references: dict[str, dict[str, Predictor]]
+    bounds: dict[str, Bound]
+    diagnosed: bool
+    keep: tuple[str, ...] = ()
+    implied_prior: PriorRequest | None = None
+
+    @property
+    def modality(self) -> Modality:
+        return MODALITIES[self.world.modality]
+
+    @property
+    def answers(self) -> int:
+        """Of all its predictors, with each seed's final model."""
+        models = sum(len(predictor.trainings()) or 1 for predictor in self.predictors.values())
+        return models * self.prompts.count * len(self.prompts.k)
+
+    def fits_prior_of(self, name: str) -> bool:
+        return self.implied_prior is not None and name in self.implied_prior.of
+
+    @property
+    def true_prior(self) -> World | None:
+        """Its world, if that is of a family which an implied prior can be compared with."""
+        return self.world if self.has_centres or self.world.kind == "markov_mixture" else None
+
+    def facts_of(self, name: str) -> tuple[str, ...]:
+        return getattr(self.predictors[name], "facts", ())
+
+    @property
+    def has_centres(self) -> bool:
+        """Whether its world has centres that can be listed and drawn."""
+        return self.world.kind == "linear_mixture" and self.world.groups <= MAX_ANALYSED_GROUPS
