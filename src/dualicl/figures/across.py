@@ -7,8 +7,9 @@ from pydantic import BeforeValidator
 from dualicl.core.records import Row
 from dualicl.core.spec import BadKeyError, Natural
 from dualicl.figures.shared.panels import Panel, Panelled
-from dualicl.figures.shared.words import MODEL_KEYS, key_label
+from dualicl.figures.shared.words import key_label
 from dualicl.results.selection import (
+    MODEL_KEYS,
     Catalogue,
     Results,
     distinct,

@@ -12,7 +12,7 @@ from dualicl.plan.point import Point
 from dualicl.plan.study import Settings
 from dualicl.predictors.base import Predictor
 from dualicl.predictors.bayes import Bayes
-from dualicl.results.selection import describe
+from dualicl.results.selection import MODEL_KEYS, describe
 
 DIAGNOSIS_PROMPTS = {"smoke": 500, "laptop": 40_000}
 
@@ -196,6 +196,8 @@ def _series(experiment: Experiment) -> dict[str, dict[str, str]]:
         # Where a sweep varies the kind, a note must not seem to cover the other kinds.
         mixed = len({predictor.kind for predictor in found}) > 1
         notes = "; ".join(sorted({p.note or p.kind * mixed for p in found} - {""}))
+        if any(f"predictors.{name}{ending}" in experiment.swept for ending in MODEL_KEYS):
+            notes = ""  # the sweep's own labels name the models
         title = name.replace("_", " ")
         first, _, others = notes.partition(", ")
         if first.lower() == title.lower() and ";" not in notes:  # as for `lstm`, which is an LSTM

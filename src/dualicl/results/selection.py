@@ -44,6 +44,8 @@ def _as_labels(given: Any) -> list[Any]:
 Names = Annotated[tuple[str, ...], BeforeValidator(one_or_many)]
 #: Swept key -> the value, or values, to keep.
 Where = dict[str, Annotated[tuple[Any, ...], BeforeValidator(_as_labels)]]
+#: How the swept keys end that name a language model.
+MODEL_KEYS = (".model", ".model.name")
 #: How far the nearest snapshot may be from the share of training that is asked for.
 PROGRESS_TOLERANCE = 0.1
 

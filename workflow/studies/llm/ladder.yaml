@@ -85,7 +85,7 @@ experiments:
         predictors.model.model.name: *sizes
         prompts.condition: [gold, random_labels]
       figures:
-        by_size: {<<: *by_size, caption: At the largest k. Chance is 0.5., panels: [*accuracy, *probability]}
+        by_size: {<<: *by_size, caption: At the largest k. Chance is an accuracy of 0.5., panels: [*accuracy, *probability]}
         by_k: {kind: curves, columns: predictors.model.model.name, x: log, panels: [*accuracy, *probability]}
       claims:
         gold_keeps_helping:
@@ -139,7 +139,7 @@ experiments:
         by_size:
           <<: *by_size
           source: After Wei et al. (2023)
-          caption: Answers are scored against the unflipped truth. Chance is 0.5.
+          caption: Answers are scored against the unflipped truth. Chance is an accuracy of 0.5.
           panels: [*accuracy, *probability]
       claims:
         follows_flipped_labels:

@@ -4,11 +4,9 @@ import re
 from collections.abc import Mapping
 from typing import Any
 
-from dualicl.results.selection import show
+from dualicl.results.selection import MODEL_KEYS, show
 
 K_LABEL = "Examples $k$"
-#: How the swept keys end that name a language model.
-MODEL_KEYS = (".model", ".model.name")
 #: Stem -> what its axis says, and how a legend names the metric with its number.
 METRICS = {
     "risk": ("Risk", ""),
