@@ -1,6 +1,6 @@
 # The two modes in real language models: docs/language-models.md.
 #
-#   dualicl fetch mrpc rte hate sick poem_sentiment mr subj english_words
+#   dualicl fetch sick poem_sentiment mr subj english_words
 #   dualicl run llm
 #   dualicl run llm --set model=mistralai/Mistral-7B-v0.3
 #

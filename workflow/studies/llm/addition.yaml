@@ -95,8 +95,8 @@ experiments:
         columns: world.digits
         x: log
         panels:
-          - {metric: retrieval_probability, label: Probability of a + b}
-          - {metric: right_probability, label: Probability of a + b + 1}
+          - {metric: retrieval_probability, label: Probability of a + b, limits: [0, 1]}
+          - {metric: right_probability, label: Probability of a + b + 1, limits: [0, 1]}
     claims:
       bounded_efficacy:
         workstation: &with_plus
