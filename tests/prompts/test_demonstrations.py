@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 from texts import episodes, world, write_datasets
 
-from dualicl.core.episodes import Item, Layout, blinded
+from dualicl.core.episodes import Case, Item, Layout, blinded
 from dualicl.llm import prompting
 from dualicl.prompts.shared.conditions import with_foreign_inputs
 from dualicl.store import episode_store
@@ -93,7 +93,9 @@ def test_addition_is_biased_and_never_shows_its_query():
         for item in episode.demonstrations + episode.queries:
             total = sum(map(int, item.input.split("+")))
             assert (item.output, item.retrieved) == (str(total + 2), str(total))
-        assert {(q.output, q.retrieved) for q in blinded(episode).queries} == {("", "")}
+        hidden = blinded(Case(episode, 0))
+        assert {(q.output, q.retrieved) for q in hidden.episode.queries} == {("", "")}
+        assert not hidden.probed
 
 
 def test_linear_labels_are_the_side_of_the_plane():
@@ -130,4 +132,4 @@ def test_the_wording_of_direct_channel_and_chat_prompts():
 def test_episodes_come_back_as_they_were_stored(given, k):
     written = episodes(given, k=k)
     episode_store.write_episodes(Path(), written, [k])
-    assert episode_store.read_cases(Path()) == [(episode, k) for episode in written]
+    assert episode_store.read_cases(Path()) == [Case(episode, k) for episode in written]

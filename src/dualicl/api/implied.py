@@ -67,6 +67,7 @@ def implied_chains(
     `y` is (prompts, n) symbols, and `probabilities` is (prompts, n, symbols): entry k is the law of
     y[:, k]. With `discount`, old symbols may count for less.
 
+    >>> import numpy as np
     >>> coin = dualicl.MarkovMixture(order=0, alpha=[[[6, 2]]])
     >>> _, y, _ = dualicl.sample(coin, count=40, length=8)
     >>> laws = np.stack([dualicl.posterior(coin, y[:, :k]).prediction for k in range(8)], 1)

@@ -56,7 +56,7 @@ def study_schema() -> Schema:
     # A key left empty counts as absent.
     definitions["ExperimentFile"]["properties"] = {k: _or_null(v) for k, v in experiment.items()}
     root = definitions.pop("StudyFile")
-    root["properties"]["experiments"] = _named(_ref("ExperimentFile"))
+    root["properties"]["experiments"] = _named(_entry("ExperimentFile"))
     root["properties"]["include"] = _one_or_many({"type": "string"})
     return {
         "$schema": "http://json-schema.org/draft-07/schema#",
@@ -119,7 +119,7 @@ def _family(name: str, refs: dict[Any, Schema]) -> Schema:
 
 
 def _entry(family: str) -> Schema:
-    """A kind, or kinds by scale, where null leaves the entry out."""
+    """A kind or an experiment, or one for each scale, where null leaves the entry out."""
     return {"not": {"type": "null"}, **_scaled(_or_null(_ref(family)))}
 
 
