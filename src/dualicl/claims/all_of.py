@@ -33,9 +33,6 @@ class AllOf(Claim):
     def parts(self) -> Sequence[Claim]:
         return [part for claim in self.claims for part in claim.parts()]
 
-    def series(self) -> list[str]:
-        return [name for claim in self.claims for name in claim.series()]
-
     def judge(self, name: str, results: Results) -> Row:
         rows = [claim.judge(name, results) for claim in self.claims]
         verdict = min((row["verdict"] for row in rows), key=WEAKEST_FIRST.index)

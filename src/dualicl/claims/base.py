@@ -47,7 +47,8 @@ class Claim(Spec):
         return {name: value for name, value in fields if isinstance(value, Quantity)}
 
     def series(self) -> list[str]:
-        return [q.of.rpartition(".")[0] for q in self.quantities().values() if q.of]
+        named = (q.of for part in self.parts() for q in part.quantities().values())
+        return [of.rpartition(".")[0] for of in named if of]
 
     def check(self, catalogue: Catalogue) -> None:
         catalogue.check_where(self.where)

@@ -2,10 +2,8 @@
 
 from typing import Any
 
-from dualicl.core.spec import specs_within
 from dualicl.implied.families import family_for
-from dualicl.llm.model import Model
-from dualicl.plan.modalities.base import DIAGNOSIS
+from dualicl.plan.modalities.base import DIAGNOSIS, language_models
 from dualicl.plan.point import Point
 from dualicl.results.selection import Catalogue, distinct
 
@@ -37,12 +35,7 @@ def catalogue_of(points: list[Point]) -> Catalogue:
     ]
     swept = {key: distinct(labels, key) for key in labels[0]}
     ks = frozenset(k for point in points for k in point.prompts.k)
-    models = {
-        spec.name: spec
-        for p in points
-        for spec in specs_within(p.predictors)
-        if isinstance(spec, Model)
-    }
+    models = {model.name: model for p in points for model in language_models(p.predictors)}
     sizes = {name: model.known_parameters for name, model in models.items()}
     return Catalogue(
         swept, series, frozenset(dimensions), frozenset(with_facts), progress, ks, sizes

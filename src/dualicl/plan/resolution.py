@@ -1,8 +1,7 @@
 """Before a run: about how small a difference each claim can decide (docs/claims.md)."""
 
 import math
-from collections.abc import Iterator
-from functools import cache
+from collections.abc import Iterator, Mapping
 
 from dualicl.claims.base import Claim
 from dualicl.claims.shared.logic import tail_for
@@ -22,19 +21,27 @@ SPREADS = {
     "probability": (0.2, 0.04),
 }
 OWN_UNITS = (1.0, 0.1)
+#: Of each series, at one point of a sweep.
+Metrics = Mapping[str, frozenset[str]]
 
 
 def resolutions(experiment: Experiment) -> Iterator[tuple[str, str]]:
     """Each claim's name, and the rest of a sentence."""
+    measured = [catalogue_of([point]).series for point in experiment.points]
     for name, claim in experiment.claims.items():
-        found = [each for part in claim.parts() if (each := _resolution(part, experiment))]
+        found = [
+            each for part in claim.parts() if (each := _resolution(part, experiment, measured))
+        ]
         yield name, max(found)[1] if found else "has no error that is known before the run"
 
 
-def _resolution(claim: Claim, experiment: Experiment) -> tuple[float, str] | None:
+def _resolution(
+    claim: Claim, experiment: Experiment, measured: list[Metrics]
+) -> tuple[float, str] | None:
     named = {q.of for q in claim.quantities().values() if q.of}
-    rows = [row for point in experiment.points for row in _blank_rows(point, named)]
-    tables = Results(cache(lambda name: rows * (name == "curves")), experiment.swept)
+    points = zip(experiment.points, measured, strict=True)
+    rows = [row for point, own in points for row in _blank_rows(point, own, named)]
+    tables = Results(lambda name: rows if name == "curves" else [], experiment.swept)
     found = claim.look_up(tables)
     own = [
         row
@@ -61,9 +68,8 @@ def _resolution(claim: Claim, experiment: Experiment) -> tuple[float, str] | Non
     return least, f"can decide a difference of about {least:.2g}{unit} ({sizes})"
 
 
-def _blank_rows(point: Point, named: set[str]) -> Iterator[Row]:
+def _blank_rows(point: Point, measured: Metrics, named: set[str]) -> Iterator[Row]:
     """Those that the curves will have for the predictors' means, without their values."""
-    measured = catalogue_of([point]).series
     for of in named:
         series, _, metric = of.rpartition(".")
         is_mean = series in point.predictors and not metric.startswith("prior_")

@@ -17,6 +17,12 @@ from dualicl.prompts.base import Form
 DIAGNOSIS = "diagnosis"
 
 
+def language_models(predictors: Mapping[str, Predictor]) -> list[Model]:
+    """The other predictors are not searched, since they may hold whole worlds."""
+    readers = [each for each in predictors.values() if each.reads_text]
+    return [spec for spec in specs_within(readers) if isinstance(spec, Model)]
+
+
 class Modality:
     name: ModalityName
     #: For an experiment that names none.
@@ -53,7 +59,7 @@ class Modality:
 
     def remarks(self, prompts: Any, predictors: Mapping[str, Predictor]) -> tuple[str, ...]:
         """What else a reader of the results must be told."""
-        models = (spec for spec in specs_within(predictors) if isinstance(spec, Model))
+        models = language_models(predictors)
         own = (each.remarks(prompts) for each in predictors.values())
         return tuple(chain(*own, *(model.remarks for model in models)))
 
