@@ -10,13 +10,16 @@ from dualicl.results.selection import Names
 
 
 class PriorRequest(Spec):
-    #: The predictors.
+    """Whose prior to fit, and how. A name, or a list of names, stands for `of`."""
+
+    #: The predictors whose prior is fitted.
     of: Annotated[Names, Unkeyed]
-    #: By default, held-out prompts choose the number.
+    #: The fitted prior's number of groups, at most 24. By default, the number that held-out prompts
+    #: choose.
     groups: Count | None = None
-    #: How many of the experiment's prompts it uses.
+    #: How many of the experiment's prompts the fit uses, at most. It needs 20 or more.
     prompts: Count = 1000
-    #: For symbols: whether old ones may count for less, by a factor that is fitted too.
+    #: For coins and chains: also fit a factor by which each older symbol counts for less.
     discount: bool = False
 
 

@@ -35,20 +35,29 @@ def _variable(name: str) -> str:
 
 
 class Server(Spec):
-    """An OpenAI-compatible server. Its address is in no key, so a new port costs nothing."""
+    """An OpenAI-compatible server. Its address is in no cache key, so a new port costs nothing."""
 
+    #: Its address, such as ``http://localhost:8000/v1``. It is never taken from the environment.
     url: Annotated[str, AfterValidator(_address), Unkeyed]
-    #: Whether it returns a prompt's log-probabilities (``echo``), as vLLM does.
+    #: Whether it returns a prompt's log-probabilities (``echo``), as vLLM does. Without them,
+    #: options are chosen by `generate`, and experiments that need them are left out.
     logprobs: bool = False
-    #: Further fields of each request; null removes one of ours.
+    #: Further fields of each request. `null` removes one of ours:
+    #: ``{max_tokens: null, max_completion_tokens: 64}``.
     options: dict[str, JsonValue] = {}  # noqa: RUF012 (pydantic copies defaults)
+    #: The environment variable that holds the API key, which is sent to `url` and written nowhere.
     key_variable: Annotated[str, AfterValidator(_variable), Unkeyed] = "OPENAI_API_KEY"
+    #: How many requests are sent at a time. Jobs that share a store take turns at a server.
     concurrency: Annotated[Count, Field(le=256), Unkeyed] = 4
-    #: For a whole run, retries included.
+    #: The most requests of one run, retries included. There the job stops, and the next run goes
+    #: on.
     max_requests: Annotated[Natural, Unkeyed] = 10_000
+    #: How often to try again after status 408, 409, 429 or 5xx, a time-out or an empty response.
     retries: Annotated[Natural, Field(le=20), Unkeyed] = 6
+    #: Seconds to wait for a response.
     timeout: Annotated[Positive, Unkeyed] = 120.0
-    #: Seconds before the first retry; each later wait is twice as long.
+    #: Seconds before the first retry. Waits then double, or follow the server's ``Retry-After``, up
+    #: to two minutes.
     backoff: Annotated[Positive, Unkeyed] = 1.0
 
 
@@ -57,17 +66,27 @@ def _address_alone(given: Any) -> Any:
 
 
 class Model(Spec):
-    #: On the Hugging Face hub, or on the server; or a folder.
+    """A language model. In a predictor, keys without a `name` change the study's model."""
+
+    #: Its name on the Hugging Face hub or on the server, or a folder. Only safetensors weights are
+    #: loaded, and none of the model's own code.
     name: str = Field(min_length=1)
+    #: A branch or commit. A branch stays at the commit in your Hugging Face cache. With a server,
+    #: change it when other weights go behind the same name.
     revision: str = Field("main", min_length=1)
-    #: Whether written answers are asked for in a chat, rather than as a completion.
+    #: Whether written answers are asked for in a chat, rather than as a completion. By default,
+    #: `true` on a server, and for names that hold "instruct" or "chat" or end in "-it".
     chat: bool = False
-    #: In tokens. By default the model's own; a server's must be given.
+    #: The most tokens that it reads. Some servers cut a long prompt silently, so give the limit
+    #: that yours was started with. By default, the model's own; required with a server.
     context: Count | None = None
-    #: `auto` is bfloat16 where the device has it, once that has been checked against float32.
+    #: `auto` is bfloat16 where the device has it and a check against float32 passes, but never for
+    #: symbols, classes or `fine_tuned`. By default, `float32`; at `paper` scale `bfloat16`, except
+    #: for `fine_tuned`.
     precision: Literal["float32", "bfloat16", "float16", "auto"] = "float32"
-    #: The same architecture with random weights, as a control.
+    #: Use the same architecture with random weights, as a control. Not with a server.
     untrained: bool = False
+    #: Ask this server, instead of running the model here.
     server: Annotated[Server, BeforeValidator(_address_alone)] | None = None
     #: Filled in by planning, if `name` is a folder.
     folder: SkipJsonSchema[UserFile | None] = None

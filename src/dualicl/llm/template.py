@@ -30,12 +30,17 @@ class Template(Spec):
     ['Flips: ', 'Flips: T H ']
     """
 
+    #: The text before the first example. By default, "Coin flips:" for coins, "Sequence:" for other
+    #: symbols, and nothing if there are inputs.
     start: str = Field("", max_length=100_000)
-    #: With {y} for the label, after {x} for the whole input or {x1}, {x2}, … for its coordinates.
+    #: One example, with `{y}` for the label, after `{x}` for the whole input or `{x1}`, `{x2}`, …
+    #: for its coordinates. By default, ``"Input: {x}\nOutput: {y}\n\n"``, or ``" {y}"`` for
+    #: symbols.
     example: str = Field(max_length=10_000)
-    #: The name of each class or symbol, from 0.
+    #: The name of each class or symbol, in order from 0. By default, their numbers, or `heads` and
+    #: `tails` for coins.
     labels: tuple[Annotated[str, BeforeValidator(_as_text)], ...] = ()
-    #: Between the coordinates of {x}.
+    #: The text between the coordinates of `{x}`.
     separator: str = Field(", ", min_length=1, max_length=100)
     #: The prompts', filled in by planning.
     decimals: SkipJsonSchema[Natural] = 0

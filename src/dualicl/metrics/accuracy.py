@@ -10,10 +10,11 @@ from dualicl.metrics.base import Metric, MetricInput, Samples
 class Accuracy(Metric):
     kind: Literal["accuracy"] = "accuracy"
     modalities = ("numbers", "text")
-    # The prompts set both, where they have them.
-    #: Only the first so many classes are allowed.
+    #: For numbered classes: only the first so many may be the answer. By default, all, or 2 on
+    #: `in_context` prompts.
     choices: Count | None = None
-    #: Runs of so many labels mean the same.
+    #: For numbered classes: each run of so many labels counts as one answer. By default, 1, or the
+    #: world's `labels_per_class` on `in_weights` prompts.
     synonyms: Count = 1
 
     @classmethod

@@ -16,6 +16,8 @@ class Coverage(OfNoisyLabel):
     """``coverage`` is at `level`, and ``coverage_10`` to ``coverage_99`` at those percentages."""
 
     kind: Literal["coverage"] = "coverage"
+    #: The probability of the set: a central interval for real labels, or else the likeliest
+    #: classes.
     level: Positive = Field(0.9, lt=1)
 
     def names(self, world: Any) -> tuple[str, ...]:

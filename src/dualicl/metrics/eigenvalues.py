@@ -9,6 +9,8 @@ from dualicl.metrics.shared.of_posterior import OfPosterior
 
 
 class Eigenvalues(OfPosterior):
+    """Gives ``gram_eigenvalue_<j>`` and ``precision_eigenvalue_<j>``, where G = Σ xx'."""
+
     kind: Literal["eigenvalues"] = "eigenvalues"
     reads = Posterior
     needs = "bayes on an isotropic linear_mixture"

@@ -18,7 +18,12 @@ STEP = 1e-3
 
 
 class GradientAgreement(Paired):
+    """Gives ``gradient_cosine_to_<name>`` and ``gradient_distance_to_<name>``, for `bayes` and each
+    of `compare_with`. The cosine is 0 where a gradient vanishes.
+    """
+
     kind: Literal["gradient_agreement"] = "gradient_agreement"
+    #: How many of the first prompts are used.
     prompts: Count = Field(1000, ge=2, le=5000)
 
     @property

@@ -10,6 +10,10 @@ from dualicl.metrics.shared.requery import Requery, Subject
 
 
 class GradientAlignment(Requery):
+    """Gives ``gradient_cosine_w`` and, for w projected on the examples' span,
+    ``gradient_cosine_projected_w``, from k = 1. It is for `linear_functions`.
+    """
+
     kind: Literal["gradient_alignment"] = "gradient_alignment"
 
     needs_linear = True

@@ -18,9 +18,12 @@ from dualicl.metrics.shared.sampling import AnySource, with_source
 
 
 class Ilwd(Paired):
+    """Gives ``ilwd_to_<name>``, for `bayes` and each of `compare_with`."""
+
     kind: Literal["ilwd"] = "ilwd"
+    #: Filled in by planning: the prompts, from which fresh queries are drawn.
     source: AnySource
-    #: Each probed prompt costs 4d predictions at each k, so only the first few are.
+    #: How many of the first prompts are used. Each costs 4d predictions at each k.
     prompts: Count = Field(200, ge=2, le=5000)
 
     @classmethod

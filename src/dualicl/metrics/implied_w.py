@@ -18,9 +18,14 @@ from dualicl.prompts.fixed_task import FixedTask
 
 
 class ImpliedW(Metric):
+    """Gives ``implied_w_<i>`` for each coordinate, and ``implied_w_distance`` from the task's w. It
+    is for `fixed_task` prompts.
+    """
+
     kind: Literal["implied_w"] = "implied_w"
+    #: Filled in by planning: the prompts.
     task: FixedTask
-    #: Each probed prompt costs 4d predictions at each k, so only the first few are.
+    #: How many of the first prompts are used. Each costs 4d predictions at each k.
     prompts: Count = Field(100, le=5000)
 
     @classmethod

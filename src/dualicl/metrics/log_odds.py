@@ -10,7 +10,10 @@ from dualicl.metrics.shared.of_posterior import OfPosterior
 
 
 class LogOdds(OfPosterior):
+    """Gives ``input_log_odds_<m>`` and ``label_log_odds_<m>``."""
+
     kind: Literal["log_odds"] = "log_odds"
+    #: The group, counted from 1, that is set against each group m.
     group: Count = 1
     needs = "bayes on a linear_mixture that has this group"
 

@@ -31,7 +31,7 @@ ROUNDING = 1e-22
 class Martingale(OfDistribution):
     kind: Literal["martingale"] = "martingale"
     needs = f"a distribution of at most {MAX_LABELS // NODES} components, for any new prompt"
-    #: How many of the prompts are continued.
+    #: How many of the first prompts are continued. Each k costs a pass of the model for each label.
     prompts: Count = Field(200, ge=2)
 
     @classmethod

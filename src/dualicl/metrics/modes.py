@@ -8,6 +8,8 @@ from dualicl.predictors.base import Predictor
 
 
 class Modes(Metric):
+    """Gives ``reweighting_effect``, ``shifting_effect`` and ``retrieval_share``."""
+
     kind: Literal["modes"] = "modes"
     needs = "bayes on a mixture"
 

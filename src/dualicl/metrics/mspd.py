@@ -16,6 +16,8 @@ from dualicl.predictors.base import Predict
 
 
 class Mspd(Paired):
+    """Gives ``mspd_to_<name>``, for `bayes` and each of `compare_with`."""
+
     kind: Literal["mspd"] = "mspd"
 
     @model_validator(mode="after")

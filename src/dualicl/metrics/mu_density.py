@@ -15,11 +15,16 @@ from dualicl.metrics.shared.of_posterior import OfPosterior
 
 
 class MuDensity(OfPosterior):
+    """Gives ``mu_density_at_<place>`` at each place of an even grid."""
+
     kind: Literal["mu_density"] = "mu_density"
     reads = Posterior
     needs = "bayes on an isotropic linear_mixture"
+    #: The grid's first place.
     start: Number = -3.0
+    #: The grid's last place, which must be above `start`.
     to: Number = 3.0
+    #: How many places the grid has.
     points: Count = Field(121, le=1001)
 
     @model_validator(mode="after")

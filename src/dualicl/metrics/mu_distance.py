@@ -9,6 +9,8 @@ from dualicl.metrics.shared.of_posterior import FromTask
 
 
 class MuDistance(FromTask):
+    """Gives ``mu_distance_<m>`` for each group m. It is for `fixed_task` prompts."""
+
     kind: Literal["mu_distance"] = "mu_distance"
 
     def names(self, world: Any) -> tuple[str, ...]:

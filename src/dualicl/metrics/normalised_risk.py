@@ -10,7 +10,8 @@ from dualicl.metrics.base import Metric, MetricInput, Samples
 
 class NormalisedRisk(Metric):
     kind: Literal["normalised_risk"] = "normalised_risk"
-    #: The divisor. By default, the variance of the prompts' clean labels.
+    #: What the risk is divided by. By default, the variance of the prompts' clean labels; required
+    #: where that is not known.
     by: Positive
 
     @classmethod

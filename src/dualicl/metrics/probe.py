@@ -27,16 +27,24 @@ _ORDERED = AfterValidator(lambda values: tuple(sorted(set(values))))
 
 
 class Probe(Metric):
+    """Gives ``probe_<xy or w>_<linear or mlp>_<layer>``."""
+
     kind: Literal["probe"] = "probe"
     needs = "a network that has those layers"
+    #: Filled in by planning: the prompts, of which the probes get fresh ones.
     source: AnySource
-    #: 0 is the embeddings.
+    #: The layers to read; 0 is the embeddings. It applies to each network that has them all.
     layers: Annotated[tuple[Natural, ...], NonEmpty, _ORDERED]
-    #: Each k has probes of its own. By default, the last k.
+    #: Each of these, which must be among the prompts' `k`, has probes of its own. By default, the
+    #: last k.
     k: Annotated[tuple[Count, ...], NonEmpty, _ORDERED]
+    #: The width of the `mlp` probe's hidden layer.
     hidden_units: Count = Field(512, le=4096)
+    #: The probes' training steps.
     steps: Count = Field(2000, le=10**6)
+    #: Fresh prompts in each step.
     batch_size: Count = Field(128, ge=2, le=4096)
+    #: The probes' learning rate.
     lr: Positive = 0.01
 
     @classmethod

@@ -30,7 +30,10 @@ def _as_fractions(factors: tuple[float, ...]) -> tuple[float, ...]:
 
 
 class QueryScaling(Requery):
+    """Gives ``scaled_query_gap_<λ>``. It is for `linear_functions`."""
+
     kind: Literal["query_scaling"] = "query_scaling"
+    #: The values of λ: fractions such as 3 or -1/3, not 0, with size and denominator at most 1,000.
     factors: Annotated[
         tuple[Number, ...], Field(max_length=64), NonEmpty, AfterValidator(_as_fractions)
     ] = (0.5, 1.0, 2.0, 4.0)

@@ -13,6 +13,10 @@ from dualicl.predictors.shared.text import TextPredictor
 
 
 class Rec2Ftp(OfAnswers):
+    """Also gives ``rec2ftp_baseline`` (the same share of all zero-shot mistakes),
+    ``zero_shot_accuracy`` and ``in_context_accuracy``.
+    """
+
     kind: Literal["rec2ftp"] = "rec2ftp"
     needs = "fine_tuned"
 

@@ -13,7 +13,9 @@ from dualicl.worlds.base import AnyWorld
 
 class RetrievalRisk(Metric):
     kind: Literal["retrieval_risk"] = "retrieval_risk"
+    #: Filled in by planning: the experiment's.
     world: AnyWorld
+    #: Filled in by planning: the prompts' `target_group`.
     group: Count
 
     @classmethod

@@ -14,9 +14,8 @@ from dualicl.metrics.shared.of_answers import OfAnswers
 
 
 class RightProbability(OfAnswers):
-    """``probability_gain`` takes off what that label gets on the seed's other queries.
-
-    With biased labels, ``retrieval_probability`` is that of the pretrained skill's answer.
+    """``probability_gain`` takes off what that label gets on the seed's other queries. With biased
+    labels, ``retrieval_probability`` is that of the pretrained skill's answer.
     """
 
     kind: Literal["right_probability"] = "right_probability"

@@ -11,8 +11,10 @@ from dualicl.metrics.shared.requery import Requery, Subject
 
 
 class ShiftedQueries(Requery):
-    """`free`: isotropic, wherever the examples lie. `orthogonal`: to every example, at the free
-    query's length, while k < d. `repeated`: one of the examples, from k = 1."""
+    """Gives ``free_query_risk`` (isotropic, wherever the examples lie), ``orthogonal_query_risk``
+    (to every example, at the free query's length, while k < d) and ``repeated_query_risk`` (one of
+    the examples, from k = 1).
+    """
 
     kind: Literal["shifted_queries"] = "shifted_queries"
 

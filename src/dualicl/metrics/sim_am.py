@@ -6,5 +6,7 @@ from dualicl.metrics.shared.of_answers import Reported
 
 
 class SimAm(Reported):
+    """Also gives the baseline ``sim_am_before``: the same with the zero-shot scores."""
+
     kind: Literal["sim_am"] = "sim_am"
     columns = ("sim_am", "sim_am_before")

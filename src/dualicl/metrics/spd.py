@@ -7,6 +7,8 @@ from dualicl.metrics.shared.paired import Paired
 
 
 class Spd(Paired):
+    """Gives ``spd_to_<name>``, for `bayes` and each of `compare_with`."""
+
     kind: Literal["spd"] = "spd"
 
     def measure(self, scored: MetricInput) -> Samples:

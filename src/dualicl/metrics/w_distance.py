@@ -9,6 +9,8 @@ from dualicl.metrics.shared.of_posterior import FromTask
 
 
 class WDistance(FromTask):
+    """Gives ``w_distance``, and ``w_distance_<m>`` for each group m, on `fixed_task` prompts."""
+
     kind: Literal["w_distance"] = "w_distance"
 
     def names(self, world: Any) -> tuple[str, ...]:

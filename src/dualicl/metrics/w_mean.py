@@ -7,6 +7,8 @@ from dualicl.metrics.shared.of_posterior import OfPosterior
 
 
 class WMean(OfPosterior):
+    """Gives ``w_mean_<i>`` for each coordinate i."""
+
     kind: Literal["w_mean"] = "w_mean"
 
     def names(self, world: Any) -> tuple[str, ...]:

@@ -8,6 +8,8 @@ from dualicl.metrics.shared.of_posterior import OfPosterior
 
 
 class Weight(OfPosterior):
+    """Gives ``weight_<m>`` for each group m."""
+
     kind: Literal["weight"] = "weight"
     reads = MixturePosterior
     needs = "bayes on a mixture"

@@ -10,9 +10,14 @@ from dualicl.predictors.shared.trees import FitsTrees
 
 
 class Boosting(FitsTrees):
+    """It needs the extra `survey`, and is fitted afresh at every k."""
+
     kind: Literal["boosting"] = "boosting"
+    #: How many trees are grown.
     trees: Count = Field(100, le=100_000)
+    #: The greatest depth of a tree.
     depth: Count = Field(6, le=4096)
+    #: The learning rate, by which each tree's contribution is multiplied.
     lr: Positive = Field(0.3, le=1)
 
     libraries = ("sklearn", "xgboost")

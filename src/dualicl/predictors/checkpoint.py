@@ -36,7 +36,7 @@ def _module_of(weights: Path) -> dict[str, Any]:
 
 class Checkpoint(Predictor):
     kind: Literal["checkpoint"] = "checkpoint"
-    #: A ``.safetensors`` file, or the folder of the training that wrote it.
+    #: A ``.safetensors`` file that a training wrote, or that training's folder in ``store/train/``.
     path: AnyFile
     #: Filled in by planning: the user's module that the weights belong to, and what it reads.
     code: SkipJsonSchema[UserCode | None] = None

@@ -31,18 +31,26 @@ if TYPE_CHECKING:
 
 
 class ConceptSelection(LanguageModel):
-    """Wang et al.'s method. `language_model` on the same prompts is the uniform choice."""
+    """Wang et al.'s method. It needs two data sets or more, and `candidates` in the prompts.
+    `language_model` on the same prompts is the uniform choice.
+    """
 
     kind: Literal["concept_selection"] = "concept_selection"  # type: ignore[assignment]
     #: The model that learns the tokens and ranks the candidates. By default, the study's.
     selector: AnyModel = Field(default_factory=dict, validate_default=True)
+    #: How many concept tokens each task gets.
     tokens: Count = Field(10, le=100)
-    #: Of each task: to learn from, and to test the learnt tokens on.
+    #: How many examples of each task the tokens are learnt from.
     examples: Count = 500
+    #: How many further examples of each task the learnt tokens are tested on.
     held_out: Count = 32
+    #: The steps of learning the tokens.
     steps: Count = 1000
+    #: Examples in each step.
     batch_size: Count = Field(16, le=1024)
+    #: The tokens' learning rate.
     lr: Positive = 0.01
+    #: Divides a candidate's log-probabilities before they are compared across tasks.
     temperature: Positive = 50.0
     #: The prompts', filled in by planning.
     world: SkipJsonSchema[AnyWorld]

@@ -21,9 +21,14 @@ MIN_RIDGE_PENALTY = 0.01
 
 
 class ConstructedTransformer(Regressor):
+    """It is accurate for data of order 1, and takes k and d up to 64."""
+
     kind: Literal["constructed_transformer"] = "constructed_transformer"
+    #: One pass of SGD, or ridge regression, which takes d up to 16.
     algorithm: Literal["sgd", "ridge"] = "sgd"
+    #: The learning rate. Required for `sgd`, and refused for `ridge`.
     rate: Positive | None = None
+    #: The weight of |w|² in the loss. `ridge` needs at least 0.01.
     penalty: NonNegative = 0.0
 
     @model_validator(mode="after")

@@ -12,6 +12,7 @@ from dualicl.predictors.shared.regressor import Regressor
 
 class DualForm(Regressor):
     kind: Literal["dual_form"] = "dual_form"
+    #: The learning rate.
     rate: Positive
 
     def fit_predict(self, x: Floats, y: Floats, query: Floats, seed: int) -> Floats:

@@ -29,9 +29,12 @@ PASSES = 3.5
 
 
 class FineTuned(UsesModel):
-    """Dai et al.'s protocol. It answers without demonstrations in its prompt."""
+    """Dai et al.'s protocol: one pass of SGD on the key and value projections. It answers without
+    demonstrations in its prompt, and scores labels per token.
+    """
 
     kind: Literal["fine_tuned"] = "fine_tuned"
+    #: The learning rate.
     lr: Positive = 0.01
 
     measures = SIMILARITIES

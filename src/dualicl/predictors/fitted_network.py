@@ -10,9 +10,14 @@ from dualicl.predictors.shared.estimator import FitsEstimator
 
 
 class FittedNetwork(FitsEstimator):
+    """It needs the extra `survey`, and is fitted afresh at every k."""
+
     kind: Literal["fitted_network"] = "fitted_network"
+    #: The number of hidden units.
     hidden: Count = Field(100, le=16_384)
+    #: The steps of Adam.
     steps: Count = Field(100, le=10**6)
+    #: The learning rate.
     lr: Positive = 5e-3
 
     stops_early = True

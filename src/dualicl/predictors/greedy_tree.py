@@ -10,8 +10,10 @@ from dualicl.predictors.shared.trees import FitsTrees
 
 
 class GreedyTree(FitsTrees):
+    """It needs the extra `survey`, and is fitted afresh at every k."""
+
     kind: Literal["greedy_tree"] = "greedy_tree"
-    #: By default it grows until every leaf is pure.
+    #: The tree's greatest depth. By default, it grows until every leaf is pure.
     depth: Count | None = Field(None, le=4096)
 
     def estimator(self, examples: int, random: np.random.RandomState) -> Any:

@@ -32,16 +32,20 @@ CHARACTERS_PER_TOKEN, TOKENS_PER_NUMBER = 3, 3
 
 class LanguageModel(UsesModel):
     kind: Literal["language_model"] = "language_model"
-    #: By default direct, where there are options and the model gives log-probabilities.
+    #: For text. `direct` picks the likeliest option after the input, `channel` the option after
+    #: which the input is likeliest, and `generate` parses a greedy reply. By default, `direct`
+    #: where there are options and log-probabilities, else `generate`.
     scoring: Method | None = None
-    #: Under `direct`: the mean per token, as in Min et al., or the probability of the whole label
-    #: and of its end. By default the first, unless one label begins another.
+    #: Under `direct`: the mean log-probability per token, as in Min et al., or the probability of
+    #: the whole label and its end. `auto` is `whole` only if one label begins another.
     label_score: LabelScore = "auto"
-    #: The most that a written reply may have. By default enough for an answer, but not to reason.
+    #: The most tokens of a written reply; raise it for a model that reasons. By default, enough for
+    #: an answer, and at least 64 in a chat.
     max_tokens: Count | None = None
-    #: Whether a prompt past the model's context is counted as `too_long`, or stops the job.
+    #: For text: whether a prompt past the model's context counts as `too_long`, or stops the job.
     overflow: Literal["mark", "refuse"] = "mark"
-    #: For a world of numbers: how its prompts are written out.
+    #: For a world of numbers: how its prompts are written out. Text alone stands for `example`.
+    #: By default, the usual words for the world.
     template: AnyTemplate | None = None
 
     modalities: ClassVar[tuple[ModalityName, ...]] = ("numbers", "text")

@@ -12,9 +12,10 @@ MAX_ITERATIONS = 100_000
 
 
 class Lasso(FitsEstimator):
-    """Minimises |Xw - y|² / 2k + alpha·|w|₁."""
+    """Minimises |Xw - y|² / 2k + alpha·|w|₁. It needs the extra `survey`."""
 
     kind: Literal["lasso"] = "lasso"
+    #: The weight of the penalty.
     alpha: Positive = 0.01
 
     def estimator(self, examples: int, random: np.random.RandomState) -> Any:

@@ -11,8 +11,9 @@ from dualicl.predictors.shared.regressor import Regressor
 
 class NearestNeighbours(Regressor):
     kind: Literal["nearest_neighbours"] = "nearest_neighbours"
-    #: A prompt with fewer examples uses them all.
+    #: How many of the nearest examples count. A prompt with fewer uses them all.
     neighbours: Count = 3
+    #: How the neighbours' labels are weighted.
     weights: Literal["uniform", "inverse_squared_distance"] = "uniform"
 
     def fit_predict(self, x: Floats, y: Floats, query: Floats, seed: int) -> Floats:

@@ -18,8 +18,9 @@ class Network(Trained):
     """The file is read while planning but run only by its jobs, so it may import what it likes."""
 
     kind: Literal["network"] = "network"
+    #: Your class. It is built as ``Net(d=..., **arguments)``, and has ``forward(x, y)``.
     module: AnyCode
-    #: `none` says that the module takes sequences longer than its `context`.
+    #: `none` says that the module takes sequences longer than its `context`, so k may pass it.
     positions: Literal["learned", "none"] = "learned"
     layers: SkipJsonSchema[int]
     width: SkipJsonSchema[int]

@@ -18,7 +18,7 @@ from dualicl.worlds.shared.contexts import Tally, check_table_size
 
 class Ngram(Predictor):
     kind: Literal["ngram"] = "ngram"
-    #: 0 is the unigram, 1 the bigram. By default, the world's.
+    #: How many symbols make a context: 0 is the unigram, 1 the bigram. By default, the world's.
     order: Natural
     #: Added to every count: 1 is Laplace's rule, 1/2 Krichevsky and Trofimov's.
     pseudocount: Positive = 1.0

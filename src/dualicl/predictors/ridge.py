@@ -11,7 +11,7 @@ from dualicl.predictors.base import Predict, Predictor
 
 
 class Shorthand(Spec):
-    #: scikit-learn's name for the penalty.
+    #: Stands for `penalty`: it is scikit-learn's name for it.
     alpha: Positive | None = None
 
 
@@ -19,6 +19,7 @@ class Ridge(Predictor):
     """Minimises |Xw - y|² + penalty·|w|². The default is the penalty of the paper's Figure 9."""
 
     kind: Literal["ridge"] = "ridge"
+    #: The weight of |w|² in the loss.
     penalty: Positive = Field(1e-6, ge=1e-12)
 
     shorthand = Shorthand

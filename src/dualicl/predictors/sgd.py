@@ -13,7 +13,9 @@ class Sgd(Regressor):
     """Each step descends (w·x - y)² + penalty·|w|² on one example."""
 
     kind: Literal["sgd"] = "sgd"
+    #: The learning rate.
     rate: Positive
+    #: The weight of |w|² in each step's loss.
     penalty: NonNegative = 0.0
 
     def fit_predict(self, x: Floats, y: Floats, query: Floats, seed: int) -> Floats:

@@ -34,6 +34,8 @@ def _read(location: str, contents: str, columns: tuple[str, ...]) -> "Prediction
 
 class Table(Predictor):
     kind: Literal["table"] = "table"
+    #: A Parquet or delimited text file with the columns ``prompt``, ``k`` and ``prediction``; for
+    #: classes, ``probability_0``, ``probability_1``, … replace the last.
     path: AnyFile
     #: With `distribution`, a real label is Gaussian, and the table has a column ``variance`` too.
     head: Literal["mean", "distribution"] = "mean"

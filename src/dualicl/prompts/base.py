@@ -32,7 +32,11 @@ DESIGNED_BLOCK_PROMPTS = 10_240
 
 
 class KRange(Spec):
+    """The values of k from 0 up to a last one."""
+
+    #: The last k.
     to: Natural = Field(le=MAX_K)
+    #: `all` is every k, and `doubling` is 0, 1, 2, 4, … and the last.
     spacing: Literal["all", "doubling"] = "all"
 
 
@@ -80,12 +84,21 @@ class PromptSource(OfModality):
     """A test distribution, with the values of k to score and the number of prompts."""
 
     kind: str
+    #: The numbers of examples at which predictions are scored: up to 4,096 values, each at most
+    #: 10⁹. By default, 0 to 31.
     k: Ks = tuple(range(32))
+    #: The number of prompts. By default, 20,000, but 200 at `smoke` and 500,000 at `paper` scale;
+    #: with a language model 100, 4 and 2,000.
     count: Annotated[int, Field(ge=2, le=MAX_COUNT), BeforeValidator(parse_integer)] = 20_000
-    #: Real inputs and shown labels are rounded to so many decimals, for every predictor alike.
+    #: Round real inputs and shown labels to so many decimals, for every predictor alike. Not for
+    #: text or symbols. By default, no rounding, or 2 with a language model.
     decimals: Annotated[Natural, Field(le=12)] | None = None
     # Neither changes what is drawn: the group reaches scoring, and the form the data job.
+    #: In a mixture, also score against this group's function, as `retrieval_risk` or, on chains,
+    #: `retrieval_kl_risk`. Groups count from 1.
     target_group: Annotated[Count | None, Unkeyed] = None
+    #: Draw whole `sequences`, or only sufficient `statistics`, which have far less noise. `auto`
+    #: draws statistics if every predictor and metric can use them. Not for text.
     form: Annotated[Form | Literal["auto"], Unkeyed] = "auto"
     #: Whether all of its prompts come from the same task.
     is_one_task: ClassVar[bool] = False

@@ -35,6 +35,9 @@ CONDITIONS: dict[str, dict[str, str]] = {
 
 
 class Shorthand(Spec):
+    #: Stands for values of `labels`, `inputs`, `names` and `template`. `labels_only` and
+    #: `foreign_inputs` have random labels. Pan et al.'s `recognition` has random labels and the
+    #: natural template, `learning` symbols and the minimal one, and `both` the natural one.
     condition: Literal[*CONDITIONS] | None = None  # type: ignore[valid-type]
 
 
@@ -42,23 +45,40 @@ class Demonstrations(OfWorld):
     """Conditions with one study seed share their examples and queries."""
 
     kind: Literal["demonstrations"] = "demonstrations"
+    #: The numbers of demonstrations, in all and not per class, up to 10,000. Each k shows the first
+    #: k of a seed's list.
     k: Ks = (0, 1, 2, 4, 8, 16)
-    #: Sets of demonstrations, each of which gets `count` queries, or all that there are.
+    #: How many lists of demonstrations are drawn. By default, 5, or 2 at `smoke` scale.
     seeds: Count = Field(5, ge=2, le=10_000)
+    #: Queries for each seed, at most the test split. Seeds get different ones while the split
+    #: lasts. By default, 20, but 2 at `smoke` and 1,000 at `paper` scale.
     count: Count = Field(20, le=MAX_QUERIES)
-    #: How many demonstrations a selecting predictor may choose from, if more than the largest k.
+    #: How many demonstrations `concept_selection` may choose from. It needs more than the largest
+    #: k.
     candidates: Natural = Field(0, le=MAX_K)
+    #: Show the same number of each class at every k, as nearly as k allows.
     balanced: bool = False
+    #: `minimal` is the bare text and label, `natural` has words for the task, and `input_output`
+    #: has "Input:" and "Output:" lines. The two synthetic worlds have one wording each.
     template: Template = "minimal"
-    #: Between an input and its label, and between examples, in place of the template's.
+    #: The text between an input and its label, and between examples. Min et al. gave GPT-2
+    #: ``[" ", " "]``. By default, the template's.
     separators: tuple[str, str] | None = None
 
+    #: The labels shown: the true ones, uniformly random ones, a random word for each class,
+    #: assigned at random while queries keep their options, or none.
     labels: Literal["gold", "random", "words", "none"] = "gold"
-    #: The share of gold labels that stay right.
+    #: The share of gold labels that stay right, exact at each k. With two classes the rest are
+    #: flipped.
     correct: Annotated[NonNegative, Field(le=1)] = 1.0
+    #: The classes' names: their own, `unrelated` (Foo, Bar, …), or numbers, letters or symbols,
+    #: mapped anew for each seed.
     names: Literal["natural", "unrelated", "numbers", "letters", "symbols"] = "natural"
+    #: The inputs shown: the task's own, other sentences of about the same length, or none.
     inputs: Literal["own", "foreign", "none"] = "own"
+    #: The words for ``labels: words``, one on each line. By default, `english_words`.
     words: AnyLines | None = None
+    #: The sentences for ``inputs: foreign``, one on each line. By default, `film_plots`.
     foreign: AnyLines | None = None
 
     shorthand = Shorthand

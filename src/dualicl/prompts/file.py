@@ -33,6 +33,7 @@ class File(PromptSource):
     """By default every prompt is scored, at every k that the shortest one allows."""
 
     kind: Literal["file"] = "file"
+    #: A row for each example, in order, with the columns ``prompt``, ``x1`` … ``xd`` and ``y``.
     path: AnyFile
     #: The world's, filled in by planning.
     examples: SkipJsonSchema[Signature]

@@ -15,7 +15,7 @@ from dualicl.worlds.shared.contexts import check_table_size, next_context, order
 
 
 class Shorthand(Spec):
-    #: Take the mean chain of this group.
+    #: Stands for `transitions`: the mean chain of this group of the world.
     group: Count | None = None
 
 
@@ -26,7 +26,8 @@ def _as_rows(given: Any) -> Any:
 
 class FixedChain(PromptSource):
     kind: Literal["fixed_chain"] = "fixed_chain"
-    #: For each context, the probabilities of the next symbol.
+    #: A row for each context, with the next symbol's probabilities, which sum to 1. A coin or a die
+    #: may be written as its one row. Required, unless `group` is given.
     transitions: Annotated[
         tuple[Weights, ...],
         NonEmpty,

@@ -18,10 +18,12 @@ from dualicl.prompts.shared.sobol import Points
 
 
 class Shorthand(Spec):
-    #: Group -> coefficient. mu and w are these blends of the world's centres, at unit norm.
+    #: Stands for `mu` and `w`, as a blend of the world's centres: ``{1: 2, 2: 1}`` is 2 × centre 1
+    #: + centre 2, scaled to unit norm.
     blend: dict[Count, Number] | None = None
-    #: Take mu, or w, from the centre of one group.
+    #: Stands for `mu`: the centre of this group, counted from 1.
     mu_group: Count | None = None
+    #: Stands for `w`: the centre of this group, counted from 1.
     w_group: Count | None = None
 
 
@@ -42,10 +44,14 @@ def _blend(centres: Floats, shares: Mapping[int, float], key: str) -> Floats:
 
 class FixedTask(PromptSource):
     kind: Literal["fixed_task"] = "fixed_task"
+    #: The mean of the inputs. Required, unless `blend` or `mu_group` is given.
     mu: Vector
+    #: The weights that give the labels. Required, unless `blend` or `w_group` is given.
     w: Vector
-    #: One for all coordinates, or one each: zeros confine the inputs to a subspace.
+    #: The inputs' standard deviation: one for all coordinates, or one each. Zeros confine the
+    #: inputs to a subspace.
     tau_x: Annotated[tuple[NonNegative, ...], NonEmpty, BeforeValidator(_per_coordinate)] = (1.0,)
+    #: The standard deviation of the labels' noise. With `w` = 0, labels are zero or random.
     tau_y: NonNegative = 0.0
 
     shorthand = Shorthand

@@ -20,9 +20,12 @@ class HmmExamples(OfWorld):
     """An example's last token is its label. The clean label is the likeliest one in its place."""
 
     kind: Literal["hmm_examples"] = "hmm_examples"
+    #: The `hmm_mixture` that the prompts come from. By default, the experiment's.
     world: Annotated[HmmMixture, world_of_class(HmmMixture, "hmm_mixture")]
+    #: The tokens of an example, its label included.
     example_length: Count = Field(3, ge=2, le=100)
-    #: Each prompt picks one of these numbers. By default they are those of pretraining.
+    #: Each prompt picks one of these concepts, counted from 1. Numbers past the world's are
+    #: concepts that pretraining never saw. By default, those of pretraining.
     concepts: (
         Annotated[
             tuple[Count, ...],

@@ -15,8 +15,8 @@ COMMON_CLASSES = 10
 
 class InWeights(ClassTest):
     kind: Literal["in_weights"] = "in_weights"
-    #: Only so many of the most frequent classes, equally often. By default all of them, or
-    #: `COMMON_CLASSES` if some are more frequent than others.
+    #: Use only so many of the most frequent classes, equally often. By default, all of them, or 10
+    #: if the world's `zipf` is above 0.
     commonest: Count | None = None
 
     @model_validator(mode="after")

@@ -19,7 +19,8 @@ from dualicl.prompts.shared.sobol import Points
 
 
 class Shorthand(Spec):
-    #: `fresh` draws each task anew from the law that the world's pool was drawn from.
+    #: For a world with a `pool`, and not with `world`: `fresh` draws each task anew, from the law
+    #: that the pool was drawn from. By default, `from_pool`.
     tasks: Literal["from_pool", "fresh"] | None = None
 
 
@@ -32,6 +33,7 @@ def _with_endless_pool(world: Any) -> dict[str, Any]:
 
 class Prior(OfWorld):
     kind: Literal["prior"] = "prior"
+    #: `false` shows clean labels.
     label_noise: bool = True
 
     shorthand = Shorthand

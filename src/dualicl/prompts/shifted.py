@@ -21,6 +21,10 @@ SCALINGS = ("scaled_inputs", "scaled_function")
 
 class Shifted(OfWorld):
     kind: Literal["shifted"] = "shifted"
+    #: `skewed_covariance` gives the inputs eigenvalues 1/i², and `half_subspace` makes half of them
+    #: 0, at trace d in a random basis. `one_orthant` puts all inputs in one random orthant.
+    #: `noisy_labels` adds noise, and shrinks labels back to their size. The scalings multiply x or
+    #: f.
     shift: Literal[
         "none",
         "skewed_covariance",
@@ -30,7 +34,8 @@ class Shifted(OfWorld):
         "scaled_inputs",
         "scaled_function",
     ]
-    #: The factor of a scaling, or the standard deviation of the noise that is added.
+    #: The factor of a scaling, or the standard deviation of the noise that is added. Required for a
+    #: scaling; 1 for `noisy_labels`.
     by: Positive = 1.0
 
     @classmethod

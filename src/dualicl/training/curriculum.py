@@ -4,10 +4,13 @@ from dualicl.core.spec import BadKeyError, Count, Spec
 
 
 class Ramp(Spec):
-    """From `start`, up `by` so much after `every` so many steps, to the full size."""
+    """A size that grows during training. It must reach its full value within `steps`."""
 
+    #: The size at the first step.
     start: Count
+    #: How much it grows each time.
     by: Count = 1
+    #: The steps between one rise and the next.
     every: Count
 
     def at(self, step: int, full: int) -> int:
@@ -23,7 +26,7 @@ class Ramp(Spec):
 
 
 class Curriculum(Spec):
-    #: The coordinates of x that are not zero. It ends at the world's d.
+    #: How many coordinates of x are not zero. It ends at the world's d, and needs a function class.
     dimensions: Ramp | None = None
-    #: Examples per sequence. It ends at `context`.
+    #: Examples in a sequence. It ends at `context`.
     points: Ramp | None = None

@@ -59,46 +59,81 @@ class StepPlan(NamedTuple):
 
 
 class Recipe(Spec):
+    #: The network's layout, and the other keys' defaults. On chains and running text, and for
+    #: `lstm` and `rnn`, `fast` has the defaults of `fast_v1`. By default, `fast`; `paper` for
+    #: `linear_attention`, and for a `transformer` at `paper` scale.
     recipe: Style
+    #: Training steps. By default, 1,100 under `fast` (4,000 at `workstation` scale) and 2,500 under
+    #: `fast_v1`; 30,000 at `paper` scale or under `paper`; 30 at `smoke` scale.
     steps: Count = Field(le=MAX_STEPS)
-    #: Sequences per step. The fast recipes start at a quarter of it.
+    #: Sequences in a step; the fast recipes start at a quarter of it. By default, 5,120 / `context`
+    #: under `fast`, from 16 to 640; 128 under `fast_v1`; 256 under `paper`; at `paper` scale 16,384
+    #: / `context`, from 16 to 2,048, and 256 for the others; less at `smoke` scale.
     batch_size: Count = Field(le=65_536)
+    #: The peak learning rate. By default, 0.03 under `fast`, 0.02 under `fast_v1` (0.01 at `paper`
+    #: scale), 1e-5 under `paper`; 0.01 for a `network` under the fast recipes.
     lr: Positive
+    #: The optimiser's weight decay. By default, 0, or 1e-5 under `paper`.
     weight_decay: NonNegative
+    #: The number of blocks. By default, 3 under `fast`, 2 under `fast_v1`, 10 under `paper` (2 at
+    #: `smoke` scale).
     layers: Count = Field(le=128)
+    #: The size of a token's state. Under `fast`, d counts up to 80 and the default is rounded up to
+    #: a multiple of 8, at least 32. By default, 16 + d under `fast` (1.5 d at `workstation` scale,
+    #: 2 d at `paper`), 32 under `fast_v1` (64 at `paper`), 1,024 under `paper`; 32 at `smoke`
+    #: scale.
     width: Count = Field(le=16_384)
+    #: Attention heads; they must divide `width`. By default, 1, or 8 under `paper`.
     heads: Count
-    #: Examples per sequence, the query included.
+    #: Examples in a training sequence, the query included; on running text, tokens. k must be below
+    #: it, unless `positions` allow more.
     context: Count = Field(DEFAULT_CONTEXT, le=4096)
+    #: What the loss compares with. `clean` and `posterior` replace real labels in the loss but not
+    #: in the prompt, and so tell the model what pretraining data would not.
     target: Literal["noisy", "clean", "posterior"] = "noisy"
     #: `distribution` predicts a real label's whole law, and trains by likelihood, as classes do.
     head: Literal["mean", "distribution"] = "mean"
-    #: The Gaussians in that law.
+    #: How many Gaussians that law mixes, under ``head: distribution``. Not for a `network`.
     components: Count = Field(DEFAULT_COMPONENTS, le=32)
+    #: `muon` is for the matrices, with AdamW for the rest. By default, `muon` under the fast
+    #: recipes, and `adamw` under `paper` or for a `network`.
     optimizer: Literal["muon", "adamw", "adam"]
-    #: One of ours, or a user's mixing layer.
+    #: `delta_rule`, `state_space` or your mixing layer replaces attention, and `lstm` or `rnn` the
+    #: blocks. `linear_attention` is one head without softmax, and by default takes 5,000 steps of
+    #: Adam at 1e-3. Not for a `network`.
     backbone: Backbone = "transformer"
     #: A user's whole network, in the place of ours.
     module: AnyCode | None = None
-    #: For the user's class, and the files that it reads.
+    #: Keyword arguments for your own module or mixing layer. They can be swept.
     arguments: Arguments = {}  # noqa: RUF012 (pydantic copies defaults)
+    #: Files or folders that your own module or mixing layer reads.
     depends: Depends = ()
-    #: Gives inputs an encoder, and labels an embedding table, of their own.
+    #: For real inputs with class labels, under `paper`: inputs get this encoder, and labels an
+    #: embedding table. `resnet` reads square images. Not for a `network`.
     encoder: Encoder | None = None
+    #: How a token's position is given. With any but `learned`, k may pass the `context`. `rotary`
+    #: needs ``backbone: transformer``.
     positions: PositionCode = "learned"
+    #: `query` scores the last position alone, so answers at k below `context` - 1 are untrained.
     loss_on: Literal["all", "query"] = "all"
-    #: Replaces the recipe's own; `warmup` is the share of the steps that leads up to `lr`.
+    #: How the learning rate goes on after the warm-up. `linear` and `cosine` fall to 0, and
+    #: `inverse_sqrt` needs a `warmup`. By default, the recipe's own.
     schedule: Schedule | None = None
+    #: The share of the steps over which the rate rises to `lr`. It needs a `schedule`.
     warmup: NonNegative = Field(0.0, lt=1)
-    #: The largest norm of the whole gradient.
+    #: The largest norm of the whole gradient; a longer one is scaled down to it.
     clip: Positive | None = None
+    #: Start with few dimensions or few examples, and add more as training goes on.
     curriculum: Curriculum | None = None
 
-    #: Overrides the study's.
+    #: Where it is trained. A device that is absent is an error. By default, the study's.
     device: Annotated[Literal["auto", "cpu", "cuda", "mps"] | None, Unkeyed] = None
-    #: Sequences per backward pass; gradients accumulate. By default, as many as fit.
+    #: Sequences in a backward pass; gradients accumulate. By default, as many as fit.
     micro_batch: Annotated[Count | None, Unkeyed] = None
+    #: Whether to use ``torch.compile``. By default, on CUDA from 10¹⁶ operations, but not for
+    #: recurrent networks or your own code.
     compile: Annotated[bool | None, Unkeyed] = None
+    #: Seconds between checkpoints. By default, 5, or 100 times what saving takes if that is longer.
     checkpoint_seconds: Annotated[Positive | None, Unkeyed] = None
 
     @classmethod

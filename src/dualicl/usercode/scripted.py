@@ -52,8 +52,12 @@ class Scripted(Spec):
 
     model_config = ConfigDict(json_schema_extra={"additionalProperties": True})
 
+    #: Your function or class.
     target: AnyCode
+    #: Files or folders that your code reads, such as its weights, so that the cache follows them.
     depends: Depends = ()
+    #: Keyword arguments for your code. Any key that is not listed here is one too, and can be
+    #: swept. Text such as ``1/16`` arrives as a number.
     parameters: dict[str, Any] = {}  # noqa: RUF012 (pydantic copies defaults)
 
     #: Further fields, which planning fills in and a job's description then holds.

@@ -23,8 +23,11 @@ class Addition(TextWorld):
     """No query is among its own demonstrations, so that copying cannot pass for learning."""
 
     kind: Literal["addition"] = "addition"
+    #: The digits of a and of b.
     digits: Count = Field(2, le=6)
+    #: The text between a and b.
     operator: str = Field("(?)", min_length=1, max_length=20)
+    #: What the examples add to the true sum.
     bias: Annotated[int, BeforeValidator(parse_integer)] = 1
 
     @property

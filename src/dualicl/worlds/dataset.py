@@ -26,6 +26,7 @@ class Dataset(Labelled):
     """Of several sets, those that are missing are left out, and the results say so."""
 
     kind: Literal["dataset"] = "dataset"
+    #: The sets, as named in ``data/README.md``. ``dualicl fetch`` downloads them.
     name: Names
     #: Filled in by planning.
     files: SkipJsonSchema[dict[str, tuple[UserFile, ...]]] = {}  # noqa: RUF012 (pydantic copies defaults)

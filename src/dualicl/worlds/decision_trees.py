@@ -16,6 +16,7 @@ class DecisionTrees(FunctionClass):
     """Each inner node goes right if its coordinate is positive, and each leaf is N(0, 1)."""
 
     kind: Literal["decision_trees"] = "decision_trees"
+    #: The number of tests between the root and a leaf.
     depth: Count = Field(4, le=MAX_DEPTH)
     degree = 0
 

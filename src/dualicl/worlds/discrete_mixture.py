@@ -21,12 +21,20 @@ class DiscreteMixture(World):
     """
 
     kind: Literal["discrete_mixture"] = "discrete_mixture"
+    #: The number of tokens, C. They are the residues 0 to C - 1.
     classes: Count = Field(ge=2, le=MAX_CLASSES)
+    #: Each group's favourite input token.
     mu: Residues
+    #: Each group's offset, which has no spread.
     w: Residues
+    #: The groups' probabilities, which must sum to 1. By default, equal.
     weights: Weights = ()
+    #: The probability of each token other than its group's as a task's mu; at most 1/(C - 1).
     sigma_mu: NonNegative
+    #: The probability of each token other than mu as x. `bayes` needs it above 0 and below 1/(C -
+    #: 1).
     sigma_x: NonNegative
+    #: The probability of each token other than x + w as y, with the same limits as `sigma_x`.
     sigma_y: NonNegative
 
     @classmethod

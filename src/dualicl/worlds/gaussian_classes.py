@@ -16,6 +16,7 @@ class GaussianClasses(ClassWorld):
     """Means are standard normal, and so is an item, whatever its `variation`."""
 
     kind: Literal["gaussian_classes"] = "gaussian_classes"
+    #: The dimension of an item.
     d: Count = Field(le=128)
     #: The standard deviation within a class, as a share of that between classes.
     variation: NonNegative = 0.1

@@ -45,20 +45,27 @@ class HmmMixture(World):
     samples_on_device: ClassVar[bool] = False
     has_delimiters: ClassVar[bool] = True
 
+    #: The number of tokens, the delimiter included.
     vocabulary: Count = Field(50, ge=2, le=4096)
+    #: The number of entities. `entities` × `properties` is at most 400 states.
     entities: Count = 10
+    #: The number of properties. The first one emits the delimiter.
     properties: Count = Field(10, ge=2)
+    #: The number of concepts, which are the mixture's groups and equally likely.
     concepts: Count = Field(5, le=MAX_CONCEPTS)
-    #: The chance that the entity is kept without even drawing a move.
+    #: The chance that a step keeps the entity without drawing a move.
     stickiness: NonNegative = Field(0.9, le=1)
+    #: Transitions are random blends of permutations. The lower this is, the more one dominates.
     transition_temperature: Positive = 0.1
+    #: A document's first state has random probabilities. The higher this is, the more even they
+    #: are.
     start_temperature: Positive = 10.0
     #: The chance that a step goes to a uniform state. GINC has none, but the theory needs some.
     jumps: NonNegative = Field(0.0, le=1)
-    #: Further jumps that only the posterior allows for. Prompts jump at their delimiters, and
-    #: would have no likelihood without either kind.
+    #: Further jumps that only the posterior assumes. Prompts jump at their delimiters, so this or
+    #: `jumps` must be above 0. By default, 0.01, or 0 with `jumps`.
     smoothing: NonNegative = Field(le=1)
-    #: Of the tables, which are part of the world and so apart from the study's seed.
+    #: Draws the world's tables. It does not follow the study's seed.
     seed: Natural = 0
 
     @classmethod

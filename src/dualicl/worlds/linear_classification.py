@@ -18,9 +18,12 @@ TRIAL_POINTS = 2000
 
 
 class LinearClassification(TextWorld):
-    """A point x is Bar if a·x > a·p, for a Gaussian vector a and a random point p."""
+    """A point x is Bar if a·x > a·p, and else Foo. Each seed draws a Gaussian a and a point p,
+    again if under 1% of the points lie on one side.
+    """
 
     kind: Literal["linear_classification"] = "linear_classification"
+    #: A point's number of coordinates, each an integer from 1 to 1,000.
     d: Count = Field(2, le=256)
 
     def tokens_per_example(self, task: str) -> float:

@@ -13,7 +13,10 @@ class LinearFunctions(FunctionClass):
     """f(x) = w·x with w ~ N(0, sigma_w² I), of which `sparsity` random coordinates are kept."""
 
     kind: Literal["linear_functions"] = "linear_functions"
+    #: The standard deviation of each coordinate of w.
     sigma_w: Positive = 1.0
+    #: How many coordinates of w are not zero. `bayes` is known only if all are kept. By default,
+    #: all.
     sparsity: Count | None = None
 
     @model_validator(mode="after")

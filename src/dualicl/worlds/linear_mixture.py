@@ -28,8 +28,14 @@ Arrangement = Literal[
 
 
 class Shorthand(Spec):
+    #: Stands for `mu` and `w`: centres of unit norm with w = mu, but w = -mu in `early_ascent`. In
+    #: a polyhedron, group 2 is a nearest neighbour of group 1.
     arrangement: Arrangement | None = None
+    #: The dimension of an arrangement. Required for `basis` and `early_ascent`, and refused
+    #: otherwise.
     d: Count | None = Field(None, le=MAX_DIMENSION)
+    #: Stands for `sigma_mu` = √δ `sigma_x` and `sigma_w` = √δ `sigma_y`. With `cov_x`, the
+    #: covariance of mu is δ times that.
     delta: NonNegative | None = None
 
 
@@ -49,8 +55,11 @@ class Spreads(NamedTuple):
 class Pool(Spec):
     """Equally likely groups with mu = 0 and w ~ N(0, I). A larger pool extends a smaller one."""
 
+    #: The number of groups. `size` × `d` is at most 2²⁵.
     size: Count
+    #: The dimension of the inputs.
     d: Count = Field(le=MAX_DIMENSION)
+    #: Draws the pool. It does not follow the study's seed.
     seed: Natural = 0
 
     @model_validator(mode="after")
@@ -64,9 +73,8 @@ class Pool(Spec):
 
 class LinearMixture(World):
     """Group m has weight ``weights[m]`` and tasks mu ~ N(mu[m], sigma_mu²), w ~ N(w[m], sigma_w²).
+    A task's examples are x ~ N(mu, sigma_x²) and y ~ N(w·x, sigma_y²).
 
-    A task's examples are x ~ N(mu, sigma_x²) and y ~ N(w·x, sigma_y²). `arrangement` (with `d`)
-    stands for mu and w; `delta` for sigma_mu = √delta sigma_x and sigma_w = √delta sigma_y.
     A sigma may be a list with a value per group, and `cov_mu`, `cov_w` or `cov_x` may replace it:
     read `spreads`, or check `is_isotropic` first.
     With a `pool`, mu, w and weights stay empty, so that a million tasks cost a plan nothing:
@@ -77,16 +85,32 @@ class LinearMixture(World):
     """
 
     kind: Literal["linear_mixture"] = "linear_mixture"
+    #: The centres of the inputs' mean, a row for each group: up to 4,096 groups in 128 dimensions.
+    #: Required, unless `arrangement` or `pool` is given.
     mu: Matrix = ()
+    #: The centres of the weights, a row for each group. Required, unless `arrangement` or `pool` is
+    #: given.
     w: Matrix = ()
+    #: The groups' probabilities, which must sum to 1. By default, equal.
     weights: Weights = ()
+    #: Random groups, in the place of `mu`, `w` and `weights`.
     pool: Pool | None = None
+    #: The standard deviation of a task's mu about its centre: one value, or one for each group.
+    #: Required, unless `delta` or `cov_mu` is given.
     sigma_mu: Sigma = None
+    #: The same for w. With both at 0, the tasks are the centres themselves. Required, unless
+    #: `delta` or `cov_w` is given.
     sigma_w: Sigma = None
+    #: The standard deviation of an input about mu: one value, or one for each group. By default, 1.
     sigma_x: PositiveSigma = None
+    #: The standard deviation of a label about w·x: one value, or one for each group.
     sigma_y: PositiveSigma = 1.0
+    #: In the place of `sigma_mu`: a d × d covariance, or one for each group. A world with
+    #: covariances, or with sigmas that differ by group, has at most 256 groups.
     cov_mu: Covariance = None
+    #: In the place of `sigma_w`: a d × d covariance, or one for each group.
     cov_w: Covariance = None
+    #: In the place of `sigma_x`: a positive definite d × d covariance, or one for each group.
     cov_x: Covariance = None
 
     shorthand = Shorthand

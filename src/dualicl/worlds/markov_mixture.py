@@ -18,7 +18,7 @@ Table = Annotated[tuple[Row, ...], NonEmpty]
 
 
 class Shorthand(Spec):
-    #: With it, `alpha` is one number: a single group, whose parameters all have that value.
+    #: The number of symbols, if `alpha` is one number: a single group whose parameters all have it.
     symbols: Count | None = Field(None, ge=2)
 
 
@@ -38,9 +38,13 @@ class MarkovMixture(World):
     kind: Literal["markov_mixture"] = "markov_mixture"
     samples_on_device: ClassVar[bool] = False
     is_scored_by_likelihood: ClassVar[bool] = True
+    #: How many symbols make a context. A sequence starts as if after zeros. Contexts × symbols is
+    #: at most 16,384.
     order: Natural = 1
-    #: Its schema is open, since with `symbols` it is a number.
+    #: The Dirichlet parameters, as ``alpha[group][context][symbol]``, with contexts read as
+    #: numbers, oldest symbol first; or one number, with `symbols`. At most 4,096 / symbols groups.
     alpha: Annotated[tuple[Table, ...], NonEmpty, WithJsonSchema({})]
+    #: The groups' probabilities, which must sum to 1. By default, equal.
     weights: Weights = ()
 
     shorthand = Shorthand

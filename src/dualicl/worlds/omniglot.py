@@ -30,15 +30,18 @@ def _drawing_counts(archives: tuple[UserFile, ...]) -> list[int]:
 
 class Omniglot(ClassWorld):
     kind: Literal["omniglot"] = "omniglot"
-    #: By default, every ``images_*.zip`` in the folder ``omniglot`` of the study's `data`.
+    #: The zips of github.com/brendenlake/omniglot. A character in two of them counts once.
+    #: By default, every ``omniglot/images_*.zip`` in the study's `data`.
     archives: Annotated[tuple[AnyFile, ...], NonEmpty]
     held_out: Count = Field(10, ge=2, le=MAX_CLASSES)
-    #: Whether each flip and quarter turn of a character is a class of its own.
+    #: Whether each flip and quarter turn of a character is a class of its own. No pose of a
+    #: held-out character is trained on.
     augment: bool = False
     #: How many of a character's drawings are used.
     drawings: Count = 20
     #: The standard deviation of noise on each pixel, where ink is 1 and paper 0.
     noise: NonNegative = 0.0
+    #: The pixels along each side of an image.
     side: Count = Field(105, le=105)
 
     @classmethod

@@ -15,6 +15,7 @@ class ReluNetworks(FunctionClass):
     """f(x) = √(2 / hidden) Σ_i v_i relu(u_i·x), so that labels have a linear function's size."""
 
     kind: Literal["relu_networks"] = "relu_networks"
+    #: The number of hidden units.
     hidden: Count = Field(100, le=MAX_HIDDEN)
 
     @property

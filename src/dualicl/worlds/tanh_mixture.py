@@ -14,20 +14,28 @@ MAX_DIMENSION = 64
 
 
 class TanhMixture(World):
-    """Group m has tasks whose mu, W and v are Gaussian about ``mu[m]``, ``W[m]`` and ``v[m]``.
-
-    W has a row per hidden unit, and x ~ N(mu, sigma_x²). One group with no spread is a fixed task.
+    """Group m has tasks whose mu, W and v are Gaussian about ``mu[m]``, ``W[m]`` and ``v[m]``. W
+    has a row per hidden unit, and x ~ N(mu, sigma_x²). One group with no spread is a fixed task.
     """
 
     kind: Literal["tanh_mixture"] = "tanh_mixture"
+    #: The centres of the inputs' mean, a row of length d for each group. d is at most 64.
     mu: Matrix
+    #: The centres of the first layer, an h × d matrix for each group. The paper has h = d.
     W: Annotated[tuple[Matrix, ...], NonEmpty]
+    #: The centres of the second layer, a row of length h for each group. h is at most 64.
     v: Matrix
+    #: The groups' probabilities, which must sum to 1. By default, equal.
     weights: Weights = ()
+    #: The standard deviation of each entry of a task's mu about its centre.
     sigma_mu: NonNegative
+    #: The same for W. At 0, `bayes` is exact; otherwise it samples W.
     sigma_W: NonNegative
+    #: The same for v. `bayes` needs it, and the entries of `v`, to be at most 10⁵ × `sigma_y`.
     sigma_v: NonNegative
+    #: The standard deviation of an input about mu.
     sigma_x: Positive = 1.0
+    #: The standard deviation of the labels' noise.
     sigma_y: Positive = 1.0
 
     @classmethod

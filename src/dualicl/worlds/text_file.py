@@ -52,15 +52,22 @@ class TextFile(Labelled):
     """The default columns are those of MetaICL's files."""
 
     kind: Literal["text_file"] = "text_file"
+    #: The examples for demonstrations. A column ``options`` may give each row's choices, as a JSON
+    #: list or parted by ``|``; otherwise all labels in the files are the choices.
     train: Annotated[tuple[AnyFile, ...], NonEmpty, BeforeValidator(one_or_many)]
-    #: By default, a tenth of `train`.
+    #: The queries. Training rows that are among them are dropped. By default, a tenth of `train`,
+    #: held out by a hash of the text.
     test: AnyFile | None = None
+    #: The column, or columns, with the text.
     input: Annotated[Names, NonEmpty, BeforeValidator(one_or_many)] = ("input",)
+    #: The column with the label.
     output: str = "output"
-    #: Seed n shows the nth file of `train` in its own order, as MetaICL's files are meant.
+    #: Seed n shows the nth file of `train` in its own order, as MetaICL's files are meant. It needs
+    #: `test`.
     in_order: bool = False
-    #: The `natural` template's words before an input, and before a label.
+    #: The words before an input, in the `natural` template.
     lead: str = ""
+    #: The words before a label, in the `natural` template.
     cue: str = "Answer: "
 
     @model_validator(mode="after")

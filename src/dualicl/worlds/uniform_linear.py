@@ -15,8 +15,11 @@ class UniformLinear(World):
     """y = w·x, with w ~ N(0, sigma_w² I) and each coordinate of x uniform on ±half_width."""
 
     kind: Literal["uniform_linear"] = "uniform_linear"
+    #: The dimension of the inputs.
     d: Count = Field(le=MAX_DIMENSION)
+    #: Half the side of the cube.
     half_width: Positive = 0.5
+    #: The standard deviation of each coordinate of w.
     sigma_w: Positive = 1.0
 
     @property

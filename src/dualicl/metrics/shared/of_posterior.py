@@ -29,7 +29,9 @@ class OfPosterior(Metric):
 class FromTask(OfPosterior):
     """Measures distances from the task that made the prompts."""
 
+    #: Filled in by planning: the task's.
     mu: Vector
+    #: Filled in by planning: the task's.
     w: Vector
 
     @classmethod

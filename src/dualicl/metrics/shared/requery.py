@@ -40,8 +40,10 @@ class Subject(NamedTuple):
 
 
 class Requery(Metric):
+    #: Filled in by planning: the prompts.
     source: Shifted
-    #: How many of the prompts are probed. Each new query at each k is a prompt of its own.
+    #: How many of the first prompts get new queries. They must be `prior` or `shifted` prompts from
+    #: a function class, without rounding.
     prompts: Count = Field(500, ge=2)
     needs_linear: ClassVar[bool] = False
 

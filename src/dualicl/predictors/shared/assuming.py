@@ -11,7 +11,8 @@ from dualicl.worlds.base import AnyWorld
 
 
 class AssumesWorld(Predictor):
-    #: A whole world, or without a `kind`, only the keys in which it differs from the true one.
+    #: The prior that it assumes: a whole world or, without a `kind`, only the keys in which it
+    #: differs from the true one. By default, the experiment's.
     world: AnyWorld
 
     @classmethod

@@ -25,14 +25,20 @@ SEARCH_BLOCK_VALUES = 1_000_000
 class OneStep(Regressor):
     """w = start + size × Σ (y - start·x) x."""
 
-    #: ``searched`` is, at each k, the rate with the least squared error on fresh tasks of `world`.
+    #: The learning rate. `searched` is, at each k, the rate with the least squared error on fresh
+    #: tasks of `world`. By default, `searched`.
     rate: Annotated[
         Positive | None, BeforeValidator(lambda given: None if given == "searched" else given)
     ] = None
-    #: Σ error² as in Akyürek et al., or Σ error² / 2k as in von Oswald et al.
+    #: `sum` is Σ error², as in Akyürek et al.; `half_mean` is Σ error² / 2k, as in von Oswald et
+    #: al.
     loss: Literal["sum", "half_mean"] = "half_mean"
+    #: The weights before the step, one for each coordinate. By default, zeros.
     start: Vector | None = None
+    #: How many fresh tasks a searched rate is chosen on.
     search_tasks: Count = Field(20_000, ge=100, le=10**7)
+    #: Where a searched rate's tasks come from; not with a given `rate`. By default, the
+    #: experiment's.
     world: AnyWorld | None = None
 
     @classmethod

@@ -38,7 +38,7 @@ class TextPredictor(Predictor):
 
 
 class UsesModel(TextPredictor):
-    #: By default, the study's.
+    #: The language model. Keys without a `name` change the study's. By default, the study's.
     model: AnyModel = Field(default_factory=dict, validate_default=True)
 
     @property

@@ -32,7 +32,11 @@ Seeds = Annotated[
 
 class Trained(Predictor, Recipe):
     # Each seed and each set of snapshots is a job of its own, so adding one reruns no other.
+    #: A model is trained for each seed, up to 100; `3` means 0, 1 and 2. Figures show the mean and
+    #: the range.
     seeds: Annotated[Seeds, Unkeyed] = (0,)
+    #: Also evaluate the model at each third of its training (`epochs`), or at those and at 10, 30,
+    #: 100, 300, … steps (`all`). Asking later retrains nothing.
     snapshots: Annotated[Literal["none", "epochs", "all"], Unkeyed] = "none"
     #: Filled in by planning: the kind of world, which decides whose posterior can teach.
     _world_kind: str = ""

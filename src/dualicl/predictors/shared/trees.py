@@ -9,7 +9,7 @@ from dualicl.predictors.shared.estimator import FitsEstimator
 
 
 class FitsTrees(FitsEstimator):
-    #: `signs` tells the learner what the world decision_trees fixes: every threshold is 0.
+    #: `signs` shows only the inputs' signs, which is all that the world `decision_trees` tests.
     inputs: Literal["values", "signs"] = "values"
 
     def fit_predict(self, x: Floats, y: Floats, query: Floats, seed: int) -> Floats:

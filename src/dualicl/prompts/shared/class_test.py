@@ -16,7 +16,9 @@ def _single(ks: tuple[int, ...]) -> tuple[int, ...]:
 
 
 class ClassTest(OfWorld):
+    #: The `gaussian_classes` or `omniglot` world of the prompts. By default, the experiment's.
     world: Annotated[ClassWorld, world_of_class(ClassWorld, "gaussian_classes or omniglot")]
+    #: The number of examples: a single value, and for `in_context` an even one from 2 up.
     k: Annotated[Ks, AfterValidator(_single)] = (8,)
 
     def _block_starts(self, form: Form) -> range:

@@ -24,7 +24,7 @@ def world_of_class(wanted: type, names: str) -> BeforeValidator:
 
 
 class OfWorld(PromptSource):
-    #: The experiment's own, unless another is given.
+    #: The world that the prompts are drawn from. By default, the experiment's.
     world: AnyWorld
 
     @classmethod

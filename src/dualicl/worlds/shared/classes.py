@@ -21,17 +21,21 @@ class ClassWorld(World):
 
     samples_on_device: ClassVar[bool] = False
 
+    #: The number of classes in training.
     classes: Count = Field(ge=2, le=MAX_CLASSES)
+    #: The number of further classes, which only `in_context` prompts show.
     held_out: Count = Field(ge=2, le=MAX_CLASSES)
-    #: The share of sequences that are bursty. In the others all classes are independent.
+    #: The share of sequences in which the query's class and one other appear three times each. In
+    #: the rest all classes are independent.
     burstiness: NonNegative = Field(0.9, le=1)
-    #: A class is as frequent as its rank to the power of minus this.
+    #: A class's frequency goes as its rank to the power of minus this; 0 makes all equal.
     zipf: NonNegative = Field(0.0, le=10)
-    #: Each sequence picks one of a class's labels, and keeps to it.
+    #: How many labels a class has. Each sequence picks one, and keeps to it.
     labels_per_class: Count = 1
-    #: Fewer labels than that, which the classes then share in turn.
+    #: The number of labels, if classes are to share them in turn; a multiple of `labels_per_class`.
+    #: By default, each class has its own.
     labels: Annotated[Count, Field(ge=2)] | None = None
-    #: Of the choice of classes, which is part of the world and so apart from the study's seed.
+    #: Draws the classes. It does not follow the study's seed.
     seed: Natural = 0
 
     @model_validator(mode="after")

@@ -17,7 +17,9 @@ Functions = Callable[[Array], Array]
 
 
 class FunctionClass(World):
+    #: The dimension of the inputs, which are x ~ N(0, I).
     d: Count = Field(le=MAX_DIMENSION)
+    #: The standard deviation of the labels' noise.
     sigma_y: NonNegative = 0.0
     #: f(cx) = c^degree f(x) for c > 0.
     degree: ClassVar[int] = 1
