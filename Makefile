@@ -1,11 +1,12 @@
 # `make` runs the default study. Pass options on with ARGS, as in
 #   make ARGS="--config scale=smoke"
+# `make figure_5` runs that experiment alone.
 
 PYTHON ?= python3
 CORES ?= all
 VENV_PYTHON := .venv/bin/python
 LAUNCH := $(VENV_PYTHON) -m dualicl.pipeline.launch
-OPTIONS = --quiet rules host reason --cores $(CORES) $(ARGS)
+OPTIONS = --cores $(CORES) $(ARGS)
 # A study named in ARGS takes the place of the target's own.
 study = $(if $(findstring --configfile,$(ARGS)),,--configfile workflow/studies/$(1).yaml)
 # xgboost-cpu has no build for macOS, where xgboost itself is as small.
@@ -15,10 +16,15 @@ XGBOOST_BY_PLATFORM := sed -E -e '/^xgboost(-cpu)?==/!b' -e 's/.*==//' -e h \
 FROZEN := build/lock/bin/pip freeze --exclude dualicl | sed 's/+cpu$$//' | grep -viE '^(nvidia|cuda|triton)' \
 	| $(XGBOOST_BY_PLATFORM)
 
-.PHONY: all install install-llm llm survey beyond test test-llm lint bench gpu-check lock
+.PHONY: all install install-llm llm survey beyond test test-llm lint docs bench gpu-check lock
 
 all: install
 	@$(LAUNCH) $(OPTIONS)
+
+# Any other goal is the name of an experiment.
+.DEFAULT:
+	@$(MAKE) --no-print-directory install
+	@$(LAUNCH) --only '$(subst ','\'',$@)' $(OPTIONS)
 
 # The stamp holds what was installed, and where: a touched file reinstalls nothing, and a moved
 # folder, which breaks a virtual environment's paths, is mended.
@@ -64,6 +70,9 @@ lint: install-llm
 	$(VENV_PYTHON) -m ruff check .
 	$(VENV_PYTHON) -m ruff format --check .
 	$(VENV_PYTHON) -m mypy src
+
+docs: install
+	$(VENV_PYTHON) docs/write_reference.py
 
 bench: install-llm
 	$(VENV_PYTHON) benchmarks/prefix_reuse.py

@@ -24,7 +24,7 @@ include: "workflow/rules/stages.smk"
 
 
 onstart:
-    start()
+    start(log)
 
 
 onsuccess:

@@ -2,16 +2,22 @@
 # needs no language model, with a verdict on each claim.
 #
 # Change any value, here or in an included file, and run `make`: only what depends on it is computed
-# again. docs/study-file.md describes every key, and docs/paper.md maps the paper to the experiments.
+# again. docs/study-file.md describes the keys, and docs/paper.md maps the paper to the experiments.
 
 title: Dual operating modes of in-context learning
+description: >
+  How does a model learn from the examples in its prompt? Lin & Lee (2024) say that it has two modes.
+  A few examples pick out a task that it knows from pretraining: task retrieval. Many examples teach
+  it a new one: task learning. We test this on the best possible predictor, which can be computed
+  exactly, and on small transformers.
+report: {figure: modes/two_modes, models: our small transformers}
 seed: 0
 
 # Each file adds the experiments on one topic. Remove a line to leave them out.
 include:
   - workflow/studies/paper/two_modes.yaml  # examples retrieve a known task, or teach a new one
-  - workflow/studies/paper/early_ascent.yaml  # the first examples can raise the risk
   - workflow/studies/paper/risk_bounds.yaml  # the theorems against the exact risk
+  - workflow/studies/paper/early_ascent.yaml  # the first examples can raise the risk
   - workflow/studies/paper/bounded_efficacy.yaml  # biased labels help at first, and then hurt
   - workflow/studies/paper/transformers.yaml  # trained models against the Bayes predictor
   - workflow/studies/paper/corrections.yaml  # printed statements that need a correction
@@ -19,6 +25,7 @@ include:
 # One whole experiment. Add your own below it.
 experiments:
   figure_9:
+    title: Bayes against ridge
     description: >
       Bayes against ridge regression with penalty 1e-6, on clean labels of tasks from the prior.
       The paper does not give the prior; ours has six basis vectors as centres.
@@ -44,6 +51,7 @@ experiments:
     claims:  # each gets a verdict in the report; risk is the mean squared error
       prior_helps:
         source: Figure 9
+        about: paper
         says: With little task noise, Bayes beats ridge while there are fewer than d examples.
         kind: below
         left: bayes.risk
@@ -52,6 +60,7 @@ experiments:
         k: {to: 5}
       ridge_wins:
         source: Figure 9
+        about: paper
         says: From k = d on, ridge beats Bayes on clean labels.
         kind: below
         left: ridge.risk
@@ -59,6 +68,7 @@ experiments:
         k: {start: 6}
       alike:
         source: Figure 9
+        about: paper
         says: With much task noise the two are alike, within 10% below k = d.
         kind: close
         left: bayes.risk

@@ -21,9 +21,10 @@ LAYERS = [
     {"predictors"},
     {"metrics"},
     {"evaluation", "claims"},
+    {"report"},
     {"plan", "stages"},
     {"pipeline"},
-    {"api", "job"},
+    {"api", "bundle", "job"},
     {"cli"},
     {"__main__"},
 ]

@@ -11,6 +11,7 @@ __version__ = "0.1.0"
 if TYPE_CHECKING:
     from dualicl.api.comparing import compare
     from dualicl.api.curves import bound_curve, risk_curve
+    from dualicl.api.figures import load_figure
     from dualicl.api.implied import implied_chains, implied_prior
     from dualicl.api.loading import load_model, load_prompts, load_results, load_world
     from dualicl.api.posterior import posterior
@@ -35,6 +36,7 @@ _HOMES = {
     "compare": "dualicl.api.comparing",
     "implied_chains": "dualicl.api.implied",
     "implied_prior": "dualicl.api.implied",
+    "load_figure": "dualicl.api.figures",
     "load_model": "dualicl.api.loading",
     "load_prompts": "dualicl.api.loading",
     "load_results": "dualicl.api.loading",
@@ -55,6 +57,7 @@ __all__ = [
     "compare",
     "implied_chains",
     "implied_prior",
+    "load_figure",
     "load_model",
     "load_prompts",
     "load_results",

@@ -6,7 +6,7 @@ import sys
 from pathlib import Path
 
 from snakemake.logging import logger
-from snakemake.settings.types import Quietness, RerunTrigger
+from snakemake.settings.types import RerunTrigger
 
 # In a checkout, run the code beside this file, wherever the package was installed from.
 SOURCE = Path(workflow.basedir, "src")
@@ -18,12 +18,16 @@ from dualicl.core.errors import StudyError
 from dualicl.pipeline import failures
 from dualicl.pipeline.run import Run, check_not_repeated
 from dualicl.pipeline.signals import pass_on_stop_signals
+from dualicl.pipeline.terminal import Terminal
+from dualicl.pipeline.watch import Watch
 from dualicl.plan.costs import cost, is_large_evaluation, request
+
+TERMINAL = Terminal()
 
 
 def leave(status, message):
     """Snakemake would add a traceback to an exception, and its own lines to an exit."""
-    print(message, file=sys.stderr, flush=True)
+    TERMINAL.say(message, error=True)
     os._exit(status)
 
 
@@ -45,35 +49,39 @@ RUN = or_exit(
     workflow.config_settings.config or {},
 )
 if workflow.is_main_process:
+    OUTPUT = workflow.output_settings
     # A dry run lists every job by itself.
     CORES = workflow.resource_settings.cores or workflow.resource_settings.local_cores or 1
-    PENDING = or_exit(RUN.schedule, None if workflow.output_settings.dryrun else CORES)
+    PENDING = or_exit(RUN.schedule, None if OUTPUT.dryrun else CORES)
     OVERVIEW = RUN.overview(PENDING)
     for notice in RUN.pipeline.notices:
         print(f"dualicl: {notice}", file=sys.stderr, flush=True)
-    if workflow.output_settings.dryrun:
+    if OUTPUT.dryrun:
         # Last, where the list of jobs does not bury it.
         atexit.register(print, OVERVIEW, file=sys.stderr)
-    if Quietness.RULES in (workflow.output_settings.quiet or ()):
-        # Jobs report themselves, and their failures, which leaves nothing for these lines to add.
-        CHATTER = ("Select jobs to", "Execute ", "Finished jobid", "RuleException:\nCalledProcess")
-        logger.addFilter(lambda record: not str(record.msg).startswith(CHATTER))
+    IS_CALM = not (OUTPUT.dryrun or OUTPUT.verbose or OUTPUT.printshellcmds)
+    if IS_CALM:
+        TERMINAL.hush(logger)
 
 
-def start():
-    global STOP_SIGNALS
+def start(logs):
+    global STOP_SIGNALS, WATCH
     or_exit(RUN.start)
     STOP_SIGNALS = pass_on_stop_signals()
-    logger.info(OVERVIEW)
+    TERMINAL.say(OVERVIEW)
+    if IS_CALM and logs:
+        TERMINAL.divert(Path(logs[0]), logger)
+    WATCH = Watch(RUN, TERMINAL, CORES)
 
 
 def finish(errors):
+    WATCH.stop()
     if STOP_SIGNALS:
         name = STOP_SIGNALS[0]
-        print(f"dualicl: stopped by {name}; the same command goes on from here", file=sys.stderr)
+        TERMINAL.say(f"dualicl: stopped by {name}; the same command goes on from here", error=True)
         sys.exit(128 + signal.Signals[name])
     lines, succeeded = or_exit(RUN.conclude, errors)
-    print("", *lines, sep="\n", flush=True)
+    TERMINAL.conclude(lines, succeeded)
     if not succeeded:
         sys.exit(1)
 
@@ -88,6 +96,10 @@ def everything(wildcards):
 def needs(wildcards):
     # Without ancient(), a touched input would rerun everything after it.
     return ancient(or_exit(RUN.inputs, wildcards.key))
+
+
+def priority_of(wildcards):
+    return RUN.priority(wildcards.key)
 
 
 def threads_for(wildcards):

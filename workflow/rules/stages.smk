@@ -7,6 +7,7 @@ rule data:
     output:
         "store/data/{key}/done",
     localrule: True
+    priority: priority_of
     params:
         job=job_arguments,
     shell:
@@ -19,8 +20,6 @@ rule train:
         needs,
     output:
         "store/train/{key}/done",
-    # The longest jobs go first, so that no core idles at the end.
-    priority: 1
     threads: threads_for
     resources:
         # Left to follow `threads`, this would be capped by --cores on the login node.
@@ -28,6 +27,7 @@ rule train:
         gpu=requested("gpu"),
         mem_mb=requested("mem_mb"),
         runtime=requested("runtime"),
+    priority: priority_of
     params:
         job=job_arguments,
     shell:
@@ -47,6 +47,7 @@ rule evaluate:
     wildcard_constraints:
         key=keys_except(is_large_evaluation),
     localrule: True
+    priority: priority_of
     params:
         job=job_arguments,
     shell:
@@ -65,6 +66,7 @@ rule evaluate_large:
         gpu=requested("gpu"),
         mem_mb=requested("mem_mb"),
         runtime=requested("runtime"),
+    priority: priority_of
     params:
         job=job_arguments,
     shell:
@@ -83,6 +85,7 @@ rule implied:
         gpu=requested("gpu"),
         mem_mb=requested("mem_mb"),
         runtime=requested("runtime"),
+    priority: priority_of
     params:
         job=job_arguments,
     shell:
@@ -96,6 +99,7 @@ rule compare:
     output:
         "store/compare/{key}/done",
     localrule: True
+    priority: priority_of
     params:
         job=job_arguments,
     shell:
@@ -109,6 +113,7 @@ rule bounds:
     output:
         "store/bounds/{key}/done",
     localrule: True
+    priority: priority_of
     params:
         job=job_arguments,
     shell:
@@ -120,6 +125,7 @@ rule diagnose:
     output:
         "store/diagnose/{key}/done",
     localrule: True
+    priority: priority_of
     params:
         job=job_arguments,
     shell:
@@ -133,6 +139,7 @@ rule table:
     output:
         "store/table/{key}/done",
     localrule: True
+    priority: priority_of
     params:
         job=job_arguments,
     shell:
@@ -146,6 +153,7 @@ rule figure:
     output:
         "store/figure/{key}/done",
     localrule: True
+    priority: priority_of
     params:
         job=job_arguments,
     shell:
@@ -159,6 +167,7 @@ rule claims:
     output:
         "store/claims/{key}/done",
     localrule: True
+    priority: priority_of
     params:
         job=job_arguments,
     shell:
@@ -166,12 +175,13 @@ rule claims:
 
 
 rule report:
-    """Writes the page, and the table of claims, that cover the whole study."""
+    """Writes an experiment's tables and numbers for a paper, and its part of the report."""
     input:
         needs,
     output:
         "store/report/{key}/done",
     localrule: True
+    priority: priority_of
     params:
         job=job_arguments,
     shell:

@@ -11,6 +11,12 @@
 # for a `margin`: 0.1 of accuracy, where the published effect is about twice that or more, and
 # otherwise 0.03 of the probability gain, which has far less noise.
 title: The two modes in language models
+description: >
+  In theory, a few examples make a model retrieve a task that it knows, and many teach it a new one.
+  Does a real language model behave so, and how near is it to the best possible predictor? Most of
+  these effects were published for models with billions of parameters. Each verdict names its own
+  model, and a smaller one that fails says nothing against them.
+report: {figure: biased_addition/errors, models: the language models tested here}
 seed: 0
 model:
   smoke: HuggingFaceTB/SmolLM2-135M-Instruct

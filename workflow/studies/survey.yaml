@@ -4,6 +4,11 @@
 #
 # Experiments on Omniglot are left out, with a message, unless its zips are in datasets/omniglot/.
 title: Other theories of in-context learning
+description: >
+  Six published accounts of in-context learning, each on its own synthetic tasks. Their exact results
+  are computed again. Their experiments are repeated with networks that train in minutes, which are
+  far smaller than the published ones: where those fall short, the published result may still be right.
+report: {figure: garg_linear/garg_linear, paper: the published theory, models: our small networks}
 seed: 0
 
 include:

@@ -19,6 +19,7 @@ from dualicl.core.records import Floats
 from dualicl.core.setup import Setup
 from dualicl.core.spec import suggest
 from dualicl.evaluation.scoring import score
+from dualicl.figures.shared.options import Style
 from dualicl.metrics.shared.of_distribution import OfDistribution
 from dualicl.plan.experiment import read_experiment
 from dualicl.plan.messages import within
@@ -187,7 +188,7 @@ def _point(**written: Any) -> Point:
             written["prompts"] = {key: getattr(source, key) for key in keys}
         given: dict[str, Any] = written | {"figures": {}, "claims": {}}
         try:
-            point = read_experiment("notebook", given, Context()).points[0]
+            point = read_experiment("notebook", given, Context(), Style()).points[0]
         except Unavailable as reason:
             raise ValueError(str(reason)) from None
         if not point.modality.has_arrays:

@@ -21,6 +21,7 @@ from dualicl.nn.weights_header import read_header
 from dualicl.pipeline.publish import check_published
 from dualicl.plan.world_file import read_world
 from dualicl.readers.prompts import read_prompts
+from dualicl.report.layout import WEIGHTS
 from dualicl.results.opening import PAIRED
 from dualicl.store import tables
 from dualicl.store.contents import damaged_files
@@ -164,7 +165,9 @@ def load_model(path: AnyPath, name: str = "", *, device: str = "cpu") -> Model:
         if len(found) != 1:
             labels = "; ".join(found or trained) or "none"
             raise ValueError(f"name must pick one of the models of {path}, which are: {labels}")
-        path = path.absolute().parent.parent / trained[found[0]]
+        results, folder = path.resolve().parent, Path(trained[found[0]])
+        stored, carried = path.absolute().parent.parent / folder, results / WEIGHTS / folder.name
+        path = carried if carried.is_dir() and not weights_path(stored).exists() else stored
     if not path.exists():
         raise ValueError(f"there is no file {path}")
     path = weights_path(path) if path.is_dir() else path

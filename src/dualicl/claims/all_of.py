@@ -16,6 +16,7 @@ WEAKEST_FIRST = ("fails", "not_applicable", "inconclusive", "holds")
 
 class AllOf(Claim):
     kind: Literal["all_of"] = "all_of"
+    #: The parts, each a claim of any kind.
     claims: Annotated[
         tuple[Annotated[Claim, BeforeValidator(lambda given: load("claims", given))], ...], NonEmpty
     ]
@@ -37,4 +38,9 @@ class AllOf(Claim):
         rows = [claim.judge(name, results) for claim in self.claims]
         verdict = min((row["verdict"] for row in rows), key=WEAKEST_FIRST.index)
         evidence = ". ".join(row["evidence"] for row in rows if row["verdict"] == verdict)
-        return self.heading(name) | {"verdict": verdict, "evidence": evidence}
+        margins = [
+            margin | {"place": f"Part {number}: {margin['place']}".rstrip(": ")}
+            for number, row in enumerate(rows, start=1)
+            for margin in row["margins"]
+        ]
+        return self.heading(name) | {"verdict": verdict, "evidence": evidence, "margins": margins}

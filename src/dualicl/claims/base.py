@@ -1,14 +1,15 @@
 """What every kind of claim offers: a rule over the result tables, fixed before they exist."""
 
 from collections.abc import Sequence
-from typing import Annotated, NamedTuple
+from typing import Annotated, Literal, NamedTuple, Self
 
 from pydantic import BeforeValidator
 
-from dualicl.claims.shared.logic import Finding
+from dualicl.claims.shared.logic import Finding, Verdict
 from dualicl.claims.shared.quantity import Ks, Measured, Quantity, means_over_k
 from dualicl.core.records import Row
-from dualicl.core.spec import Natural, NonEmpty, Spec
+from dualicl.core.spec import Natural, NonEmpty, Spec, Unkeyed
+from dualicl.results.phrases import capitalised
 from dualicl.results.selection import Catalogue, Results, Where, one_or_many, select
 
 #: The values of each of a claim's quantities, by its key.
@@ -21,6 +22,8 @@ class Outcome(NamedTuple):
 
 
 class Explored(Spec):
+    """The runs whose numbers were seen before a claim was written."""
+
     #: The study seeds whose numbers had been seen.
     seed: Annotated[tuple[Natural, ...], NonEmpty, BeforeValidator(one_or_many)]
 
@@ -29,9 +32,19 @@ class Claim(Spec):
     kind: str
     #: The claim in words. By default, its name.
     says: str = ""
+    #: Where it comes from, such as "Theorem 5.1".
     source: str = ""
-    #: The part of the sweep and the k that it is about; by default, all.
+    #: Its heading in the report: a `paper`'s claim, a suspected `misprint` in its printed form, the
+    #: `correction` of one, a claim on `models`, or your `own`. By default, `models` if it reads a
+    #: network, a language model or a model of yours, and otherwise `own`.
+    about: Annotated[
+        Literal["paper", "misprint", "correction", "models", "own"] | None, Unkeyed
+    ] = None
+    #: The figure beside which the report puts it. By default, the one that shows its metrics.
+    figure: Annotated[str | None, Unkeyed] = None
+    #: Swept key: the values that it is about. By default, all.
     where: Where = {}  # noqa: RUF012 (pydantic copies defaults)
+    #: The k that it is about: a list, or ``{start: 4, to: 64}``. By default, all.
     k: Ks | None = None
     #: Average each quantity over k first.
     mean_over_k: bool = False
@@ -45,6 +58,14 @@ class Claim(Spec):
     def quantities(self) -> dict[str, Quantity]:
         fields = ((name, getattr(self, name)) for name in type(self).model_fields)
         return {name: value for name, value in fields if isinstance(value, Quantity)}
+
+    def named(self, results: Results) -> Self:
+        """The same, with each quantity's name in words."""
+        return self.model_copy(update={k: q.named(results) for k, q in self.quantities().items()})
+
+    @property
+    def averaging(self) -> str:
+        return "averaged over k, " * self.mean_over_k
 
     def series(self) -> list[str]:
         named = (q.of for part in self.parts() for q in part.quantities().values())
@@ -90,18 +111,20 @@ class Claim(Spec):
         return {"name": name, "claim": self.says.strip() or name, "source": self.source}
 
     def judge(self, name: str, results: Results) -> Row:
-        """The claim's row of ``claims.parquet``."""
+        """The claim's row of ``claims.parquet``, and the margins of its comparisons."""
         row, found = self.heading(name), self.look_up(results)
-        outcome = self.test(found)
+        outcome = self.named(results).test(found)
         if outcome is None:
-            return row | {"verdict": "not_applicable", "evidence": self._why_not(results)}
-        evidence = outcome.finding.evidence
-        evidence = evidence[0].upper() + evidence[1:] if evidence.startswith("at ") else evidence
+            why_not = self._why_not(results)
+            return row | {"verdict": "not_applicable", "evidence": why_not, "margins": []}
+        evidence, verdict = capitalised(outcome.finding.evidence), outcome.finding.verdict
         if outcome.comparisons > 1:
-            evidence += f" (the deciding case of {outcome.comparisons} comparisons)"
+            rank = "worst" if verdict == Verdict.FAILS else "closest"
+            evidence += f". This is the {rank} of {outcome.comparisons:,} comparisons"
         evidence += self._untested(results, found)
         evidence += "".join(f". {note}" for note in outcome.finding.notes)
-        return row | {"verdict": outcome.finding.verdict.name.lower(), "evidence": evidence}
+        margins = [margin._asdict() for margin in outcome.finding.margins]
+        return row | {"verdict": verdict.name.lower(), "evidence": evidence, "margins": margins}
 
     def _untested(self, results: Results, found: Found) -> str:
         """Says so if some points of the sweep have no values, as where a bound does not apply."""
@@ -117,7 +140,7 @@ class Claim(Spec):
         return f". Untested at {missing} of the sweep's {len(points)} points" if missing else ""
 
     def _why_not(self, results: Results) -> str:
-        named = [q.of for q in self.quantities().values() if q.of]
+        named = [q.named(results).called for q in self.quantities().values() if q.of]
         wanted = {"series": self.series(), **self.where}
         failed = select(results.read("facts"), wanted | {"name": ["failed condition"]})
         if failed:

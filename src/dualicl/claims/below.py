@@ -24,5 +24,6 @@ class Below(Pairwise):
         finding = less(a, b, tail, evidence, strict=self.strict)
         if finding.verdict == Verdict.INCONCLUSIVE:
             widened = b.plus(Estimate(self.resolution * abs(b.value)))
-            return less(a, widened, tail, evidence)
+            allowed = f", where an excess of {self.resolution:.0%} has to be ruled out"
+            return less(a, widened, tail, evidence + allowed * (self.resolution > 0))
         return finding

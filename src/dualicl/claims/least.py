@@ -6,10 +6,11 @@ from typing import Annotated, Literal, NamedTuple, Self
 from pydantic import Field, model_validator
 
 from dualicl.claims.base import Claim, Found, Outcome
-from dualicl.claims.shared.logic import Finding, Verdict, at, less, tail_for
+from dualicl.claims.shared.logic import Finding, Verdict, at, less, tail_for, weakest
 from dualicl.claims.shared.quantity import AnyQuantity, Measured, Quantity, grouped
 from dualicl.core.spec import BadKeyError, suggest
-from dualicl.results.selection import Catalogue, show
+from dualicl.results.phrases import place_name
+from dualicl.results.selection import Catalogue, Results
 
 
 class Race(NamedTuple):
@@ -18,12 +19,13 @@ class Race(NamedTuple):
     values: list[Measured]
     #: The positions of those that no other is below, beyond error.
     leaders: list[int]
-    #: On telling the two lowest apart.
-    notes: tuple[str, ...]
+    #: Whether the two lowest can be told apart.
+    lead: Finding
 
 
 class Least(Claim):
     kind: Literal["least"] = "least"
+    #: The quantities, each a different ``series.metric``.
     among: Annotated[tuple[AnyQuantity, ...], Field(min_length=2)]
     #: The one that is the least, everywhere.
     winner: str | None = None
@@ -46,6 +48,9 @@ class Least(Claim):
     def quantities(self) -> dict[str, Quantity]:
         return {f"among[{i}]": quantity for i, quantity in enumerate(self.among, start=1)}
 
+    def named(self, results: Results) -> Self:
+        return self.model_copy(update={"among": tuple(q.named(results) for q in self.among)})
+
     def check(self, catalogue: Catalogue) -> None:
         super().check(catalogue)
         if self.along != "k":
@@ -63,7 +68,7 @@ class Least(Claim):
         tail = tail_for(comparisons)
         races = {place: _race([each[place] for each in by_place], tail) for place in places}
         if self.along is None:
-            findings = [self._wins(race) for race in races.values()]
+            findings = [self._wins(race, tail) for race in races.values()]
         else:
             runs = grouped([race.values[0] for race in races.values()], self.along)
             findings = [
@@ -71,20 +76,21 @@ class Least(Claim):
                 for run in runs
                 if len(run) > 1
             ]
-        return Outcome(min(findings), comparisons) if findings else None
+        return Outcome(weakest(findings), comparisons) if findings else None
 
-    def _wins(self, race: Race) -> Finding:
+    def _wins(self, race: Race, tail: float) -> Finding:
         winner = [quantity.of for quantity in self.among].index(self.winner)
         rival = min(set(range(len(self.among))) - {winner}, key=lambda i: race.values[i].value)
         verdict = Verdict.HOLDS if race.leaders == [winner] else Verdict.INCONCLUSIVE
         verdict = verdict if winner in race.leaders else Verdict.FAILS
         ours, theirs = race.values[winner], race.values[rival]
         evidence = (
-            f"{at(ours)}{self.among[winner]} is {ours.text()}, and the least of the others, "
-            f"{self.among[rival]}, is {theirs.text()}"
+            f"{at(ours)}{self.averaging}{self.among[winner].called} is {ours.text()}. Its nearest "
+            f"rival, {self.among[rival].called.rstrip(',')}, is {theirs.text()}"
         )
         margin = (theirs.value - ours.value) / (abs(theirs.value) + abs(ours.value) or 1)
-        return Finding(verdict, margin, evidence, race.notes * (verdict != Verdict.FAILS))
+        notes = race.lead.notes * (verdict != Verdict.FAILS)
+        return Finding(verdict, margin, evidence, notes, less(ours, theirs, tail, "").margins)
 
     def _moves(self, run: list[Race], along: str) -> Finding:
         steps = list(pairwise(race.leaders for race in run))
@@ -94,15 +100,20 @@ class Least(Claim):
         elif any(min(before) >= max(after) for before, after in steps):
             verdict = Verdict.FAILS
         stops = [
-            " or ".join(f"{self.among[i]} ({race.values[i].text()})" for i in race.leaders)
-            + f" at {along} = {show(race.values[0].at[along])}"
+            " or ".join(
+                f"{self.among[i].called.rstrip(',')} ({race.values[i].text()})"
+                for i in race.leaders
+            )
+            + f" at {place_name({along: race.values[0].at[along]})}"
             for race in run
         ]
         place = at(run[0].values[0], without=along)
-        evidence = f"{place}{'the' if place else 'The'} least is {', then '.join(stops)}"
-        open_notes = (race.notes for race in run if len(race.leaders) > 1)
+        evidence = f"{place}{self.averaging}the least is {'; then '.join(stops)}"
+        open_notes = (race.lead.notes for race in run if len(race.leaders) > 1)
         notes = next(open_notes, ()) if verdict == Verdict.INCONCLUSIVE else ()
-        return Finding(verdict, 0.0, evidence, notes)
+        # Each margin is that of the leader over the next, which says nothing of their order.
+        leads = [m._replace(verdict="") for race in run for m in race.lead.margins]
+        return Finding(verdict, 0.0, evidence, notes, tuple(leads))
 
 
 def _place(value: Measured) -> tuple[object, ...]:
@@ -115,4 +126,4 @@ def _race(values: list[Measured], tail: float) -> Race:
 
     leaders = [i for i, value in enumerate(values) if not beaten(value)]
     first, second, *_ = sorted(values, key=lambda value: (beaten(value), value.value))
-    return Race(values, leaders, less(first, second, tail, "").notes)
+    return Race(values, leaders, less(first, second, tail, ""))

@@ -4,16 +4,19 @@ from itertools import pairwise
 from typing import Literal
 
 from dualicl.claims.base import Claim, Found, Outcome
-from dualicl.claims.shared.logic import Finding, at, less, tail_for, with_margin
+from dualicl.claims.shared.logic import Finding, at, less, place, tail_for, weakest, with_margin
 from dualicl.claims.shared.quantity import AnyQuantity, Measured, grouped
 from dualicl.core.estimate import Estimate
 from dualicl.core.spec import BadKeyError, NonNegative
-from dualicl.results.selection import Catalogue, show
+from dualicl.results.phrases import place_name
+from dualicl.results.selection import Catalogue
 
 
 class Monotonic(Claim):
     kind: Literal["monotonic"] = "monotonic"
+    #: The quantity.
     of: AnyQuantity
+    #: What it must do at every step.
     direction: Literal["rises", "falls"]
     #: ``k``, ``progress`` (of training), or a swept key in the order of its sweep.
     along: str = "k"
@@ -38,12 +41,12 @@ class Monotonic(Claim):
         values = self.averaged(found["of"])
         steps = [step for run in grouped(values, self.along) for step in pairwise(run)]
         tail = tail_for(len(steps))
-        return Outcome(min(self._step(a, b, tail) for a, b in steps), len(steps)) if steps else None
+        findings = [self._step(a, b, tail) for a, b in steps]
+        return Outcome(weakest(findings), len(steps)) if steps else None
 
     def _step(self, a: Measured, b: Measured, tail: float) -> Finding:
-        start, end = (f"{v.text()} at {self.along} = {show(v.at[self.along])}" for v in (a, b))
-        evidence = f"{at(a, without=self.along)}{self.of} is {start}, then {end}"
+        start, end = (f"{v.text()} at {place_name({self.along: v.at[self.along]})}" for v in (a, b))
+        evidence = f"{at(a, without=self.along)}{self.averaging}{self.of.called} is {start}"
+        evidence += f", then {end}{with_margin(self.margin)}"
         low, high = (a, b) if self.direction == "rises" else (b, a)
-        return less(
-            low.plus(Estimate(self.margin)), high, tail, evidence + with_margin(self.margin)
-        )
+        return less(low.plus(Estimate(self.margin)), high, tail, evidence).placed(place(a, b))

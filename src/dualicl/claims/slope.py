@@ -4,16 +4,20 @@ import math
 from typing import Literal
 
 from dualicl.claims.base import Claim, Found, Outcome
-from dualicl.claims.shared.logic import Finding, at, tail_for, within
+from dualicl.claims.shared.logic import Finding, at, place, tail_for, weakest, within
 from dualicl.claims.shared.quantity import AnyQuantity, Measured, grouped
 from dualicl.core.estimate import Estimate
 from dualicl.core.spec import Number, Positive
+from dualicl.results.rounding import rounded
 
 
 class Slope(Claim):
     kind: Literal["slope"] = "slope"
+    #: The quantity.
     of: AnyQuantity
+    #: The slope that is claimed.
     power: Number
+    #: By how much the slope may differ from it.
     within: Positive
 
     def comparisons(self, found: Found) -> int:
@@ -24,14 +28,16 @@ class Slope(Claim):
         curves = [curve for curve in grouped(usable, "k") if len(curve) > 1]
         tail = tail_for(len(curves))
         findings = [self._slope(curve[0], curve[-1], tail) for curve in curves]
-        return Outcome(min(findings), len(curves)) if curves else None
+        return Outcome(weakest(findings), len(curves)) if curves else None
 
     def _slope(self, a: Measured, b: Measured, tail: float) -> Finding:
         span = math.log(b.at["k"] / a.at["k"])
         slope = b.estimate.log_ratio(a.estimate).times(1 / span)
         evidence = (
-            f"{at(a, without='k')}{self.of} has slope {slope.value:.3f} ± {slope.stderr:.2g} "
-            f"from k = {a.at['k']} to {b.at['k']}, against {self.power:g} within {self.within:g}"
+            f"{at(a, without='k')}{self.of.called} has the slope "
+            f"{rounded(slope.value, slope.stderr)} on logarithmic axes from k = {a.at['k']} to "
+            f"{b.at['k']}, where it may differ from {self.power:g} by {self.within:g}"
         )
         gap = slope.minus(Estimate(self.power))
-        return within(gap, Estimate(self.within), tail, abs(slope.value), evidence)
+        finding = within(gap, Estimate(self.within), tail, abs(slope.value), evidence)
+        return finding.placed(place(a, without="k"))

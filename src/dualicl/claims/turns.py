@@ -3,7 +3,7 @@
 from typing import Literal
 
 from dualicl.claims.base import Claim, Found, Outcome
-from dualicl.claims.shared.logic import Finding, at, both, less, tail_for, with_margin
+from dualicl.claims.shared.logic import Finding, at, both, less, tail_for, weakest, with_margin
 from dualicl.claims.shared.quantity import AnyQuantity, Measured, grouped
 from dualicl.core.estimate import Estimate
 from dualicl.core.spec import NonNegative
@@ -11,7 +11,9 @@ from dualicl.core.spec import NonNegative
 
 class Turns(Claim):
     kind: Literal["turns"] = "turns"
+    #: The quantity.
     of: AnyQuantity
+    #: Whether it first rises or first falls.
     shape: Literal["peak", "dip"]
     #: By what share of its first value it must rise, or fall.
     by: NonNegative = 0.0
@@ -33,7 +35,7 @@ class Turns(Claim):
             return None
         comparisons = self.comparisons(found)
         tail = tail_for(comparisons)
-        return Outcome(min(self._turns(curve, tail) for curve in curves), comparisons)
+        return Outcome(weakest(self._turns(curve, tail) for curve in curves), comparisons)
 
     def _turns(self, curve: list[Measured], tail: float) -> Finding:
         first, sign = curve[0], 1 if self.shape == "peak" else -1
@@ -55,5 +57,7 @@ class Turns(Claim):
             return finding.verdict, sign * turn.value, finding
 
         *_, best = max(map(turning_at, range(1, len(curve) - (self.back != "no"))))
-        start = f"{at(first, without='k')}{self.of} is {first.text()} at k = {first.at['k']}"
-        return best._replace(evidence=f"{start}, then {best.evidence}{with_margin(self.margin)}")
+        start = f"{at(first, without='k')}{self.of.called} is {first.text()} at k = {first.at['k']}"
+        needed = f", where a {'rise' if sign > 0 else 'fall'} of {self.by:.0%} is needed"
+        needed = needed * (self.by > 0) + with_margin(self.margin)
+        return best._replace(evidence=f"{start}, then {best.evidence}{needed}")

@@ -76,8 +76,8 @@ def _without_tables(name: str, data: dict[str, Any]) -> dict[str, Any]:
         if isinstance(sweep := experiment.get("sweep"), dict):
             gone = tuple(f"predictors.{table}." for table in tables)
             experiment["sweep"] = {k: v for k, v in sweep.items() if not f"{k}.".startswith(gone)}
-        experiment |= {"figures": {}, "claims": {}}
-    return data | {"experiments": {name: experiment}}
+        experiment |= {key: {} for key in ("figures", "claims", "tables", "numbers")}
+    return data | {"experiments": {name: experiment}, "only": [], "style": {}, "report": {}}
 
 
 def _tables(points: list[Point], seed: int) -> Iterator[pa.Table]:

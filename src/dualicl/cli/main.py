@@ -17,6 +17,7 @@ COMMANDS = {
     "plan": "say what a run would compute, why, and at what cost",
     "predict": "print the Bayes predictions for a file of prompts",
     "export": "write an experiment's prompts for an outside model",
+    "bundle": "pack a study with its files, results and models for a co-author",
     "fetch": "download public data sets for language models",
     "prune": "list, or remove, stored jobs that no study uses",
     "schema": "print the JSON Schema of study files, for editors",

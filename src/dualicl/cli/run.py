@@ -1,6 +1,6 @@
 """Run a study through the packaged Snakemake workflow. Only what is not in store/ is computed.
 
-Options that are not listed here, such as --dry-run, go to Snakemake.
+Options that are not listed here, such as --dry-run or --verbose, go to Snakemake.
 """
 
 import json
@@ -69,7 +69,7 @@ def command(arguments: Namespace) -> list[str]:
         use_ours = is_ours and not Path(name).exists()
         options["--profile"] = profiles / name.removeprefix("profiles/") if use_ours else name
     return [
-        *(sys.executable, "-m", "dualicl.pipeline.launch", "--quiet", "rules", "host", "reason"),
+        *(sys.executable, "-m", "dualicl.pipeline.launch"),
         # Snakemake would guess the values' types, and garble quotes on their way to a cluster.
         *("--config", f"packed={b64encode(json.dumps(config).encode()).decode()}"),
         *(str(word) for pair in options.items() if pair[1] is not None for word in pair),

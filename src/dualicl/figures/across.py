@@ -7,7 +7,7 @@ from pydantic import BeforeValidator
 from dualicl.core.records import Row
 from dualicl.core.spec import BadKeyError, Natural
 from dualicl.figures.shared.panels import Panel, Panelled
-from dualicl.figures.shared.words import key_label
+from dualicl.figures.shared.words import key_label, own_label
 from dualicl.results.selection import (
     MODEL_KEYS,
     Catalogue,
@@ -30,6 +30,7 @@ class Across(Panelled):
     along: str
     #: By default, the largest; ``mean`` averages over all of them.
     k: Annotated[tuple[Natural | Literal["mean"], ...], BeforeValidator(one_or_many)] = ()
+    #: Of the horizontal axis.
     label: str | None = None
 
     @property
@@ -99,7 +100,7 @@ class Across(Panelled):
 
     def x_label(self) -> str:
         if self.label is not None:
-            return self.label
+            return own_label(self.label)
         named = {"step": "Training step", "series": "", SIZE: "Parameters"}
         text = named[self.along] if self.along in named else key_label(self.along)
         return text if "$" in text else text[:1].upper() + text[1:].replace("_", " ")

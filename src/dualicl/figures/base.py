@@ -4,6 +4,7 @@ from typing import Annotated, Any
 
 from dualicl.core.records import Row
 from dualicl.core.spec import BadKeyError, Spec, Unkeyed
+from dualicl.figures.shared.options import Style
 from dualicl.results.selection import Catalogue, Results, Where, select
 
 
@@ -15,7 +16,10 @@ class Figure(Spec):
     source: Annotated[str, Unkeyed] = ""
     #: The swept key that gets a column of panels for each of its values.
     columns: str | None = None
+    #: Swept key: the values to show. By default, all.
     where: Where = {}  # noqa: RUF012 (pydantic copies defaults)
+    #: Its size, fonts, labels and colours, where they differ from the study's.
+    style: Style = Style()
 
     @property
     def averages_over_k(self) -> bool:
@@ -26,6 +30,7 @@ class Figure(Spec):
         """Raise ValueError if the experiment will not give what this figure asks for."""
         catalogue.check_swept("columns", self.columns)
         catalogue.check_where(self.where)
+        self.style.check_series(catalogue.series)
 
     def check_one_value_each(self, catalogue: Catalogue, but: str | None) -> None:
         """For kinds that have no way to tell the points of a sweep apart within a panel."""
@@ -36,6 +41,27 @@ class Figure(Spec):
     def rows(self, tables: Results, name: str) -> list[Row]:
         return select(tables.read(name), self.where)
 
+    def shows(self, series: str, metric: str) -> bool:
+        """Whether a claim about that metric belongs beside it."""
+        return False
+
+    def data(self, tables: Results) -> list[Row]:
+        """The rows that it draws."""
+        rows = self.rows(tables, "curves")
+        shown = {key: self.shows(*key) for key in {(row["series"], row["metric"]) for row in rows}}
+        return [row for row in rows if shown[row["series"], row["metric"]]]
+
     def draw(self, tables: Results) -> Any:
         """A matplotlib figure."""
         raise NotImplementedError
+
+    def render(self, tables: Results) -> Any:
+        """The same, in its style."""
+        from dualicl.figures.shared.style import house_style
+
+        series = {name: dict(about) for name, about in tables.series.items()}
+        for key, chosen in (("label", self.style.labels), ("colour", self.style.colours)):
+            for name in chosen.keys() & series.keys():
+                series[name][key] = chosen[name]
+        with house_style(self.style):
+            return self.draw(tables._replace(series=series))

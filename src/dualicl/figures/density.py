@@ -11,6 +11,7 @@ PREFIX = "mu_density_at_"
 
 class Density(Figure):
     kind: Literal["density"] = "density"
+    #: The predictor whose posterior it is.
     series: str = "bayes"
 
     def check(self, catalogue: Catalogue) -> None:
@@ -20,18 +21,20 @@ class Density(Figure):
             raise BadKeyError("series", "add mu_density to the experiment's metrics")
         self.check_one_value_each(catalogue, but=self.columns)
 
+    def shows(self, series: str, metric: str) -> bool:
+        return series == self.series and metric.startswith(PREFIX)
+
     def draw(self, tables: Results) -> Any:
         import numpy as np
 
         from dualicl.figures.shared import style, words
+        from dualicl.figures.shared.layout import Grid
         from dualicl.figures.shared.lines import STANDARD_ERRORS
 
-        rows = select(self.rows(tables, "curves"), {"series": [self.series]})
-        rows = [row for row in rows if row["metric"].startswith(PREFIX)]
+        rows = self.data(tables)
         columns, ks = distinct(rows, self.columns) if self.columns else [None], distinct(rows, "k")
-        figure = style.new_figure(3.4 * len(columns) + 1.4, 2.6)
-        panels = figure.subplots(1, len(columns), squeeze=False, sharey=True)[0]
-        for axes, column in zip(panels, columns, strict=True):
+        grid = Grid(self.style, 1, len(columns), (3.4, 2.2), beside=1.4, share_y=True)
+        for axes, column in zip(grid.rows[0], columns, strict=True):
             here = select(rows, {self.columns: [column]} if self.columns else {})
             for k, colour in zip(ks, style.palette(len(ks), ordered=True), strict=True):
                 points = sorted(
@@ -44,9 +47,8 @@ class Density(Figure):
                 axes.fill_between(
                     place, value - spread, value + spread, color=colour, alpha=0.2, lw=0
                 )
-            axes.set_xlabel(r"$\mu$")
+            axes.set(xlabel=r"$\mu$", ylabel="Mean posterior density")
             if self.columns:
                 axes.set_title(words.point_label({self.columns: column}))
-        panels[0].set_ylabel("Mean posterior density")
-        panels[-1].legend(loc="center left", bbox_to_anchor=(1.02, 0.5))
-        return figure
+        grid.add_legend(axes.get_legend_handles_labels()[0])
+        return grid.finish()

@@ -4,6 +4,7 @@ from typing import Annotated, Any, Literal
 
 from pydantic import BeforeValidator, Field
 
+from dualicl.core.records import Row
 from dualicl.figures.shared.spatial import Spatial
 from dualicl.results.selection import Results, distinct, one_or_many
 
@@ -12,12 +13,17 @@ SYMBOLS = {"mu": r"\mu", "w": "w"}
 
 class Geometry(Spatial):
     kind: Literal["geometry"] = "geometry"
+    #: Which centres get a panel.
     parts: Annotated[
         tuple[Literal["mu", "w"], ...], Field(min_length=1), BeforeValidator(one_or_many)
     ] = ("mu", "w")
 
+    def data(self, tables: Results) -> list[Row]:
+        return [row for part in self.parts for row in self.points(tables, part)]
+
     def draw(self, tables: Results) -> Any:
         from dualicl.figures.shared import space, style, words
+        from dualicl.figures.shared.layout import Grid
 
         panels = []
         for part in self.parts:
@@ -28,28 +34,29 @@ class Geometry(Spatial):
                 d = len(here[0]["coordinates"])
                 panels.append((part, column, d, [r for r in here if len(r["coordinates"]) == d]))
 
-        figure = style.new_figure(3.0 * len(panels) + 0.2, 3.1)
-        for index, (part, column, d, rows) in enumerate(panels):
+        solid = [d == 3 for _, _, d, _ in panels]
+        grid, stars = Grid(self.style, 1, len(panels), (2.8, 2.7), solid=solid), {}
+        for axes, (part, column, d, rows) in zip(grid.rows[0], panels, strict=True):
             symbol = SYMBOLS[part]
-            axes = space.add_panel(figure, len(panels), index, d, symbol, space.reach_of(rows))
+            space.frame(axes, d, symbol, space.reach_of(rows))
             first = [r for r in rows if all(r[key] == rows[0][key] for key in tables.swept)]
-            space.draw_centres(axes, [row for row in first if row["point"] != "task"])
+            centres = [row for row in first if row["point"] != "task"]
+            space.draw_centres(axes, centres, style.small_size(self.style))
             tasks = {tuple(r["coordinates"]): r for r in rows if r["point"] == "task"}
             keys = [key for key in tables.swept if len(distinct(tasks.values(), key)) > 1]
             for (task, row), colour in zip(tasks.items(), style.palette(len(tasks)), strict=True):
                 label = words.point_label({key: row[key] for key in keys})
-                axes.plot(
+                (stars[label],) = axes.plot(
                     *space.on_axes(task)[:, None],
                     "*",
                     color=colour,
                     markersize=10,
                     zorder=5,
-                    label=f"Task ${symbol}^*$" + (f", {label}" if label else ""),
+                    label=f"Task, {label}" if label else "Task",
                 )
             where = f", {words.point_label({self.columns: column})}" if self.columns else ""
             axes.set_title(f"Centres ${symbol}_m${where}")
             if d == 1:
                 axes.set_yticks([])
-            if tasks:
-                axes.legend(loc="upper left", handlelength=1)
-        return figure
+        grid.add_legend(list(stars.values()))
+        return grid.finish(alike=False)

@@ -19,6 +19,7 @@ class ImpliedPrior(Figure):
     kind: Literal["implied_prior"] = "implied_prior"
     #: By default, every one whose prior is fitted. A model is shown at its first seed.
     series: Names = ()
+    #: Which centres are drawn.
     part: Literal["w", "mu"] = "w"
     #: The two that are drawn, counted from 1. In one dimension the second axis is the weight.
     coordinates: tuple[Count, Count] = (1, 2)
@@ -32,37 +33,33 @@ class ImpliedPrior(Figure):
         if max(self.coordinates) > (d := max(2, min(catalogue.dimensions, default=10**9))):
             raise BadKeyError("coordinates", f"the world has only {d}")
 
+    def shows(self, series: str, metric: str) -> bool:
+        return metric.startswith("prior_") and series in (self.series or [series])
+
+    def data(self, tables: Results) -> list[Row]:
+        return [row for rows in self._panels(tables) for row in rows]
+
     def draw(self, tables: Results) -> Any:
-        from dualicl.figures.shared import style
         from dualicl.figures.shared.biases import bias_labels, draw_biases
+        from dualicl.figures.shared.layout import Grid
 
         panels = self._panels(tables)
         has_seeds = len({row["seed"] for row in self.rows(tables, "priors")} - {None}) > 1
-        across = min(len(panels), PANELS_ACROSS)
-        down = -(-len(panels) // across)
-        figure = style.new_figure(max(1.9 * across + 0.5, 3.0), 2.1 * down + 0.85)
-        grid = figure.subplots(down, across, sharex=True, sharey=True, squeeze=False).ravel()
-        has_coins = panels[0][0].get("density") is not None
-        for number, (axes, rows) in enumerate(zip(grid, panels, strict=False)):
-            (draw_biases if has_coins else self._draw_panel)(axes, rows)
-            axes.set_title(_title(rows[0], tables, has_seeds))
-            horizontal, vertical = bias_labels(rows[0]) if has_coins else self._axis_labels(rows[0])
-            axes.set_ylabel(vertical * (number % across == 0))
-            if number + across >= len(panels):
-                axes.set_xlabel(horizontal)
-                axes.tick_params(labelbottom=True)
-        if not has_coins:
-            self._set_limits(grid[0], [row for rows in panels for row in rows])
-        for axes in grid[len(panels) :]:
-            axes.remove()
-        legend = figure.legend(
-            *grid[0].get_legend_handles_labels(), loc="outside lower center", ncols=2
+        size = (1.9 if len(panels) > 1 else 2.5, 2.1)
+        grid = Grid(
+            self.style, 1, len(panels), size, across=PANELS_ACROSS, share_x=True, share_y=True
         )
-        has_circles = any(axes.patches for axes in grid)
-        key = "Area: weight" + ". Dotted: one standard deviation" * has_circles
-        legend.set_title("" if has_coins else key)
-        legend.get_title().set_fontsize(7.5)
-        return figure
+        (block,) = grid.rows
+        has_coins = panels[0][0].get("density") is not None
+        for axes, rows in zip(block, panels, strict=True):
+            (draw_biases if has_coins else self._draw_panel)(axes, rows)
+            horizontal, vertical = bias_labels(rows[0]) if has_coins else self._axis_labels(rows[0])
+            axes.set(title=_title(rows[0], tables, has_seeds), xlabel=horizontal, ylabel=vertical)
+        if not has_coins:
+            self._set_limits(block[0], self.data(tables))
+        key = "Area: weight" + ". Dotted: one standard deviation" * any(a.patches for a in block)
+        grid.add_legend(block[0].get_legend_handles_labels()[0], None if has_coins else key)
+        return grid.finish()
 
     def _panels(self, tables: Results) -> list[list[Row]]:
         panels: dict[tuple[Any, ...], list[Row]] = defaultdict(list)
@@ -124,7 +121,7 @@ class ImpliedPrior(Figure):
 def _title(row: Row, tables: Results, has_seeds: bool) -> str:
     from dualicl.figures.shared import words
 
-    name = words.literal(words.spelt(tables.series[row["series"]]["title"].partition(" (")[0]))
+    name = words.series_label(tables, row["series"], note=False)
     point = words.point_label({key: row[key] for key in tables.swept})
     step = f"step {row['step']:,}" if row["step"] else ""
     share = f"{round(100 * row['unexplained'], 2):.3g}"

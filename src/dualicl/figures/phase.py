@@ -11,7 +11,9 @@ class Phase(Figure):
     kind: Literal["phase"] = "phase"
     #: The swept key that goes up the page.
     rows_by: str
+    #: The predictor.
     series: str = "bayes"
+    #: What the colours show.
     metric: str = "retrieval_share"
 
     def check(self, catalogue: Catalogue) -> None:
@@ -24,10 +26,14 @@ class Phase(Figure):
             raise BadKeyError("columns", "a phase map has one panel")
         self.check_one_value_each(catalogue, but=self.rows_by)
 
+    def shows(self, series: str, metric: str) -> bool:
+        return (series, metric) == (self.series, self.metric) or metric == "crossover_k"
+
     def draw(self, tables: Results) -> Any:
         import numpy as np
 
         from dualicl.figures.shared import style, words
+        from dualicl.figures.shared.layout import Grid
 
         curves = self.rows(tables, "curves")
         rows = select(curves, {"series": [self.series], "metric": [self.metric]})
@@ -36,25 +42,25 @@ class Phase(Figure):
         for row in rows:
             cells[levels.index(row[self.rows_by]), ks.index(row["k"])] = row["value"]
 
-        figure = style.new_figure(5.2, 3.4)
-        axes = figure.subplots()
+        grid = Grid(self.style, 1, 1, (4.7, 3.1))
+        figure, axes = grid.figure, grid.rows[0][0]
         share = self.metric == "retrieval_share"
         colours: Any = {"cmap": "RdBu", "vmin": 0, "vmax": 1} if share else {"cmap": "viridis"}
         image = axes.imshow(cells, origin="lower", aspect="auto", **colours)
         bar = figure.colorbar(image, label=words.axis_label(self.metric))
         stride = max(1, len(ks) // 7)
         axes.set_xticks(range(0, len(ks), stride), map(style.short_number, ks[::stride]))
-        axes.set_yticks(range(len(levels)), map(show, levels))
+        axes.set_yticks(range(len(levels)), (words.literal(show(level)) for level in levels))
         axes.set(xlabel=words.K_LABEL, ylabel=words.key_label(self.rows_by))
         axes.grid(False)
         if share:
-            bar.set_ticks([0, 0.5, 1], labels=["0: learning", "0.5", "1: retrieval"])
+            bar.set_ticks([0, 0.5, 1], labels=["0\nlearning", "0.5", "1\nretrieval"])
             found = select(self.rows(tables, "facts"), {"name": ["crossover_k"]})
             found = [row for row in found if ks[0] <= row["value"] <= ks[-1]]
             # Cells are evenly spaced whatever their k, so a crossover goes between two of them.
             across = np.interp(np.log1p([r["value"] for r in found]), np.log1p(ks), range(len(ks)))
             up = [levels.index(row[self.rows_by]) for row in found]
             if found:
-                axes.plot(across, up, "o-", color="black", markersize=3, label="Crossover")
-                axes.legend(loc="upper right", frameon=True)
-        return figure
+                look: Any = {"color": "black", "markersize": 3, "label": "Crossover"}
+                grid.add_legend(axes.plot(across, up, "o-", **look))
+        return grid.finish()

@@ -2,18 +2,22 @@
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
+from pathlib import Path
 from typing import NamedTuple
 
 from dualicl import store
 from dualicl.pipeline import failures, history, publish
 from dualicl.plan.job import Job
 from dualicl.plan.pipeline import Pipeline
-from dualicl.store.atomic import write_json
+from dualicl.report import findings
+from dualicl.report.layout import SECTION
+from dualicl.results.markup import one_line
 
 UNKNOWN_CAUSE = (
     "it did not finish: it was killed (perhaps for lack of memory), cancelled or never started"
 )
 MAX_NAMED_JOBS = 3
+MAX_LISTED = 20
 
 
 class Conclusion(NamedTuple):
@@ -23,21 +27,17 @@ class Conclusion(NamedTuple):
 
 def conclude(pipeline: Pipeline, plan: str, pending: Sequence[Job], errors: bool) -> Conclusion:
     """`errors` is whether Snakemake saw any: it sees none in a batch, and we see no kill."""
-    lines = list(dict.fromkeys(_warnings(pipeline)))
+    lines = _at_most(list(dict.fromkeys(_warnings(pipeline))), "warnings are in provenance.json")
     if pending and not errors and not any(failures.cause(job.folder) for job in pending):
         return Conclusion([*lines, f"{len(pending)} of the study's jobs remain to be run."], True)
-    shortfall = []
-    if pending:
-        unfinished = {job.key for job in pending}
-        causes = {
-            name: found
-            for name, section in pipeline.sections.items()
-            if (found := _causes([job for job in section.jobs().values() if job.key in unfinished]))
-        }
-        shortfall = _shortfall(causes, len(pipeline.sections)) or _causes(pending)
-        pipeline = pipeline.without(unfinished, causes)
-        if not (causes and _write_report(pipeline)):
-            return Conclusion([*lines, *shortfall], False)
+    unfinished = {job.key for job in pending}
+    causes = {
+        name: found
+        for name, section in pipeline.sections.items()
+        if (found := _causes([job for job in section.jobs().values() if job.key in unfinished]))
+    }
+    shortfall = _shortfall(causes, len(pipeline.sections))
+    pipeline = pipeline.without(unfinished, failures=causes) if pending else pipeline
 
     published = publish.publish(pipeline.manifest, plan, "".join(f"{s}\n" for s in shortfall))
     results = publish.RESULTS.absolute()
@@ -45,8 +45,41 @@ def conclude(pipeline: Pipeline, plan: str, pending: Sequence[Job], errors: bool
         lines.append(f"A later run has taken over {results}. This one's work is in the store.")
     else:
         page, notices = published
-        lines += [*notices, f"The results are in {results}", f"Start with {page.absolute()}"]
+        lines += [*notices, *_verdicts(pipeline)]
+        lines += [f"The results are in {results}", f"Start with {page.absolute()}"]
     return Conclusion([*lines, *shortfall], not pending and not errors)
+
+
+def _verdicts(pipeline: Pipeline) -> list[str]:
+    """Every claim of a small study; of a large one, the findings and what did not hold."""
+    from dualicl.report.assembly import section_of
+
+    claims = [
+        claim | {"experiment": copy["to"]}
+        for copy in pipeline.manifest["copies"]
+        if "outline" in copy
+        for claim in section_of(copy["outline"], store.read_json(Path(copy["from"], SECTION)))[
+            "claims"
+        ]
+    ]
+    is_small = len(claims) <= MAX_LISTED
+    listed = [c for c in claims if is_small or findings.outcome(c) not in ("holds", "misprinted")]
+    names = [findings.OUTCOMES[findings.outcome(claim)][0] for claim in listed]
+    rows = [
+        one_line(f"{claim['experiment']}.{claim['name']}: {claim['claim']}") for claim in listed
+    ]
+    width = max(map(len, names), default=0)
+    rows = [f"  {name:<{width}}  {row}" for name, row in zip(names, rows, strict=True)]
+    found = findings.summarise(claims, pipeline.manifest["page"]["options"])
+    return [
+        *(f"{one_line(s.lead)} {s.detail}" for s in found),
+        *_at_most(rows, "are in the report"),
+    ]
+
+
+def _at_most(lines: list[str], where: str) -> list[str]:
+    more = len(lines) - MAX_LISTED
+    return [*lines[:MAX_LISTED], *[f"  {more} more {where}."] * (more > 0)]
 
 
 def _warnings(pipeline: Pipeline) -> Iterator[str]:
@@ -80,10 +113,3 @@ def _shortfall(causes: dict[str, list[str]], total: int) -> list[str]:
     heading = f"{len(causes)} of {total} experiments failed: {', '.join(causes)}"
     details = dict.fromkeys(f"  {line}" for lines in causes.values() for line in lines)
     return [heading, *details, "Finished work is kept, and the same command does the rest."]
-
-
-def _write_report(pipeline: Pipeline) -> bool:
-    from dualicl.pipeline.worker import run_alone  # a run without failures does without it
-
-    write_json(pipeline.report.folder / store.DESCRIPTION, pipeline.report.description())
-    return run_alone(pipeline.report.folder)

@@ -86,6 +86,7 @@ def _compute(folder: Path, description: dict[str, Any], threads: int) -> None:
     job = JobContext(folder, description["params"], inputs, options, label, stopwatch)
     with watching(job.params) as warnings:
         facts = sys.modules[f"dualicl.stages.{stage}"].run(job) or {}
+    warnings = [*warnings, *facts.pop("warnings", ())]
     for warning in warnings:
         print(f"warning: {warning}", file=sys.stderr, flush=True)
     files = contents.inventory(folder)

@@ -79,7 +79,7 @@ def read_if_whole(path: Path) -> dict[str, Any]:
 
 
 def plan_folders(plan: Path) -> dict[Path, str]:
-    """Folder -> label, for the jobs of a plan. The report's inputs lead to any others."""
+    """Folder -> label, for the jobs of a plan. In release 0.1, the report's inputs lead to more."""
     manifest = read_if_whole(plan)
     published = {Path(copy["from"]): "" for copy in manifest.get("copies", ())}
     labelled = manifest.get("provenance", {}).values()

@@ -1,9 +1,13 @@
 """Snakemake, as ``make`` and ``dualicl run`` start it: its own mishaps get one plain message."""
 
+import io
 import logging
 import os
 import re
 import sys
+from argparse import ArgumentParser
+from collections.abc import Iterator
+from contextlib import contextmanager, redirect_stderr
 from pathlib import Path
 from tempfile import TemporaryFile
 
@@ -12,6 +16,8 @@ from dualicl.pipeline.signals import end_quietly_on_interrupt
 
 #: Room for Snakemake's log and the descriptions of jobs.
 PROBE_BYTES = 1 << 16
+#: What Snakemake says before it has read the Snakefile, and so before it has a log.
+GREETINGS = ("Using ", "host:", "Assuming unrestricted", "Config file")
 CONFIG_ENTRY = re.compile(r"[a-zA-Z_][\w-]*\w=")
 
 
@@ -23,9 +29,17 @@ def main(words: list[str]) -> None:
     logging.raiseExceptions = False  # the log may be on a full disk
     logger.addFilter(_without_disk_tracebacks)
     try:
-        parser, arguments = parse_args(words)
+        ours = ArgumentParser(add_help=False, allow_abbrev=False)
+        ours.add_argument("--only", action="append", default=[])
+        chosen, words = ours.parse_known_args(words)
+        with _without_greeting():
+            parser, arguments = parse_args(words)
         for entry in arguments.config or ():
             _check_config(entry)
+        if chosen.only:  # the last comma keeps Snakemake from reading a name as a number
+            arguments.config = [*(arguments.config or ()), f"only={','.join(chosen.only)},"]
+        if not (arguments.verbose or arguments.dryrun):
+            logger.addFilter(lambda record: not str(record.msg).startswith(GREETINGS))
         _check_writable(Path(arguments.directory or "."))
         succeeded = args_to_api(arguments, parser)
     except KeyboardInterrupt:
@@ -35,6 +49,17 @@ def main(words: list[str]) -> None:
         print(f"dualicl: {cause}", file=sys.stderr)
         sys.exit(2)
     sys.exit(not succeeded)
+
+
+@contextmanager
+def _without_greeting() -> Iterator[None]:
+    said = io.StringIO()
+    try:
+        with redirect_stderr(said):
+            yield
+    finally:
+        lines = said.getvalue().splitlines(keepends=True)
+        sys.stderr.writelines(line for line in lines if not line.startswith(GREETINGS))
 
 
 def _check_config(entry: str) -> None:

@@ -3,31 +3,30 @@
 Only files that a run published are ever removed; they can all be had from the store.
 """
 
+import json
 import re
 import zlib
-from base64 import b64encode
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import asdict, dataclass, field
 from itertools import count
 from pathlib import Path
 from typing import Any
-from urllib.parse import unquote
 
 from filelock import FileLock
 
 from dualicl import store
 from dualicl.core.errors import DamagedFile
+from dualicl.report.layout import PAGE, PROVENANCE, SECTION
 from dualicl.store.atomic import as_json, replacing, write_json, write_text
 from dualicl.store.contents import checksum
 
 RESULTS = Path("results")
-PAGE = "report.html"
 LEDGER = ".published.json"
 NOTICE = RESULTS / "INCOMPLETE.txt"
 NOTICE_TEXT = (
-    "The latest run has not finished. Results that it would change were taken out of this "
-    "folder.\nNothing is lost: run the study again, changed or as it was.\n"
+    "The latest run has not finished. What is in this folder is current, and the rest is still "
+    "to come.\nNothing is lost: run the study again, changed or as it was.\n"
 )
 PICTURE = re.compile(rb'<img src="([^"]+)"')
 #: Programs open these by name, so the name must lead to the current result.
@@ -41,6 +40,8 @@ class Ledger:
     checksums: dict[str, int] = field(default_factory=dict)
     #: The plan of the run that started last, which alone may publish.
     latest: str = ""
+    #: What that run was asked, for `dualicl bundle`.
+    command: dict[str, Any] = field(default_factory=dict)
     #: The checksum of `NOTICE`, as a run last wrote it.
     notice: int = zlib.crc32(NOTICE_TEXT.encode())
 
@@ -52,8 +53,8 @@ class Ledger:
         except (OSError, ValueError, KeyError):
             return cls()
 
-    def write(self) -> None:
-        write_json(RESULTS / LEDGER, {"format": "published/1", **asdict(self)})
+    def write(self, results: Path = RESULTS) -> None:
+        write_json(results / LEDGER, {"format": "published/1", **asdict(self)})
 
     def owns(self, name: str) -> bool:
         """Whether the file is as a run left it."""
@@ -82,9 +83,15 @@ class Ledger:
         if self.owns(name):
             (RESULTS / name).unlink()
             with suppress(OSError):  # the folder stays while anything else is in it
-                (RESULTS / name).parent.rmdir()
+                for folder in Path(name).parents[:-1]:
+                    (RESULTS / folder).rmdir()
         del self.files[name]
         self.checksums.pop(name, None)
+
+    def kept(self, manifest: dict[str, Any]) -> set[str]:
+        """The files of the experiments that a run with `only` leaves alone."""
+        chosen = manifest["only"]
+        return {name for name, (of, _) in self.files.items() if chosen and of not in ("", *chosen)}
 
 
 def check_published(path: Path) -> None:
@@ -96,17 +103,18 @@ def check_published(path: Path) -> None:
             raise DamagedFile(path, "run the study again")
 
 
-def withdraw_stale(manifest: dict[str, Any], plan: str) -> None:
+def withdraw_stale(manifest: dict[str, Any], plan: str, command: dict[str, Any]) -> None:
     """Before a run: remove what it will replace, so that a failure leaves nothing outdated."""
     with _lock():
         current = {(copy["to"], copy["from"]) for copy in manifest["copies"]}
         ledger = Ledger.read()
         changing = not current <= {tuple(origin) for origin in ledger.files.values()}
+        kept = ledger.kept(manifest)
         for name, origin in list(ledger.files.items()):
             # The report shows every figure, so it is current only when they all are.
-            if tuple(origin) not in current or (changing and not origin[0]):
+            if name not in kept and (tuple(origin) not in current if origin[0] else changing):
                 ledger.withdraw(name)
-        ledger.latest = plan
+        ledger.latest, ledger.command = plan, command
         ledger.announce(NOTICE_TEXT) if changing else ledger.write()
 
 
@@ -121,18 +129,18 @@ def publish(
         ledger, notices = Ledger.read(), list[str]()
         if ledger.latest != plan:
             return None
-        placed, page = {}, RESULTS / PAGE
-        for name, origin, content in _files(manifest):
+        placed, page, kept = {}, RESULTS / PAGE, ledger.kept(manifest)
+        for name, (origin, content) in _files(manifest, ledger).items():
             place = _place(name, content, ledger, notices)
             placed[place] = origin, content
             page = RESULTS / place if name == PAGE else page
         checksums = {name: zlib.crc32(content) for name, (_, content) in placed.items()}
         # In this order, so that a kill leaves no file of ours that the ledger does not describe.
-        for name in list(ledger.files):
+        for name in ledger.files.keys() - kept:
             if name not in placed or ledger.checksums.get(name) != checksums[name]:
                 ledger.withdraw(name)
-        ledger.files = {name: origin for name, (origin, _) in placed.items()}
-        ledger.checksums = checksums
+        ledger.files |= {name: origin for name, (origin, _) in placed.items()}
+        ledger.checksums |= checksums
         ledger.write()
         for name, (_, content) in placed.items():
             if not (RESULTS / name).exists():
@@ -148,21 +156,37 @@ def _lock() -> FileLock:
     return FileLock(RESULTS / store.LOCK)
 
 
-def _files(manifest: dict[str, Any]) -> Iterator[tuple[str, list[str], bytes]]:
-    """Each file's name, origin and contents."""
-    sources = {}
+def _files(manifest: dict[str, Any], ledger: Ledger) -> dict[str, tuple[list[str], bytes]]:
+    """Name -> origin and contents."""
+    from dualicl.report.assembly import study_files  # slow, and loading results does without
+
+    files = {name: (origin, content) for name, origin, content in _copies(manifest)}
+    kept = ledger.kept(manifest)
+
+    def read(name: str) -> bytes | None:
+        if name in kept and ledger.owns(name):
+            return (RESULTS / name).read_bytes()
+        return files[name][1] if name in files else None
+
+    whole = study_files(manifest["page"], read, {ledger.files[name][0] for name in kept})
+    return files | {name: (["", ""], content) for name, content in whole.items()}
+
+
+def _copies(manifest: dict[str, Any]) -> Iterator[tuple[str, list[str], bytes]]:
+    from dualicl.report.assembly import section_of
+
     for copy in manifest["copies"]:
         folder, origin = Path(copy["from"]), [copy["to"], copy["from"]]
         for file in store.read_json(folder / store.RECORD)["files"]:
             shown = copy["stem"] + Path(file).suffix if "stem" in copy else file
-            name = Path(copy["to"], shown).as_posix()
-            sources[name] = source = folder / file
-            content = source.read_bytes()
-            yield name, origin, _with_pictures(content, sources) if name == PAGE else content
-        if copy["to"] and "stem" not in copy:
+            content = (folder / file).read_bytes()
+            if file == SECTION:
+                content = as_json(section_of(copy["outline"], json.loads(content))).encode()
+            yield f"{copy['to']}/{shown}", origin, content
+        if folder.parent.name == "table":
             labels = manifest["provenance"][copy["to"]]
             records = [_record(Path(folder), label) for folder, label in labels.items()]
-            yield f"{copy['to']}/provenance.json", origin, as_json(records).encode()
+            yield f"{copy['to']}/{PROVENANCE}", origin, as_json(records).encode()
 
 
 def _place(name: str, content: bytes, ledger: Ledger, notices: list[str]) -> str:
@@ -174,8 +198,9 @@ def _place(name: str, content: bytes, ledger: Ledger, notices: list[str]) -> str
         return not path.exists() or same or ledger.owns(other)
 
     path = RESULTS / name
-    if path.parent.is_file():
-        notices.append(_move_aside(path.parent.name))
+    for folder in Path(name).parents[:-1]:
+        if (RESULTS / folder).is_file():
+            notices.append(_move_aside(folder.as_posix()))
     if is_free(name):
         return name
     if path.suffix in FOR_PROGRAMS:
@@ -196,16 +221,6 @@ def _variants(name: str, word: str) -> Iterator[str]:
     path = Path(name)
     for number in count(1):
         yield path.with_stem(f"{path.stem}.{word}{number if number > 1 else ''}").as_posix()
-
-
-def _with_pictures(page: bytes, sources: dict[str, Path]) -> bytes:
-    """The page with its figures inside. Done here, so that a new drawing reruns no other job."""
-
-    def inline(link: re.Match[bytes]) -> bytes:
-        picture = sources[unquote(link[1].decode())].read_bytes()
-        return b'<img src="data:image/png;base64,' + b64encode(picture) + b'"'
-
-    return PICTURE.sub(inline, page)
 
 
 def _without_pictures(path: Path) -> bytes:

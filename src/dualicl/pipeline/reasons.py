@@ -26,11 +26,8 @@ class Baseline:
         entry, plan = next((pair for pair in finished if pair[1]), (None, None))
         self.origin = entry.origin if entry else None
         folders = history.plan_folders(plan) if plan else {}
-        for report in [folder for folder in folders if folder.parent.name == "report"]:
-            for name in _description(report).get("inputs", {}).values():
-                folders.setdefault(store.STORE / name, "")
         self.folders = {
-            _place(folder.parent.name, label or _description(folder).get("label", "")): folder
+            (folder.parent.name, label or _description(folder).get("label", "")): folder
             for folder, label in folders.items()
         }
 
@@ -45,7 +42,7 @@ class Baseline:
             return "one of its files was deleted or damaged"
         if (job.folder / RESUME_STATE).exists():
             return "it was interrupted, and resumes"
-        earlier = self.folders.get(_place(job.stage, job.label))
+        earlier = self.folders.get((job.stage, job.label))
         if earlier == job.folder:
             return "it was deleted from the store"
         before = _description(earlier) if earlier else {}
@@ -56,10 +53,6 @@ class Baseline:
         return "; ".join(causes[:MAX_LISTED]) + more or "its parameters changed"
 
 
-def _place(stage: str, label: str) -> tuple[str, str]:
-    return stage, "" if stage == "report" else label  # a report's label is its title
-
-
 def _description(folder: Path) -> dict[str, Any]:
     return history.read_if_whole(folder / store.DESCRIPTION)
 
@@ -67,8 +60,8 @@ def _description(folder: Path) -> dict[str, Any]:
 def _causes(job: Job, before: dict[str, Any]) -> Iterator[str]:
     now = job.description()
     changed_inputs = set(now["inputs"].values()) ^ set(before["inputs"].values())
-    # The parameters of a table or a report repeat what its inputs say.
-    if not (changed_inputs and job.stage in ("table", "report")):
+    # The parameters of a table repeat what its inputs say.
+    if not (changed_inputs and job.stage == "table"):
         yield from _differences("", before["params"], keyed(job.params), now["params"])
     for module, digest in job.code.items():
         if before["code"].get(module, digest) != digest:

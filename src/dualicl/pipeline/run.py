@@ -3,21 +3,22 @@
 import json
 import uuid
 from base64 import b64decode
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence, Set
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
 from dualicl import store
 from dualicl.core.errors import StudyError
-from dualicl.pipeline import failures, history, publish
+from dualicl.pipeline import carried, failures, history, publish
 from dualicl.pipeline.conclusion import Conclusion, conclude
 from dualicl.pipeline.history import Origin
-from dualicl.plan.batches import batches
+from dualicl.plan.batches import batches, early_batches
 from dualicl.plan.costs import announce, cost, duration
 from dualicl.plan.job import KEY_LENGTH, Job
 from dualicl.plan.pipeline import Pipeline, plan
 from dualicl.plan.study import read_study
+from dualicl.report import layout
 from dualicl.results.selection import one_or_many
 from dualicl.store import contents
 from dualicl.store.atomic import write_json
@@ -29,12 +30,15 @@ ONE_STUDY = "give one study file; to run several together, list them under `incl
 
 
 class Run:
-    def __init__(self, pipeline: Pipeline, origin: Origin | None = None) -> None:
-        self.pipeline, self.origin = pipeline, origin
+    def __init__(self, pipeline: Pipeline, origin: Origin, command: dict[str, Any]) -> None:
+        """`command` has the study's file, and the `settings` and `set` of the command line."""
+        self.pipeline, self.origin, self.command = pipeline, origin, command
         name = digest(pipeline.manifest)[:KEY_LENGTH]
         self.manifest_path = history.PLANS / f"{name}.json"
-        self._scheduled: list[Job] = []
+        self.scheduled: list[Job] = []
         self._batch_of: dict[str, list[Job]] = {}
+        self._priority: dict[str, float] = {}
+        self._notices: list[str] = []
 
     @classmethod
     def from_command_line(cls, files: Sequence[Path], config: Mapping[str, Any]) -> "Run":
@@ -53,7 +57,10 @@ class Run:
         if len(files) != 1:
             raise StudyError(ONE_STUDY)
         study = read_study(files[0], settings, overrides)
-        return cls(plan(study), history.origin_of(files[0], study.settings.scale))
+        origin = history.origin_of(files[0], study.settings.scale)
+        return cls(
+            plan(study), origin, {"study": origin.study, "settings": settings, "set": overrides}
+        )
 
     def job(self, key: str) -> Job:
         if key not in self.pipeline.jobs:
@@ -68,18 +75,20 @@ class Run:
 
     def reported(self) -> dict[str, str]:
         """The published files that Snakemake's own report shows, each with its heading."""
-        files = {}
-        for copy in self.pipeline.manifest["copies"]:
-            if "stem" in copy:
-                name = f"{copy['stem']}.png"
-            else:
-                name = "curves.parquet" if copy["to"] else "claims.parquet"
-            files[(publish.RESULTS / copy["to"] / name).as_posix()] = copy["to"] or "Claims"
+        files = {(publish.RESULTS / layout.CLAIMS).as_posix(): "Claims"}
+        for name, section in self.pipeline.sections.items():
+            for file in ("curves.parquet", *(f"{stem}.png" for stem in section.figures)):
+                files[(publish.RESULTS / name / file).as_posix()] = name
         return files
 
     def inputs(self, key: str) -> list[str]:
         jobs = self._led_by(key) or [self.job(key)]
-        return self._markers(needed for job in jobs for needed in job.inputs.values())
+        own = {job.key for job in jobs}
+        return self._markers(n for job in jobs for n in job.inputs.values() if n.key not in own)
+
+    def priority(self, key: str) -> float:
+        """Exact results come first; and then the trainings, so that no core idles at the end."""
+        return self._priority.get(key, 0)
 
     def arguments(self, key: str) -> list[str]:
         """Those of `dualicl.job`."""
@@ -117,18 +126,32 @@ class Run:
 
     def schedule(self, cores: int | None = None) -> list[Job]:
         """Show Snakemake which jobs are to be done, and return them. With `cores`, in batches."""
-        self._scheduled = self.pending()
-        _unmark(self._scheduled)
+        self.scheduled = self.pending()
+        if cores and any(job.stage == "train" for job in self.scheduled) and carried.restore():
+            self.scheduled = self.pending()
+        _unmark(self.scheduled)
         if cores:
-            needs = {name: s.jobs().keys() for name, s in self.pipeline.sections.items()}
-            found = batches(self._scheduled, needs, cores)
-            self._batch_of = {job.key: batch for batch in found for job in batch}
-        return self._scheduled
+            self._arrange(cores)
+        return self.scheduled
+
+    def _arrange(self, cores: int) -> None:
+        sections, topics = self.pipeline.sections, self.pipeline.manifest["page"]["topics"]
+        in_order = [name for topic in topics for name in topic["experiments"] if name in sections]
+        needs = {name: sections[name].jobs().keys() for name in in_order}
+        early = early_batches(self.scheduled, needs)
+        self._batch_of = {job.key: batch for batch in reversed(early) for job in batch}
+        rest = [job for job in self.scheduled if job.key not in self._batch_of]
+        self._batch_of |= {job.key: batch for batch in batches(rest, needs, cores) for job in batch}
+
+        trainings = {job.key for job in self.scheduled if job.stage == "train"}
+        exact = {key for keys in needs.values() if not keys & trainings for key in keys}
+        self._priority = dict.fromkeys(trainings, 1) | dict.fromkeys(exact, 2)
+        self._priority |= {batch[-1].key: 2 + 1 / place for place, batch in enumerate(early, 1)}
 
     def start(self) -> None:
         """Write down every job that may run, and take outdated results out of sight."""
         this_run = {"run": uuid.uuid4().hex}  # a cap on requests counts by it
-        may_run = {j.key for job in self._scheduled for j in (job, *job.inputs.values())}
+        may_run = {j.key for job in self.scheduled for j in (job, *job.inputs.values())}
         with history.store_lock():
             for job in self.pipeline.jobs.values():
                 if job.key in may_run or not (job.folder / store.MARKER).exists():
@@ -137,16 +160,24 @@ class Run:
             write_json(self.manifest_path, self.pipeline.manifest)
             # Held for as long as this object lives, which keeps pruning off its queued jobs.
             self.alive = history.announce_live(self.manifest_path)
-            if self.origin:
-                history.remember(self.origin, self.manifest_path)
-        publish.withdraw_stale(self.pipeline.manifest, self.manifest_path.name)
+            history.remember(self.origin, self.manifest_path)
+        publish.withdraw_stale(self.pipeline.manifest, self.manifest_path.name, self.command)
+
+    def publish_so_far(self, unfinished: Set[str]) -> Path | None:
+        """Publish all but the jobs with these keys, and return the report's path."""
+        running = [n for n, s in self.pipeline.sections.items() if s.jobs().keys() & unfinished]
+        so_far = self.pipeline.without(unfinished, running=running)
+        published = publish.publish(so_far.manifest, self.manifest_path.name, publish.NOTICE_TEXT)
+        self._notices += published[1] if published else []
+        return published[0] if published else None
 
     def conclude(self, errors: bool = False) -> Conclusion:
         pending = self.pending()
         # A batch leaves its marker whatever happens, and on a full disk no cause beside it.
         errors |= any(Path(marker).exists() for marker in self._markers(pending))
         _unmark(pending)
-        return conclude(self.pipeline, self.manifest_path.name, pending, errors)
+        found = conclude(self.pipeline, self.manifest_path.name, pending, errors)
+        return found._replace(lines=list(dict.fromkeys([*self._notices, *found.lines])))
 
 
 def adoptable(jobs: Iterable[Job]) -> dict[Job, list[Path]]:

@@ -10,6 +10,8 @@ from dualicl.usercode.code import UserCode
 
 #: In estimated seconds: less is not worth another process, and more keeps other jobs waiting.
 SHORTEST_BATCH, LONGEST_BATCH = 10, 150
+#: Of a batch that goes ahead of the trainings, so that the first results come within a minute.
+EARLY_BATCH = 45
 #: Their folders must fit on one command line.
 MAX_BATCH_JOBS = 500
 
@@ -19,6 +21,26 @@ def runs_alone(job: Job) -> bool:
     if job.stage in ("train", "implied") or is_large_evaluation(job):
         return True
     return any(isinstance(spec, UserCode) for spec in specs_within(job.params))
+
+
+def early_batches(pending: Sequence[Job], needs: Mapping[str, Set[str]]) -> list[list[Job]]:
+    """Whole experiments that are quick, in the order of `needs`, if slow jobs would hold them up.
+
+    Each has every stage, as a core that waited between two stages would be given to a training.
+    A job that several of them need is in each, but the last job of a batch is in no earlier one.
+    """
+    alone = {job.key for job in pending if runs_alone(job)}
+    found: list[dict[Job, float]] = [{}]
+    taken: set[Job] = set()
+    for keys in needs.values() if alone else ():
+        if keys & alone:
+            continue
+        own = {job: cost(job).core_seconds for job in pending if job.key in keys}
+        if own.keys() - taken and sum(own.values()) <= LONGEST_BATCH:
+            found += [{}] * (sum(found[-1].values()) >= EARLY_BATCH)
+            found[-1] |= {job: own[job] for job in sorted(own, key=lambda job: job not in taken)}
+            taken |= own.keys()
+    return [list(batch) for batch in found if batch]
 
 
 def batches(pending: Sequence[Job], needs: Mapping[str, Set[str]], cores: int) -> list[list[Job]]:

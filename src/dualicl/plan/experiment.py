@@ -1,6 +1,6 @@
 """Validates one experiment at every point of its sweep."""
 
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from typing import Annotated, Any, Literal
 
 from pydantic import BeforeValidator
@@ -9,6 +9,7 @@ from dualicl.core.context import Context
 from dualicl.core.loader import kind_class, kinds, load
 from dualicl.core.spec import BadKeyError, Spec, suggest
 from dualicl.evaluation.diagnosis import is_diagnosable
+from dualicl.figures.shared.options import Style
 from dualicl.implied.families import family_for
 from dualicl.implied.request import AnyPriorRequest, PriorRequest
 from dualicl.plan.catalogue import catalogue_of
@@ -22,31 +23,55 @@ from dualicl.plan.standard_claims import standard_claims
 from dualicl.plan.variation import sweep_points
 from dualicl.predictors.base import Predictor
 from dualicl.prompts.base import PromptSource
+from dualicl.report.number import NamedNumber
+from dualicl.report.table import Table
 from dualicl.results.selection import Catalogue, Label, Names, describe, one_or_many
 from dualicl.worlds.base import World
 
 MAX_KEPT_PREDICTIONS = 30_000_000
 
 
+def _number_or_its_name(given: Any) -> Any:
+    return {"of": given} if isinstance(given, str) else given
+
+
 class ExperimentFile(Spec):
     """An experiment as it is written."""
 
+    #: Its heading in the report. By default, its name.
+    title: str = ""
+    #: What it asks, for the report.
     description: str = ""
+    #: The pretraining distribution.
     world: Any
+    #: The test distribution.
     prompts: Any
+    #: Name: predictor. All get the same prompts. By default, `bayes`; in text, a language model.
     predictors: dict[str, Any] = {"bayes": "bayes"}  # noqa: RUF012 (pydantic copies defaults)
     #: Predictors against which every other is scored, as ``gap_to_<name>``.
     compare_with: Names = ()
+    #: What to measure besides the risks and gaps, which always are.
     metrics: Any = ()
+    #: Theorems to compute.
     bounds: Any = ()
+    #: Whether to find the ascent, the best k and the crossover of a linear or Markov mixture.
     diagnosis: bool = True
     #: Predictors whose prior is fitted.
     implied_prior: AnyPriorRequest | None = None
-    #: Further tables to write.
+    #: `predictions` writes every prediction, up to 30 million. The prompts are then sequences.
     keep: Annotated[tuple[Literal["predictions"], ...], BeforeValidator(one_or_many)] = ()
+    #: Dotted key: its values. Every combination runs.
     sweep: dict[str, Any] = {}  # noqa: RUF012
+    #: Name: figure; ``{}`` gives none. By default, `curves`, and `calibration` and `implied_prior`
+    #: where they apply.
     figures: dict[str, Any] | None = None
+    #: Name: claim; ``{}`` gives none. By default, the standard claims.
     claims: dict[str, Any] | None = None
+    #: Name: a table for a paper; ``{}`` gives none. By default, one named `summary`.
+    tables: dict[str, Table] = {"summary": Table()}  # noqa: RUF012
+    #: Name: a number for a paper's text, which gets a LaTeX macro.
+    numbers: dict[str, Annotated[NamedNumber, BeforeValidator(_number_or_its_name)]] = {}  # noqa: RUF012
+    #: Name: a curve that others measured.
     published: dict[str, Published] = {}  # noqa: RUF012
 
     @classmethod
@@ -61,7 +86,12 @@ class Experiment:
     points: list[Point]
     figures: dict[str, Any]
     claims: dict[str, Any]
-    published: dict[str, Published] = field(default_factory=dict)
+    published: dict[str, Published]
+    title: str
+    tables: dict[str, Table]
+    numbers: dict[str, NamedNumber]
+    #: The names of its predictors, bounds and published curves.
+    series: frozenset[str]
 
     @property
     def notices(self) -> tuple[str, ...]:
@@ -81,7 +111,8 @@ class Experiment:
         return list(self.points[0].labels)
 
 
-def read_experiment(name: str, given: object, context: Context) -> Experiment:
+def read_experiment(name: str, given: object, context: Context, style: Style) -> Experiment:
+    """`style` is the study's."""
     written = ExperimentFile.model_validate(given)
     if "predictors" not in written.model_fields_set:
         default = dict(
@@ -110,13 +141,43 @@ def read_experiment(name: str, given: object, context: Context) -> Experiment:
     figures = _standard_figures(catalogue) if written.figures is None else written.figures
     with within("figures"):
         check_file_names(figures)
-    figures = _read_entries("figures", figures, catalogue)
+    figures = {
+        stem: figure.model_copy(update={"style": figure.style.added_to(style, catalogue.series)})
+        for stem, figure in _read_entries("figures", figures, catalogue).items()
+    }
     claims = written.claims
     if claims is None:
         predictors = {name: p for point in points for name, p in point.predictors.items()}
         claims = standard_claims(_exact_name(points), predictors, points[0].bounds, catalogue)
     claims = _read_entries("claims", claims, catalogue)
-    return Experiment(name, written.description.strip(), points, figures, claims, written.published)
+    _check_report(written, claims, figures, catalogue)
+    return Experiment(
+        name,
+        written.description.strip(),
+        points,
+        figures,
+        claims,
+        written.published,
+        written.title,
+        written.tables,
+        written.numbers,
+        frozenset(catalogue.series),
+    )
+
+
+def _check_report(
+    written: ExperimentFile, claims: dict[str, Any], figures: dict[str, Any], catalogue: Catalogue
+) -> None:
+    for name, claim in claims.items():
+        if claim.figure not in (None, *figures):
+            hint = suggest(claim.figure, figures) if figures else "the experiment has none"
+            raise BadKeyError(f"claims.{name}.figure", f"no figure '{claim.figure}'; {hint}")
+    for key in ("tables", "numbers"):
+        with within(key):
+            check_file_names(getattr(written, key))
+        for name, entry in getattr(written, key).items():
+            with within(key, name):
+                entry.check(catalogue)
 
 
 def _standard_figures(catalogue: Catalogue) -> dict[str, Any]:

@@ -11,13 +11,14 @@ from dualicl.core.spec import BadKeyError, suggest
 from dualicl.plan.messages import located, within
 from dualicl.plan.names import check_file_names
 from dualicl.plan.yaml_file import MAX_BYTES, MAX_VALUES, Document, read_yaml
+from dualicl.results.phrases import capitalised
 from dualicl.results.selection import one_or_many
 from dualicl.usercode.files import locate
 
 FORMAT = 1
 MAX_FILES = 200
-#: What any file may hold. An included file's title counts only when that file is run alone.
-OWN_KEYS = ("experiments", "include", "define", "format", "title")
+#: What any file may hold. An included file's title and description head its part of the report.
+OWN_KEYS = ("experiments", "include", "define", "format", "title", "description")
 #: These may name folders, so the same words in two files need not mean the same.
 PATH_KEYS = ("data", "model")
 
@@ -32,6 +33,28 @@ class WrittenStudy:
     folders: dict[str, Path] = field(default_factory=dict)
     #: Every file, the main one first, with its count of values.
     files: dict[Path, int] = field(default_factory=dict)
+    #: Every file as it is written, by the path through which it was reached.
+    documents: dict[Path, dict[str, Any]] = field(default_factory=dict)
+
+    def topics(self) -> list[dict[str, Any]]:
+        """The report's parts: one for each included file, and then the main file's experiments."""
+        main, *included = self.documents.items()
+        found = [
+            {
+                "title": str(data.get("title") or capitalised(path.stem.replace("_", " "))),
+                "description": str(data.get("description") or "").strip(),
+                "experiments": list(data.get("experiments") or ()),
+            }
+            for path, data in included
+        ]
+        title = "Other experiments" if included else "Experiments"
+        own = [name for name in self.data["experiments"] if self.file_of(name) == main[0]]
+        return [*found, {"title": title, "description": "", "experiments": own}]
+
+    def file_of(self, experiment: str) -> Path:
+        """One that the command line adds counts as the main file's."""
+        found = (p for p, d in self.documents.items() if experiment in (d.get("experiments") or ()))
+        return next(found, next(iter(self.documents)))
 
 
 def read_with_includes(path: Path, defaults: Mapping[str, Any]) -> WrittenStudy:
@@ -59,7 +82,7 @@ def _read_file(path: Path) -> Document:
 def _add(study: WrittenStudy, file: Document, chain: list[Path], settings: dict[str, Any]) -> None:
     """`chain` leads from the main file to this one."""
     path = chain[-1]
-    study.files[path.resolve()] = file.values
+    study.files[path.resolve()], study.documents[path] = file.values, file.data
     with located(str(path), file.places):
         _check_size(study.files)
         _check_keys(file.data, settings, chain)

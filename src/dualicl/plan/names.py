@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from dualicl.core.spec import BadKeyError
 
 PLAIN_NAME = re.compile(r"\w([\w.-]{0,78}\w)?")
-RESERVED = ("report.html", "claims.parquet", "incomplete.txt")
+RESERVED = ("report.html", "claims.parquet", "numbers.tex", "incomplete.txt")
 
 
 def check_file_names(names: Iterable[str]) -> None:

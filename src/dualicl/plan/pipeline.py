@@ -6,63 +6,48 @@ from functools import cached_property
 from typing import Any, NamedTuple
 
 from dualicl.core.errors import StudyError
+from dualicl.core.spec import plain
 from dualicl.plan.experiment import Experiment
 from dualicl.plan.job import Job, with_inputs
 from dualicl.plan.jobs import figure_jobs, table_job
+from dualicl.plan.outline import outline
 from dualicl.plan.study import Settings, Study
-from dualicl.plan.summary import settings
-from dualicl.results.report import TEMPLATE
 
 MAX_JOBS = 5000
 
 
 class Section(NamedTuple):
-    """An experiment's last jobs, and what the report says about it."""
+    """An experiment's last jobs."""
 
     table: Job
     figures: dict[str, Job]
     claims: Job | None
-    about: dict[str, Any]
+    #: Absent only from a pipeline `without` it.
+    report: Job | None
     experiment: Experiment
 
+    def targets(self) -> list[Job]:
+        return [self.table, *self.figures.values(), *filter(None, [self.report])]
+
     def jobs(self) -> dict[str, Job]:
-        return with_inputs([self.table, *self.figures.values(), *filter(None, [self.claims])])
+        return with_inputs(self.targets())
 
 
 @dataclass(frozen=True)
 class Pipeline:
-    title: str
-    settings: Settings
+    study: Study
     sections: dict[str, Section]
     #: What is missing, and what goes without it.
     notices: list[str]
-    #: Experiment -> why it is left out or incomplete.
+    #: Experiment -> why it is incomplete.
     failures: Mapping[str, Sequence[str]] = field(default_factory=dict)
-
-    @cached_property
-    def report(self) -> Job:
-        inputs, sections = dict[str, Job](), {}
-        for name, (table, figures, claims, about, _) in self.sections.items():
-            inputs |= {f"{name} table": table} | ({f"{name} claims": claims} if claims else {})
-            drawn = {stem: job.params["figure"] for stem, job in figures.items()}
-            captions = {s: {"caption": f.caption, "source": f.source} for s, f in drawn.items()}
-            sections[name] = about | {"figures": captions}
-        params = {
-            "title": self.title,
-            "scale": self.settings.scale,
-            "seed": self.settings.seed,
-            "sections": sections,
-            "notices": self.notices,
-            "failures": self.failures,
-            "template": TEMPLATE.read_text(encoding="utf-8"),
-        }
-        return Job("report", self.title, params, inputs)
+    #: The experiments that are still being computed.
+    running: Sequence[str] = ()
 
     @cached_property
     def targets(self) -> list[Job]:
         """The jobs whose files are published; the rest run only if these need them."""
-        shown = [job for s in self.sections.values() for job in (s.table, *s.figures.values())]
-        return [*shown, self.report]
+        return [job for section in self.sections.values() for job in section.targets()]
 
     @cached_property
     def jobs(self) -> dict[str, Job]:
@@ -72,31 +57,41 @@ class Pipeline:
     @cached_property
     def manifest(self) -> dict[str, Any]:
         """What `dualicl.pipeline.publish` needs."""
-        copies, provenance = [], {}
-        for name, (table, figures, *_) in self.sections.items():
-            copies.append({"from": table.folder.as_posix(), "to": name})
-            copies += [
-                {"from": job.folder.as_posix(), "to": name, "stem": stem}
-                for stem, job in figures.items()
-            ]
-            needed = with_inputs([table, *figures.values()]).values()
-            provenance[name] = {job.folder.as_posix(): job.label for job in needed}
-        copies.append({"from": self.report.folder.as_posix(), "to": ""})
-        return {"format": "plan/1", "copies": copies, "provenance": provenance}
+        study, copies, provenance = self.study, list[dict[str, Any]](), {}
+        run = {"scale": study.settings.scale, "seed": study.settings.seed}
+        for name, section in self.sections.items():
+            copies.append({"from": section.table.folder.as_posix(), "to": name})
+            labels = {job.folder.as_posix(): job.label for job in section.jobs().values()}
+            for stem, job in section.figures.items():
+                copies.append({"from": job.folder.as_posix(), "to": name, "stem": stem})
+                # Figures that differ only in their captions are one job.
+                stems = [other for other, same in section.figures.items() if same.key == job.key]
+                labels[job.folder.as_posix()] = f"{name}: {', '.join(stems)}"
+            if section.report:
+                about = outline(section.experiment) | run | {"study": study.title}
+                copies.append(
+                    {"from": section.report.folder.as_posix(), "to": name, "outline": about}
+                )
+            provenance[name] = labels
+        page: dict[str, Any] = {"title": study.title, "description": study.description, **run}
+        page |= {"options": plain(study.report), "topics": study.written.topics()}
+        page |= {"notices": self.notices, "failures": self.failures, "running": self.running}
+        found = {"copies": copies, "provenance": provenance, "only": study.settings.only}
+        return {"format": "plan/2", **found, "page": page}
 
-    def without(self, unfinished: Set[str], failures: Mapping[str, Sequence[str]]) -> "Pipeline":
+    def without(self, unfinished: Set[str], **changes: Any) -> "Pipeline":
         """What can be published although the jobs with the keys `unfinished` are missing."""
         sections = {
             name: section._replace(
                 figures={s: job for s, job in section.figures.items() if job.key not in unfinished},
-                claims=None
-                if section.claims and section.claims.key in unfinished
-                else section.claims,
+                report=None
+                if section.report and section.report.key in unfinished
+                else section.report,
             )
             for name, section in self.sections.items()
             if section.table.key not in unfinished
         }
-        return replace(self, sections=sections, failures=failures)
+        return replace(self, sections=sections, **changes)
 
 
 def plan(study: Study) -> Pipeline:
@@ -104,11 +99,11 @@ def plan(study: Study) -> Pipeline:
     for name, experiment in study.experiments.items():
         sections[name] = _section(experiment, study.settings)
         keys.update(sections[name].jobs())
-        if (count := len(keys) + 1) > MAX_JOBS:  # with the report
+        if (count := len(keys)) > MAX_JOBS + len(sections) - 1:  # the reports count as one
             raise StudyError(
                 f"the study's {count:,} or more jobs are past the limit of {MAX_JOBS:,}"
             )
-    return Pipeline(study.title, study.settings, sections, study.notices())
+    return Pipeline(study, sections, study.notices())
 
 
 def _section(experiment: Experiment, top: Settings) -> Section:
@@ -118,6 +113,7 @@ def _section(experiment: Experiment, top: Settings) -> Section:
         is_drawn = all(point.prompts.kind != "file" for point in experiment.points)
         params = {"claims": experiment.claims, "seed": top.seed if is_drawn else None}
         claims = Job("claims", experiment.name, params, {"table": table})
-    # A list, since the order of its lines matters and a key ignores that of a mapping.
-    about = {"description": experiment.description, "settings": list(settings(experiment).items())}
-    return Section(table, figure_jobs(experiment, table), claims, about, experiment)
+    inputs = {"table": table} | ({"claims": claims} if claims else {})
+    for_papers = {"tables": experiment.tables, "numbers": experiment.numbers}
+    report = Job("report", experiment.name, for_papers, inputs)
+    return Section(table, figure_jobs(experiment, table), claims, report, experiment)

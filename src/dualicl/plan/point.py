@@ -6,7 +6,7 @@ from dualicl.bounds.base import Bound
 from dualicl.implied.request import PriorRequest
 from dualicl.metrics.base import Metric
 from dualicl.plan.modalities import MODALITIES
-from dualicl.plan.modalities.base import Modality
+from dualicl.plan.modalities.base import Modality, language_models
 from dualicl.predictors.base import Predictor
 from dualicl.prompts.base import Form, PromptSource
 from dualicl.results.selection import Label
@@ -42,6 +42,14 @@ class Point:
         """Of all its predictors, with each seed's final model."""
         models = sum(len(predictor.trainings()) or 1 for predictor in self.predictors.values())
         return models * self.prompts.count * len(self.prompts.k)
+
+    def is_model(self, name: str) -> bool:
+        """Whether that series is a network, a language model or a user's own, and no formula."""
+        predictor = self.predictors.get(name)
+        if predictor is None:
+            return False
+        is_loaded = predictor.kind in ("checkpoint", "table") or language_models({name: predictor})
+        return bool(predictor.trainings() or predictor.runs_users_code or is_loaded)
 
     def fits_prior_of(self, name: str) -> bool:
         return self.implied_prior is not None and name in self.implied_prior.of

@@ -9,8 +9,13 @@ from dualicl.core.spec import BadKeyError, Natural, Spec, Vector
 
 
 class Published(Spec):
+    """A curve that others measured. It joins the tables with no standard error."""
+
+    #: Its name in legends, to which "(published)" is added.
     title: str
+    #: Where it was published.
     source: str
+    #: The numbers of examples, rising.
     k: tuple[Natural, ...]
     #: Metric -> its value at each k.
     values: dict[str, Vector]

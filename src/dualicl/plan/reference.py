@@ -68,6 +68,8 @@ _BY_KEY = {
     "ExperimentFile.claims": "names, each with a [claim](claims.md)",
     "ExperimentFile.sweep": "dotted keys, each with a list of values",
     "Claim.where": "swept keys, each with a value or a list of values",
+    "Table.where": "swept keys, each with a value or a list of values",
+    "NamedNumber.where": "swept keys, each with a value",
     "Figure.where": "swept keys, each with a value or a list of values",
     "Quantity.where": "swept keys, each with a value or a list of values",
     "MarkovMixture.alpha": "a number above 0, or for each group a list of rows of these",
@@ -88,6 +90,7 @@ _BY_CLASS = {
 }
 _SHORT_FORMS = {
     "Model": "a name, or ",
+    "NamedNumber": "`series.metric`, or ",
     "Server": "an address, or ",
     "Quantity": "`series.metric`, a number, or ",
 }

@@ -5,6 +5,7 @@ from typing import Any
 
 from dualicl.bounds.base import Bound
 from dualicl.predictors.base import Predictor
+from dualicl.results.phrases import metric_name
 from dualicl.results.selection import Catalogue
 
 SOURCE = "Standard check"
@@ -28,7 +29,7 @@ def standard_claims(
     """`exact` names the predictor that is the true posterior, the yardstick for most of them."""
     claims: dict[str, Any] = {
         f"{name}_is_calibrated": {"source": SOURCE, **_by_coverage(name)}
-        for name in predictors.keys() - {exact}
+        for name in sorted(predictors.keys() - {exact})
         if "coverage" in catalogue.series[name]
     }
     if exact is None:
@@ -37,13 +38,14 @@ def standard_claims(
         if bound.metric in catalogue.series[exact] and bound.standing in ("proved", "checked"):
             claims[f"{name}_holds"] = {
                 "kind": "below",
-                "says": f"The Bayes {bound.metric} is at most {name}, wherever that applies",
+                "says": f"The Bayes {metric_name(bound.metric or '')} is at most {name}, wherever "
+                "that applies",
                 "source": bound.title,
                 "left": f"{exact}.{bound.metric}",
                 "right": f"{name}.{bound.metric}",
                 "resolution": BOUND_RESOLUTION,
             }
-    for name in predictors.keys() - {exact}:
+    for name in sorted(predictors.keys() - {exact}):
         rule = (_by_risk if "risk" in catalogue.series[exact] else _by_error_rate)(name, exact)
         rule = _with_kl(name, rule) if "kl_to_bayes" in catalogue.series[name] else rule
         claims[f"{name}_is_bayes_optimal"] = {"source": SOURCE, **rule}

@@ -3,19 +3,22 @@
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any, Literal
+from typing import Annotated, Any, Literal
 
-from pydantic import Field
+from pydantic import BeforeValidator, Field
 
 from dualicl.core.context import DATASETS, Context, Scale
 from dualicl.core.errors import StudyError, Unavailable
-from dualicl.core.spec import BadKeyError, Count, Natural, Spec
+from dualicl.core.spec import BadKeyError, Count, Natural, Spec, suggest
+from dualicl.figures.shared.options import Style
 from dualicl.plan.experiment import Experiment, read_experiment
-from dualicl.plan.includes import FORMAT, read_with_includes
+from dualicl.plan.includes import FORMAT, WrittenStudy, read_with_includes
 from dualicl.plan.messages import located, within
 from dualicl.plan.names import check_file_names
 from dualicl.plan.variation import at_scale, sweep_size, with_value
 from dualicl.plan.yaml_file import parse_yaml
+from dualicl.report.options import ReportOptions
+from dualicl.results.selection import one_or_many
 from dualicl.usercode.files import locate
 
 MAX_EXPERIMENTS = 200
@@ -23,27 +26,50 @@ MAX_EXPERIMENTS = 200
 MAX_POINTS = 10_000
 
 
+def _names(given: Any) -> list[str]:
+    """A list, or names with commas between them."""
+    listed = [str(item) for item in one_or_many(given) if item is not None]
+    names = [name.strip() for item in listed for name in item.split(",") if name.strip()]
+    if listed and not names:
+        raise ValueError("names no experiment")
+    return names
+
+
 class Settings(Spec):
     """The top-level keys that the command line can set too."""
 
+    #: Seeds prompts and training. Experiments share it, so their sampling errors are correlated.
     seed: Natural = 0
+    #: The sizes to use: for tests, for a laptop, with longer trainings, or as published (for GPUs).
     scale: Scale = "laptop"
+    #: Where models run. `auto` takes a GPU for the jobs that gain by it.
     device: Literal["auto", "cpu", "cuda", "mps"] = "auto"
-    #: How many prompts a model is given at a time during evaluation.
+    #: How many prompts a model is given at a time in evaluation. By default, it suits the model.
     evaluation_batch: Count | None = None
     #: What must be unchanged for a stored training to be used again.
     reuse: Literal["behaviour", "source"] = "behaviour"
-    #: The folder of data sets.
+    #: The folder of data sets. By default, `datasets` beside the store.
     data: str | None = None
     #: The language model of every predictor that names none.
     model: Any = None
+    #: Run these experiments alone, and leave the others' results in place. By default, all.
+    only: Annotated[tuple[str, ...], BeforeValidator(_names)] = ()
+    #: The size, fonts, labels and colours of all figures.
+    style: Style = Style()
 
 
 class StudyFile(Settings):
+    #: The version of this file format.
     format: Count = Field(FORMAT, le=FORMAT)
+    #: Heads the report or, in an included file, its part of the report.
     title: str = "dualicl study"
+    #: What the study asks, in a few sentences under that title.
+    description: str = ""
+    #: The rest of the report's first screen.
+    report: ReportOptions = ReportOptions()
     #: Ignored: a place for YAML anchors.
     define: Any = None
+    #: Name: experiment. A name becomes a folder in `results`.
     experiments: dict[str, Any]
 
 
@@ -54,6 +80,10 @@ class Study:
     experiments: dict[str, Experiment]
     #: The experiments that cannot run with what is at hand, each with its reasons.
     left_out: dict[str, tuple[str, ...]]
+    description: str
+    report: ReportOptions
+    #: Its files, and their keys with the command line's changes.
+    written: WrittenStudy
 
     def notices(self) -> list[str]:
         """Each thing that is missing or worth a remark, and which experiments it affects."""
@@ -100,7 +130,7 @@ def read_study(
                 data = with_value(data, key.strip().split("."), value)
         data |= _paths_from_here({k: v for k, v in data.items() if v is not in_file.get(k)})
     with located(str(path), written.places):
-        return _validate(narrow(data), path.parent.absolute(), written.folders)
+        return _validate(replace(written, data=narrow(data)), path.parent.absolute())
 
 
 def _model_keys(data: dict[str, Any]) -> Any:
@@ -152,8 +182,29 @@ def _check_points(experiments: dict[str, Any]) -> None:
         raise ValueError(f"{points:,} swept points in all are past the limit of {MAX_POINTS:,}")
 
 
-def _validate(data: dict[str, Any], folder: Path, folders: Mapping[str, Path]) -> Study:
-    written = StudyFile.model_validate(data)
+def _chosen(written: StudyFile, scaled: dict[str, Any]) -> dict[str, Any]:
+    for name in written.only:
+        if name not in written.experiments:
+            hint = suggest(name, written.experiments)
+            raise StudyError(f"the study has no experiment '{name}'; {hint}")
+        if name not in scaled:
+            raise StudyError(f"{name} does not run at scale {written.scale}; set another scale")
+    return {name: given for name, given in scaled.items() if name in (written.only or scaled)}
+
+
+def _check_names(written: StudyFile, experiments: dict[str, Experiment]) -> None:
+    """Those that the style and the report give. Only a study that is whole can tell."""
+    if experiments.keys() != written.experiments.keys():
+        return
+    written.style.check_series({name for each in experiments.values() for name in each.series})
+    figures = [f"{name}/{figure}" for name, each in experiments.items() for figure in each.figures]
+    if written.report.figure not in (None, *figures):
+        hint = suggest(written.report.figure, figures) if figures else "the study has none"
+        raise BadKeyError("report.figure", f"there is no figure {written.report.figure}; {hint}")
+
+
+def _validate(files: WrittenStudy, folder: Path) -> Study:
+    written, folders = StudyFile.model_validate(files.data), files.folders
     if not 1 <= len(written.experiments) <= MAX_EXPERIMENTS:
         raise BadKeyError("experiments", f"needs at least 1, and the limit is {MAX_EXPERIMENTS}")
     with within("data"):
@@ -166,6 +217,7 @@ def _validate(data: dict[str, Any], folder: Path, folders: Mapping[str, Path]) -
         scaled = at_scale(written.experiments, written.scale, named=True)
         if not scaled:
             raise ValueError(f"none is at scale {written.scale}; set the scale that they name")
+        scaled = _chosen(written, scaled)
         _check_points(scaled)
         for name, given in scaled.items():
             own = context
@@ -173,11 +225,13 @@ def _validate(data: dict[str, Any], folder: Path, folders: Mapping[str, Path]) -
                 own = replace(context, folder=folders[name], model=_model_from(folder, model))
             try:
                 with within(name):
-                    experiments[name] = read_experiment(name, given, own)
+                    experiments[name] = read_experiment(name, given, own, written.style)
             except Unavailable as reason:
                 left_out[name] = reason.args
     if not experiments:
         reasons = dict.fromkeys(reason for found in left_out.values() for reason in found)
         raise StudyError("\n".join(["no experiment can run.", *reasons]))
     settings = Settings(**{key: getattr(written, key) for key in Settings.model_fields})
-    return Study(written.title, settings, experiments, left_out)
+    _check_names(written, experiments)
+    about = written.description.strip(), written.report
+    return Study(written.title, settings, experiments, left_out, *about, files)

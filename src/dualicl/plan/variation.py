@@ -13,7 +13,9 @@ from dualicl.results.selection import Label, as_text, canonical
 MAX_SWEEP_POINTS = 500
 SWEEPABLE = ("world", "prompts", "predictors")
 #: Under these the keys are the user's own names, which may well be `paper`.
-NAMED_ENTRIES = ("experiments", "predictors", "figures", "claims")
+NAMED_ENTRIES = ("experiments", "predictors", "figures", "claims", "tables", "numbers")
+#: A key within these can be set although the study does not have them.
+OPTIONAL_ENTRIES = ("style", "labels", "colours", "colors", "report")
 
 
 def at_scale(value: Any, scale: Scale, named: bool = False) -> Any:
@@ -52,9 +54,9 @@ def with_value(data: Any, path: list[str], value: Any) -> Any:
         data = {"kind": data}
     if not isinstance(data, dict):
         raise ValueError(f"cannot set '{key}' inside the single value {data!r}")
-    if rest and key not in data:
+    if rest and key not in (*data, *OPTIONAL_ENTRIES):
         raise ValueError(f"there is no '{key}' to change; {suggest(key, data)}")
-    return {**data, key: with_value(data.get(key), rest, value)}
+    return {**data, key: with_value(data.get(key, {}), rest, value)}
 
 
 def sweep_size(experiment: object) -> int:

@@ -4,10 +4,12 @@ from dualicl.claims.base import Claim
 from dualicl.claims.shared.left_out import TOLERATED, most_left_out
 from dualicl.core.prediction import LEFT_OUT
 from dualicl.core.records import Row
+from dualicl.results.margins import MARGINS, closest
 from dualicl.results.opening import open_results
 from dualicl.results.selection import Results, distinct, select
 from dualicl.stages.base import JobContext, restore
 from dualicl.store import tables
+from dualicl.store.atomic import write_json
 
 
 def run(job: JobContext) -> None:
@@ -32,6 +34,7 @@ def run(job: JobContext) -> None:
             row["evidence"] += ". It was written after the numbers of another seed were seen"
         rows.append(row)
     tables.write(job.folder, "claims", rows)
+    write_json(job.folder / MARGINS, {row["name"]: closest(row["margins"]) for row in rows})
 
 
 def _on_which_model(claim: Claim, row: Row, results: Results) -> str:

@@ -1,21 +1,44 @@
-"""Draws one figure from an experiment's tables, as PNG and PDF."""
+"""Draws one figure from an experiment's tables, as PNG, PDF and SVG, and writes its data."""
 
+import json
+import re
+import warnings
 from functools import cache, partial
+from typing import Any
 
+from dualicl.core.records import Row
+from dualicl.figures.shared.flaws import flaws
 from dualicl.figures.shared.style import house_style, save
 from dualicl.results.selection import Results
+from dualicl.results.spreadsheet import as_csv
 from dualicl.stages.base import JobContext, restore
 from dualicl.store import tables
-from dualicl.store.atomic import replacing
+from dualicl.store.atomic import replacing, write_text
 
 
-def run(job: JobContext) -> None:
-    folder = job.inputs["table"]
+def run(job: JobContext) -> dict[str, Any]:
+    folder, spec = job.inputs["table"], restore("figures", job.params["figure"])
     about = tables.about(folder)
     results = Results(cache(partial(tables.read, folder)), about["swept"], about["series"])
-    with house_style():
-        figure = restore("figures", job.params["figure"]).draw(results)
-        for form in ("png", "pdf"):
+    with warnings.catch_warnings(record=True, action="always") as caught, house_style(spec.style):
+        figure = spec.render(results)
+        figure.set_layout_engine("none")  # laying out is the slow part, and it has been done
+        for form in ("pdf", "svg", "png"):
             with replacing(job.folder / f"figure.{form}") as scratch:
                 save(figure, scratch, form)
-            figure.set_layout_engine("none")  # laying out is the slow part, and once is enough
+        found = [f"{flaw}; give it more room by its style" for flaw in flaws(figure)[:1]]
+    if any(re.match(r"Glyph .* missing", str(warning.message)) for warning in caught):
+        found.append("its font lacks some of its letters; name another under style")
+    write_text(job.folder / "figure.csv", _as_table(spec.data(results), results.swept))
+    return {"warnings": [f"in the figure {job.label}, {text}" for text in found]}
+
+
+def _as_table(rows: list[Row], swept: list[str]) -> str:
+    """With the columns of the result tables that have any value."""
+    sources = ("geometry", "snapshots", "priors")
+    known = ["series", *swept, *(key for name in sources for key in tables.COLUMNS[name])]
+    keys = [key for key in dict.fromkeys(known) if any(row.get(key) is not None for row in rows)]
+    cells = ([row.get(key) for key in keys] for row in rows)
+    return as_csv(
+        [keys, *([json.dumps(c) if isinstance(c, list) else c for c in r] for r in cells)]
+    )

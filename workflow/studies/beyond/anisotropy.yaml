@@ -1,5 +1,7 @@
-# The two modes when a prior's spread depends on the direction.
-#
+title: Full covariances
+description: >
+  What becomes of the two modes when a prior's spread depends on the direction?
+
 # The groups' inputs differ in the first coordinate, and their w in the second. On a fixed task the
 # prompts do not depend on the prior, so each series below is Bayes under a prior of its own.
 
@@ -15,6 +17,7 @@ define:
 
 experiments:
   anisotropic_ascent:
+    title: Early ascent by direction
     description: >
       Inputs like group 1's with the labels of group 2, so w must move along its second coordinate.
     world: *two_groups
@@ -73,6 +76,7 @@ experiments:
         right: {of: vague_inputs.risk, k: 0, times: 1.1}
 
   anisotropic_efficacy:
+    title: Bounded efficacy by direction
     description: Group 1's inputs, with labels that are biased in the first coordinate of w.
     world: *two_groups
     prompts: {kind: fixed_task, mu_group: 1, w: [0.5, -1], target_group: 1, k: *long}
@@ -99,6 +103,7 @@ experiments:
         right: {of: fixed_along.retrieval_risk, k: 0, times: 0.01}
 
   general_prior:
+    title: A transformer on a general prior
     description: >
       A transformer on a prior with correlated inputs, a singular covariance in each group and
       unequal noises. The isotropic prior has the same centres and mean variances.

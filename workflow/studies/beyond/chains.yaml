@@ -1,4 +1,7 @@
-# The two modes in Markov chains, which have no inputs to retrieve a group by.
+title: Markov chains
+description: >
+  Sequences of symbols have no inputs to retrieve a group by. Do the two modes, early ascent and
+  bounded efficacy still appear?
 
 define:
   # Three symbols on a ring. A group mostly stays, steps forward or steps back, so all contexts are
@@ -18,6 +21,7 @@ define:
 
 experiments:
   chains:
+    title: A mixture of chains
     description: A transformer and the counting baselines on a mixture of three kinds of chain.
     world: *ring
     prompts: &from_prior {kind: prior, k: {to: 31}, count: *count}
@@ -63,6 +67,7 @@ experiments:
         right: 1.0e-20
 
   uniform_chains:
+    title: One group of chains
     description: One group with uniform rows, where nothing can be retrieved and all is learnt.
     world: {kind: markov_mixture, order: 1, symbols: 3, alpha: 1}
     prompts: *from_prior
@@ -84,6 +89,7 @@ experiments:
         right: 1.0e-12
 
   chain_early_ascent:
+    title: Early ascent
     description: >
       One chain between two groups. A few symbols retrieve one of them, which is worse than the
       prior's mean; many then shift it.
@@ -128,6 +134,7 @@ experiments:
           - {kind: below, left: bayes.retrieval_share, right: 0.5, k: {start: 512}}
 
   trained_chain_ascent:
+    title: Early ascent in a transformer
     description: The same chain, put to the transformer that was pretrained on the mixture.
     world: *ring
     prompts: {kind: fixed_chain, transitions: *undecided, k: {to: 31}, count: *count}
@@ -147,6 +154,7 @@ experiments:
         by: 0.25
 
   chain_bounded_efficacy:
+    title: Bounded efficacy
     description: >
       Sequences that are like group 1's, but step forward too often. They are scored against group
       1's own chain.

@@ -1,4 +1,6 @@
-# Is a model's whole law right, and does it behave as any Bayesian learner must?
+title: Whole distributions
+description: >
+  Is a model's predicted distribution right, and does it behave as any Bayesian learner must?
 
 define:
   - &tetrahedron {kind: linear_mixture, arrangement: tetrahedron, delta: 1/16}
@@ -8,6 +10,7 @@ define:
 
 experiments:
   calibration:
+    title: Calibration
     description: >
       A transformer that is trained by likelihood on the tetrahedron, beside a predictor with the
       Bayes mean and half of its standard deviation.
@@ -49,6 +52,7 @@ experiments:
         says: So does the transformer's.
         left: transformer.coverage
       the_mean_hides_overconfidence:
+        about: own
         says: The overconfident predictor has no gap to Bayes, and yet a KL above 0.5 nats.
         kind: all_of
         claims:
@@ -56,6 +60,7 @@ experiments:
           - {kind: below, left: 0.5, right: overconfident.kl_to_bayes}
 
   coins:
+    title: Tests that need no prior, on coins
     description: >
       Two tests that need no prior, on a mixture of a coin that favours heads and one that favours
       tails. A learner that forgets old flips shows what failing them looks like.
@@ -87,6 +92,7 @@ experiments:
           - {kind: below, left: bayes.order_sensitivity, right: 1.0e-20}
           - {kind: below, left: bayes.martingale_drift, right: 1.0e-20}
       forgetting_is_caught:
+        about: own
         says: From 8 flips on, the forgetful learner fails both tests.
         kind: all_of
         claims:
@@ -106,6 +112,7 @@ experiments:
         k: {start: 4}
 
   prior_free_regression:
+    title: The same tests on regression
     description: >
       The same two tests on the tetrahedron. Here inputs tell the groups apart, so a repeated query
       is news even to Bayes, whose drift is then the level to compare with.
@@ -137,6 +144,7 @@ experiments:
         mean_over_k: true
 
   prior_free_shared_inputs:
+    title: The same tests with shared inputs
     description: Two groups with the same inputs, where Bayes is an exact control for real labels too.
     world: {kind: linear_mixture, mu: [[0, 0], [0, 0]], w: [[1, 0], [-1, 0]], delta: 1/16}
     prompts: *doubling

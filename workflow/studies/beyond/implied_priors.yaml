@@ -1,4 +1,6 @@
-# Which prior does a predictor act on? The fit sees only its prompts and its answers.
+title: Implied priors
+description: >
+  Which prior does a predictor act on? The fit sees only its prompts and its answers.
 
 define:
   - &lopsided
@@ -16,6 +18,7 @@ define:
 
 experiments:
   implied_known:
+    title: Predictors with a known prior
     description: Predictors whose prior, or lack of one, is known.
     world: *lopsided
     prompts: *from_prior
@@ -45,12 +48,14 @@ experiments:
           - {kind: close, left: ridge.prior_groups, right: 1}
           - {kind: below, left: ridge.prior_unexplained, right: 0.001}
       no_prior:
+        about: own
         says: No prior explains even half of a predictor that repeats the last label.
         kind: below
         left: 0.5
         right: last_label.prior_unexplained
 
   implied_in_training:
+    title: A transformer as it trains
     description: The prior that a transformer acts on, as it trains.
     world: *lopsided
     prompts: *from_prior

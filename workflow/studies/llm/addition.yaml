@@ -1,4 +1,7 @@
-# Biased addition: the examples show a + b + 1, and the model knows a + b.
+title: Biased addition
+description: >
+  The examples show \(a + b + 1\), and the model knows \(a + b\). A few should retrieve addition,
+  and many should teach the bias.
 
 define:
   - &against_sum {metric: retrieval_error_rate, label: Error against a + b, limits: [-0.02, 1.02]}
@@ -15,6 +18,7 @@ define:
 
 experiments:
   table_1:
+    title: With the paper's operator
     description: >
       Biased addition as the paper puts it. The examples show a(?)b = a + b + 1, and each answer is
       scored against both that rule and plain addition. A chat model gets the paper's prompt.
@@ -63,6 +67,7 @@ experiments:
         needs_scale: GPT-4
 
   biased_addition:
+    title: With a plus sign
     description: >
       The same with a plus sign, which a small model can recognise as addition.
     world: {kind: addition, operator: +}

@@ -1,7 +1,10 @@
-# A language model on prompts whose Bayes-optimal answer is known.
+title: A language model against Bayes
+description: >
+  These prompts have a known Bayes-optimal answer, so the model's distance from it can be measured.
 
 experiments:
   coins:
+    title: Coin flips
     description: >
       Each sequence comes from a coin whose bias is drawn uniformly, so Bayes is Laplace's rule.
       The model reads the same flips in three wordings, and a prior is fitted to each.
@@ -71,6 +74,7 @@ experiments:
           - {kind: below, left: lines.gap_to_words, right: 0.005, mean_over_k: true}
 
   linear_mixture:
+    title: Linear regression
     description: >
       The paper's linear mixture, in one dimension and with two groups. The model writes the
       query's label after the examples, and every predictor sees them to two decimals.

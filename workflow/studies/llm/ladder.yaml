@@ -2,6 +2,7 @@
 #
 #   dualicl run workflow/studies/llm/ladder.yaml --scale workstation
 title: What changes with the size of a language model
+description: The same prompts, for three sizes of one family of models.
 
 define:
   - &predictors

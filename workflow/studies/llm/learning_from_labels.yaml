@@ -1,4 +1,6 @@
-# Labels that go against what the model knows, or mean nothing to it, leave only task learning.
+title: Learning from the labels
+description: >
+  Labels that go against what the model knows, or mean nothing to it, leave only task learning.
 
 define:
   - &binary_sets
@@ -28,6 +30,7 @@ define:
 
 experiments:
   flipped_labels:
+    title: Flipped labels
     description: >
       A growing share of the labels is flipped, and answers are scored against the unflipped truth.
       Only a model that learns from the labels can fall below chance.
@@ -58,6 +61,7 @@ experiments:
         margin: 0.03
 
   unrelated_labels:
+    title: Unrelated labels
     description: Foo and Bar stand for the classes, so that only the demonstrations say which is which.
     world: *binary_sets
     prompts: *balanced
@@ -74,6 +78,7 @@ experiments:
         needs_scale: the larger GPT-3, Codex and PaLM models
 
   linear_classification:
+    title: Linear classification
     description: Points of integers, labelled Foo or Bar by the side of a random plane.
     world: {kind: linear_classification}
     prompts:
@@ -119,6 +124,7 @@ experiments:
           where: *most
 
   recognition_and_learning:
+    title: Recognition and learning
     description: >
       Pan et al.'s split. Random labels in a natural template leave only recognition of the task;
       symbols as labels in a minimal template leave only learning; gold labels allow both.

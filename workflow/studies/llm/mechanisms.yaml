@@ -1,7 +1,10 @@
-# Two accounts of in-context learning: as inference of a concept, and as gradient descent.
+title: Mechanisms
+description: >
+  Two accounts of in-context learning: as inference of a concept, and as gradient descent.
 
 experiments:
   selection:
+    title: Selecting demonstrations
     description: >
       A small frozen model learns concept tokens for each task. The candidates that best predict
       their task's tokens become the demonstrations of the study's model.
@@ -67,6 +70,7 @@ experiments:
         margin: 0.03
 
   fine_tuning:
+    title: Likeness to fine-tuning
     description: >
       Dai et al.'s comparison. One pass of SGD over the demonstrations changes the key and value
       projections; is that change like the one that the same demonstrations make in context?
@@ -123,6 +127,7 @@ experiments:
         paper: *mends
 
   fine_tuning_control:
+    title: The same with random weights
     description: >
       The same measures on the same architecture with random weights, which learns nothing in
       context. Whatever likeness it shows is no evidence of gradient descent.

@@ -1,4 +1,7 @@
-# Gold against random labels, and which part of the demonstrations does the work.
+title: Random labels
+description: >
+  If examples work by retrieval, their labels should matter little, at least while there are few of
+  them.
 
 define:
   - &five [mrpc, rte, hate, sick, poem_sentiment]
@@ -49,6 +52,7 @@ define:
 
 experiments:
   random_labels:
+    title: Gold against random labels
     description: >
       Gold against random labels as k grows, with direct scoring, as a mean over data sets of the
       paper's.
@@ -85,6 +89,7 @@ experiments:
       labels_matter_little_in_probability: *probability_changes_little
 
   random_labels_channel:
+    title: With channel scoring
     description: The same with channel scoring, in which the label comes first.
     world: {kind: dataset, name: {smoke: *five, laptop: poem_sentiment, workstation: *five, paper: *five}}
     prompts: *growing
@@ -138,6 +143,7 @@ experiments:
     paper: *many
 
   ablations:
+    title: Which part of an example helps
     description: Min et al.'s question. Which part of the demonstrations does the work?
     world:
       kind: dataset

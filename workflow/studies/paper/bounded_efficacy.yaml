@@ -1,4 +1,7 @@
-# Bounded efficacy (section 6, Appendices M and N).
+title: Bounded efficacy
+description: >
+  Section 6. Examples with wrong labels help while they only retrieve the right group, and hurt once
+  there are enough of them to be learnt.
 
 define:
   # Four task groups with mu_m = w_m. delta sets sigma_mu² / sigma_x² and sigma_w² / sigma_y².
@@ -10,6 +13,7 @@ define:
 
 experiments:
   biased_labels:
+    title: Biased labels
     description: >
       Labels from a task near group 1, scored against group 1's own function. They help while they
       retrieve the group, and hurt once they are learnt.
@@ -41,6 +45,7 @@ experiments:
     claims:
       bounded_efficacy:
         source: Section 6
+        about: paper
         says: Under biased labels, the retrieval risk at least halves and then rises again.
         kind: turns
         of: bayes.retrieval_risk
@@ -48,6 +53,7 @@ experiments:
         by: 0.5
       theorem_6_1: &bounds_the_retrieval_risk
         source: Theorem 6.1
+        about: paper
         says: On its interval of k, the retrieval risk is at most the bound.
         kind: below
         left: bayes.retrieval_risk
@@ -56,21 +62,25 @@ experiments:
       theorem_6_1_asymptotic:
         <<: *bounds_the_retrieval_risk
         source: Theorem 6.1, asymptotic form
+        about: paper
         says: From k = 1,024 the retrieval risk is at most the asymptotic bound.
         right: theorem_6_1_asymptotic.retrieval_risk
         k: {start: 1024}
       jensen_biased:
         <<: *bounds_the_retrieval_risk
         source: Jensen bound
+        about: own
         says: The retrieval risk is at most its Jensen bound, at every k.
         right: jensen_biased.retrieval_risk
       closed_form:
         <<: *bounds_the_retrieval_risk
         source: Closed-form bound
+        about: own
         says: The retrieval risk is at most the closed form, at every k.
         right: biased_closed_form.retrieval_risk
       biased_asymptote:
         source: Large-k limit
+        about: own
         says: From k·δ = 100 the retrieval risk is within 5% of its asymptote.
         kind: close
         left: bayes.retrieval_risk
@@ -80,6 +90,7 @@ experiments:
         k: {start: 8192}
 
   theorem_6_1_interval:
+    title: Where Theorem 6.1 applies
     description: Theorem 6.1's interval of k at every δ that the paper plots, and at one far below.
     world: *tetrahedron
     prompts: {<<: *near_group_1, target_group: 1, k: {to: 65536, spacing: doubling}, count: 200}
@@ -93,6 +104,7 @@ experiments:
     claims:
       empty:
         source: Theorem 6.1 and Appendix M.1.5
+        about: own
         says: At every δ that the paper plots, no k meets all of the proof's conditions.
         kind: close
         left: theorem_6_1.interval_empty
@@ -101,6 +113,7 @@ experiments:
           world.delta: {smoke: [1/256], laptop: [1/256, 1/81, 1/64, 1/16, 1/9, 1/4, 1, 9, 81]}
       not_empty:
         source: Theorem 6.1
+        about: paper
         says: For small enough δ, here 1e-5, the interval is not empty.
         kind: close
         left: theorem_6_1.interval_empty
@@ -112,6 +125,7 @@ experiments:
         where: *plotted
 
   figure_18:
+    title: Biased and noisy labels
     description: >
       Bounded efficacy under label noise. The paper gives no prior; we take the tetrahedron.
     world: *tetrahedron
@@ -130,6 +144,7 @@ experiments:
     claims:
       noisy_efficacy:
         source: Figure 18
+        about: paper
         says: With label noise, the retrieval risk still at least halves and then rises again.
         kind: turns
         of: bayes.retrieval_risk
@@ -137,9 +152,10 @@ experiments:
         by: 0.5
 
   uninformative_labels:
+    title: Zero and random labels
     description: >
-      Two opposite groups, with inputs from the first. The labels are all zero (τ_y = 0), which is
-      what Lemma 6.2 treats, or random: standard normal and independent of x (τ_y = 1).
+      Two opposite groups, with inputs from the first. The labels are all zero (\(\tau_y = 0\)), which is
+      what Lemma 6.2 treats, or random: standard normal and independent of x (\(\tau_y = 1\)).
     world: &opposites
       kind: linear_mixture
       mu: [[1, 0, 0], [-1, 0, 0]]
@@ -172,6 +188,7 @@ experiments:
     claims:
       zero_labels: &efficacy
         source: Lemma 6.2
+        about: paper
         says: With zero labels, the retrieval risk at least halves and then rises above its start.
         kind: turns
         of: bayes.retrieval_risk
@@ -182,12 +199,14 @@ experiments:
       lemma_6_2:
         <<: *bounds_the_retrieval_risk
         source: Lemma 6.2, corrected
+        about: correction
         says: On its interval of k, the retrieval risk under zero labels is at most the bound.
         right: lemma_6_2.retrieval_risk
 
   random_labels:
+    title: Random labels, with more prompts
     description: >
-      The random labels of uninformative_labels again. At δ = 1/81 the dip is very near one half,
+      The same random labels again. At δ = 1/81 the dip is very near one half,
       so the claim on it takes many more prompts.
     world: *opposites
     prompts: {<<: *uninformative, tau_y: 1, count: {smoke: 200, laptop: 4000000}}
@@ -199,5 +218,6 @@ experiments:
       random_labels:
         <<: *efficacy
         source: Lemma 6.2, informal
+        about: paper
         says: With random labels, the retrieval risk at least halves and then rises above its start.
         where: {}

@@ -1,10 +1,14 @@
-# Early ascent (section 5, Appendices I and J).
+title: Early ascent
+description: >
+  Section 5. If the inputs look like those of a group with other labels, the first examples retrieve
+  that wrong group. So the risk rises before it falls.
 
 define:
   - &some {smoke: 200, laptop: 20000}
 
 experiments:
   figure_5:
+    title: The risk rises, and then falls
     description: >
       Early ascent. The inputs look like group 1's but the labels are group 2's, so the first
       examples retrieve the wrong function, and the risk rises before shifting brings it down.
@@ -56,6 +60,7 @@ experiments:
     claims:
       wrong_group:
         source: Figures 5 and 8
+        about: paper
         says: At k = 32 the misleading group 1 has more than 90% of the weight.
         kind: below
         left: 0.9
@@ -63,6 +68,7 @@ experiments:
         k: [32]
       path:
         source: Figure 5b
+        about: paper
         says: The mean predicted w moves towards the misleading centre, and then back past its start.
         kind: turns
         of: bayes.w_mean_1
@@ -70,6 +76,7 @@ experiments:
         back: past_start
 
   early_ascent:
+    title: When an ascent comes
     description: >
       Theorem 5.2 on the prior of Figure 5. The rise is about a tenth, which needs more prompts to
       establish than the figure has.
@@ -87,7 +94,7 @@ experiments:
         source: Figure 20 of the paper
         kind: curves
         caption: >
-          The paper's approximation exp(k + 2) / (1 + exp(k + 2)) for d = 1, beside the mean weight
+          The paper's approximation \(e^{k+2} / (1 + e^{k+2})\) for d = 1, beside the mean weight
           of group 1 that it stands for.
         where: {world.d: 1}
         k_to: 32
@@ -95,6 +102,7 @@ experiments:
     claims:
       ascent:
         source: Figures 5 and 8
+        about: paper
         says: In every dimension, the risk rises and later falls below its start.
         kind: turns
         of: bayes.risk
@@ -102,6 +110,7 @@ experiments:
         back: past_start
       weight_rises:
         source: Figure 20
+        about: paper
         says: In one dimension, group 1's weight rises over the first 16 examples.
         kind: monotonic
         of: bayes.weight_1
@@ -110,27 +119,31 @@ experiments:
         k: {to: 16}
       group:
         source: Theorem 5.2, corrected
+        about: correction
         says: The corrected rule names the group that is retrieved.
         kind: close
         left: theorem_5_2.group
         right: diagnosis.retrieved_group
       printed_group:
         source: Theorem 5.2, as printed
+        about: misprint
         says: The printed rule, with its factor d, names the group that is retrieved.
         kind: close
         left: theorem_5_2.printed_group
         right: diagnosis.retrieved_group
       predicted:
         source: Theorem 5.2, corrected
+        about: correction
         says: The corrected theorem predicts an ascent exactly where there is one.
         kind: close
         left: theorem_5_2.ascent_predicted
         right: diagnosis.ascends
 
   figure_17:
+    title: With noisy labels
     description: >
-      Early ascent under label noise, in d = 1. The paper's caption says σ_y = 1 and gives no prior;
-      we take Table 2's, with that σ_y and with the table's own, 2.
+      Early ascent under label noise, in d = 1. The paper's caption says \(\sigma_y = 1\) and gives no prior;
+      we take Table 2's, with that value and with the table's own, 2.
     world: *early_ascent
     prompts:
       <<: *misleading
@@ -145,28 +158,31 @@ experiments:
         source: Figure 17 of the paper
         kind: curves
         caption: >
-          The ascent survives label noise, which barely moves the curves. It needs σ_y = 2.
+          The ascent survives label noise, which barely moves the curves. It needs \(\sigma_y = 2\).
         columns: world.sigma_y
         panels:
           - {metric: risk, y: linear}
           - {metric: risk, limits: [6.8, 8], label: "Risk, magnified"}
     claims:
       noisy_ascent:
-        source: Figure 17, with Table 2's σ_y = 2
-        says: The risk still ascends with label noise up to τ_y = 1.
+        source: Figure 17, with Table 2's \(\sigma_y = 2\)
+        about: correction
+        says: The risk still ascends with label noise up to \(\tau_y = 1\).
         kind: turns
         of: bayes.risk
         shape: peak
         where: {world.sigma_y: 2}
       printed_noisy_ascent:
         source: Figure 17, as printed
-        says: With σ_y = 1 in pretraining, the risk is higher at k = 8 than at k = 0.
+        about: misprint
+        says: With \(\sigma_y = 1\) in pretraining, the risk is higher at k = 8 than at k = 0.
         kind: below
         left: {of: bayes.risk, k: 0}
         right: {of: bayes.risk, k: 8}
         where: {world.sigma_y: 1}
 
   trained_ascent:
+    title: In a trained transformer
     description: >
       Early ascent and recovery within the context of a trained transformer. The paper's prior
       recovers only after hundreds of examples; this one has a rare misleading group and wider groups.
@@ -211,8 +227,9 @@ experiments:
         each_seed: true
 
   figure_19a:
+    title: In a nonlinear world
     description: >
-      Early ascent for y = v·tanh(Wx) (Assumption 5). Bayes has no closed form here, so W is
+      Early ascent for \(y = v \cdot \tanh(Wx)\) (Assumption 5). Bayes has no closed form here, so W is
       importance-sampled.
     world:
       kind: tanh_mixture
@@ -248,6 +265,7 @@ experiments:
     claims:
       tanh_bayes:
         source: Figure 19a
+        about: paper
         says: In the tanh world, the Bayes risk rises and later falls below its start.
         kind: turns
         of: bayes.risk
@@ -262,6 +280,7 @@ experiments:
         back: past_start
 
   figure_19b:
+    title: With discrete tokens
     description: >
       Early ascent for tokens modulo 6 (Assumption 6). The paper leaves the loss open; ours is the
       error rate of the most probable token against the clean label.
@@ -296,6 +315,7 @@ experiments:
     claims:
       discrete_bayes:
         source: Figure 19b
+        about: paper
         says: For discrete tokens, the Bayes error rate rises and then falls.
         kind: turns
         of: bayes.error_rate

@@ -1,4 +1,7 @@
-# Bounds on the risk (section 5.1, Appendices C and L).
+title: Bounds on the risk
+description: >
+  Section 5.1. The paper bounds the risk of Bayes, and finds that it falls as \(1/k^2\). Here each
+  bound stands beside the exact risk.
 
 define:
   # Four task groups with mu_m = w_m. delta sets sigma_mu² / sigma_x² and sigma_w² / sigma_y².
@@ -9,6 +12,7 @@ define:
 
 experiments:
   risk_bounds:
+    title: The bounds and the rate
     description: >
       The paper's two bounds on the risk, the Jensen bound that their proof passes through, and the
       exact asymptote.
@@ -50,6 +54,7 @@ experiments:
     claims:
       theorem_5_1: &bounds_the_risk
         source: Theorem 5.1
+        about: paper
         says: The risk is at most the fine-grained bound, at every k.
         kind: below
         left: bayes.risk
@@ -58,21 +63,25 @@ experiments:
       theorem_c_1:
         <<: *bounds_the_risk
         source: Theorem C.1, at finite k
+        about: paper
         says: The risk is at most the coarse bound, at every k.
         right: theorem_c_1.risk
       jensen:
         <<: *bounds_the_risk
         source: Jensen bound
+        about: own
         says: The risk is at most the Jensen bound, at every k.
         right: jensen.risk
       jensen_is_tighter:
         source: Jensen bound
+        about: own
         says: The Jensen bound is less than half of Theorem 5.1's, at every k.
         kind: below
         left: jensen.risk
         right: {of: theorem_5_1.risk, times: 0.5}
       asymptote:
         source: Large-k limit
+        about: own
         says: From k = 65,536 the risk is within 5% of its asymptote.
         kind: close
         left: bayes.risk
@@ -81,6 +90,7 @@ experiments:
         k: {start: 65536}
       risk_rate:
         source: Theorem C.1 and Figure 21
+        about: paper
         says: The risk falls as 1 / k².
         kind: slope
         of: bayes.risk
@@ -89,6 +99,7 @@ experiments:
         k: {start: 4096}
       w_rate:
         source: Figure 21
+        about: paper
         says: The error of the predicted w falls as 1 / k.
         kind: slope
         of: bayes.w_distance
@@ -97,6 +108,7 @@ experiments:
         k: {start: 4096}
 
   subspace:
+    title: Inputs in a subspace
     description: Inputs confined to a plane (Appendix L.1), where Theorem 5.1 stops falling.
     world: *tetrahedron
     prompts:
@@ -117,5 +129,6 @@ experiments:
       subspace:
         <<: *bounds_the_risk
         source: Appendix L.1
+        about: paper
         says: For inputs in a subspace, the risk is at most the projected bound.
         right: theorem_5_1_subspace.risk

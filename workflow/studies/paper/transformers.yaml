@@ -1,4 +1,7 @@
-# Transformers against Bayes (Appendix D).
+title: Transformers against Bayes
+description: >
+  Appendix D. Does pretraining reach the Bayes predictor? Below the scale paper, these networks are
+  far smaller than the paper's GPT-2, so their verdicts are about them and not about the theory.
 
 define:
   # Four task groups with mu_m = w_m. delta sets sigma_mu² / sigma_x² and sigma_w² / sigma_y².
@@ -8,6 +11,7 @@ define:
 
 experiments:
   figure_10:
+    title: By task noise
     description: >
       Transformers pretrained on noisy labels, at five levels of task noise. The retrieval risk is
       measured against group 1's function.
@@ -61,7 +65,8 @@ experiments:
         where: {world.delta: 1/16}
 
   figure_11:
-    description: Transformers on the five regular polyhedra, with the task 2 w₁ + w₂.
+    title: By the number of groups
+    description: Transformers on the five regular polyhedra, with the task \(2 w_1 + w_2\).
     world: *tetrahedron
     prompts: &between_two
       kind: fixed_task
@@ -96,6 +101,7 @@ experiments:
         mean_over_k: true
 
   figure_12:
+    title: By dimension
     description: Transformers in d dimensions, with the d basis vectors as centres.
     world: &basis {kind: linear_mixture, arrangement: basis, d: 2, delta: 1/16}
     prompts:
@@ -123,6 +129,7 @@ experiments:
         along: world.d
 
   prior_by_noise: &on_the_prior
+    title: On their own prior, by task noise
     description: >
       Figure 10's models on prompts from their own prior, where Bayes is optimal, beside the two
       predictors that have one mode only.
@@ -161,6 +168,7 @@ experiments:
 
   prior_by_groups:
     <<: *on_the_prior
+    title: On their own prior, by groups
     description: The same for Figure 11's models.
     sweep: {world.arrangement: *solids}
     figures: {gaps: {<<: *gaps, along: world.arrangement, x: linear}}
@@ -174,6 +182,7 @@ experiments:
 
   prior_by_dimension:
     <<: *on_the_prior
+    title: On their own prior, by dimension
     description: The same for Figure 12's models.
     world: *basis
     sweep: {world.d: *dimensions}
@@ -192,6 +201,7 @@ experiments:
         says: In every dimension, the model is nearer to Bayes than either mode alone is.
 
   trained_modes:
+    title: Which mode a trained model is in
     description: >
       Which predictor is the transformer nearest to, by k and by training step? It is Figure 10's
       model for δ = 1/4, whose crossover lies within its context.

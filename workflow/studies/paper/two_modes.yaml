@@ -1,4 +1,7 @@
-# The two modes (sections 4 and 5.2, Appendices C, H and O).
+title: The two modes
+description: >
+  Sections 4 and 5.2. The posterior answers examples in two ways: it moves weight between the groups
+  of the prior (task retrieval), and it shifts each group towards the task (task learning).
 
 define:
   # Four task groups with mu_m = w_m. delta sets sigma_mu² / sigma_x² and sigma_w² / sigma_y².
@@ -9,6 +12,7 @@ define:
 
 experiments:
   figure_3:
+    title: Re-weighting and shifting
     description: >
       The two mechanisms. With little task noise, a few examples re-weight the groups (task
       retrieval). With much noise, or many examples, the groups shift onto the task (task learning).
@@ -26,7 +30,7 @@ experiments:
       figure_3a:
         source: Figure 3a of the paper
         kind: geometry
-        caption: The tetrahedron prior and the in-context task. Here mu_m = w_m and mu* = w*.
+        caption: The tetrahedron prior and the in-context task. Here \(\mu_m = w_m\) and \(\mu^* = w^*\).
         parts: w
       figure_3b:
         source: Figure 3b of the paper
@@ -67,6 +71,7 @@ experiments:
     claims:
       retrieval:
         source: Figure 3b
+        about: paper
         says: With little task noise, 15 examples give group 1 more than 90% of the weight.
         kind: below
         left: 0.9
@@ -75,7 +80,8 @@ experiments:
         k: [15]
       learning:
         source: Figure 3b
-        says: With much task noise, 15 examples shift even the farthest group to within 0.05 of w*.
+        about: paper
+        says: With much task noise, 15 examples shift even the farthest group to within 0.05 of the task.
         kind: below
         left: bayes.w_distance_4
         right: 0.05
@@ -83,6 +89,7 @@ experiments:
         k: [15]
       input_odds:
         source: Figure 15
+        about: paper
         says: The smaller the task noise, the more the inputs favour group 1.
         kind: monotonic
         of: bayes.input_log_odds_2
@@ -91,6 +98,7 @@ experiments:
         k: {start: 7}
       label_odds:
         source: Figure 15
+        about: paper
         says: The smaller the task noise, the more the labels favour group 1.
         kind: monotonic
         of: bayes.label_log_odds_2
@@ -99,18 +107,21 @@ experiments:
         k: {start: 7}
       mu_shifts:
         source: Figure 16
-        says: A far group's mu moves towards the task's with every added example.
+        about: paper
+        says: A far group's μ moves towards the task's with every added example.
         kind: monotonic
         of: bayes.mu_distance_4
         direction: falls
       w_shifts:
         source: Figure 16
+        about: paper
         says: A far group's w moves towards the task's with every added example.
         kind: monotonic
         of: bayes.w_distance_4
         direction: falls
 
   figure_4:
+    title: Tasks near a centre are easier
     description: A task is easier to learn the nearer it is to a centre of the prior.
     world: *tetrahedron
     prompts:
@@ -125,7 +136,8 @@ experiments:
       figure_4_tasks:
         source: Figure 4, left of the paper
         kind: geometry
-        caption: The tasks c₁ w₁ + w₂ + 0.2 w₃, at unit norm. A larger c₁ is nearer to centre 1.
+        caption: >
+          The tasks \(c_1 w_1 + w_2 + 0.2 w_3\), at unit norm. A larger \(c_1\) is nearer to centre 1.
         parts: w
       figure_4:
         source: Figure 4 of the paper
@@ -136,6 +148,7 @@ experiments:
     claims:
       nearer_is_easier:
         source: Figure 4
+        about: paper
         says: With little task noise and at least 4 examples, a task nearer a centre has less risk.
         kind: monotonic
         of: bayes.risk
@@ -145,6 +158,7 @@ experiments:
         k: {start: 4}
 
   figure_23:
+    title: A toy model in one dimension
     description: >
       The toy model of Appendix O, where only the inputs are informative. The paper's figure is a
       sketch: the centres, the noises and the task at 0.4 are our choice.
@@ -160,18 +174,21 @@ experiments:
     claims:
       toy_reweighting:
         source: Figure 23
+        about: paper
         says: In the toy model, examples move weight to the nearer group.
         kind: monotonic
         of: bayes.weight_2
         direction: rises
       toy_shifting:
         source: Figure 23
+        about: paper
         says: In the toy model, examples shift the nearer group to the task.
         kind: monotonic
         of: bayes.mu_distance_2
         direction: falls
 
   modes:
+    title: Which mode comes when
     description: >
       Which mode is it in? Re-weighting's effect is the mean squared change of the prediction when
       the weights are frozen, and shifting's when the centres are. The crossover is where they meet.
@@ -184,9 +201,17 @@ experiments:
         smoke: [1/256, 1/16]
         laptop: [1/1024, 1/256, 1/81, 1/16, 1/4, 1, 4]
     figures:
+      two_modes:
+        kind: curves
+        caption: >
+          How much each mode changes the best prediction. With few examples it is mostly retrieval,
+          and with many only learning. Here the task noise is δ = 1/16.
+        where: {world.delta: 1/16}
+        panels:
+          - {metric: [reweighting_effect, shifting_effect], y: linear, label: Effect on the prediction}
       phase_map:
         kind: phase
-        caption: Re-weighting's share of the two effects. The crossover lies near k = 2 / δ.
+        caption: Re-weighting's share of the two effects. The crossover lies near \(k = 2 / \delta\).
         rows_by: world.delta
       effects:
         kind: curves
@@ -198,6 +223,8 @@ experiments:
     claims:
       retrieval_first:
         source: Section 4.5
+        about: paper
+        figure: effects
         says: With little task noise and up to 16 examples, re-weighting outweighs shifting.
         kind: below
         left: bayes.shifting_effect
@@ -206,6 +233,8 @@ experiments:
         k: {to: 16}
       learning_last:
         source: Section 4.5
+        about: paper
+        figure: effects
         says: With 4,096 examples, shifting outweighs re-weighting at every task noise.
         kind: below
         left: bayes.reweighting_effect
@@ -213,6 +242,7 @@ experiments:
         k: [4096]
       crossover:
         source: Crossover estimate
+        about: own
         says: The estimate of the crossover is within 20% and two examples of the measured one.
         kind: close
         left: crossover_estimate.crossover

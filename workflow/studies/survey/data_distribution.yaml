@@ -1,4 +1,7 @@
-# The data distribution (Chan et al. 2022).
+title: The data distribution
+description: >
+  Chan et al. (2022) find that the statistics of the training data decide whether a model learns in
+  context or stores classes in its weights.
 
 define:
   chan_gaussians: &chan_gaussians {kind: gaussian_classes, d: 16, classes: 2048, labels: 16}
@@ -31,6 +34,7 @@ define:
 
 experiments:
   chan_burstiness:
+    title: Burstiness and the number of classes
     description: >
       In-context accuracy (two new classes, chance 1/2) and in-weights accuracy (a trained class
       that the context lacks), by the number of classes and the share of bursty sequences.
@@ -82,6 +86,7 @@ experiments:
         right: {of: transformer.accuracy, where: {world.burstiness: 0.9}}
 
   chan_dynamic_labels:
+    title: Several labels for a class
     description: Each class has several labels, and each sequence picks one of them.
     world: &chan_fewer
       smoke: *chan_gaussians
@@ -110,6 +115,7 @@ experiments:
           where: {world.labels_per_class: {smoke: 1, laptop: 4, paper: 10}}
 
   chan_variation:
+    title: Variation within a class
     description: The spread of items within a class, as a share of that between classes; for images, pixel noise.
     world: *chan_fewer
     prompts: *chan_prompts
@@ -138,6 +144,7 @@ experiments:
           where: {smoke: {world.variation: 0.1}, laptop: {world.variation: 0.5}, paper: {world.noise: 0.5}}
 
   chan_zipf:
+    title: Zipfian class frequencies
     description: >
       Class frequencies fall as a power of their rank. Above exponent 0, the in-weights test
       uses the ten commonest classes.
@@ -166,6 +173,7 @@ experiments:
         right: {of: transformer.accuracy, where: {world.zipf: *chan_natural}}
 
   chan_architectures:
+    title: Recurrent networks
     description: Recurrent networks of the transformer's depth and width, on bursty classes.
     world: *chan_world
     prompts: *chan_prompts
@@ -212,6 +220,7 @@ experiments:
         right: plain.accuracy
 
   chan_omniglot:
+    title: Handwritten characters
     description: >
       The same two tests on handwritten characters, with one drawing of each or all twenty. At
       laptop scale, flips and turns make the classes, and a linear map reads shrunken images.

@@ -1,4 +1,7 @@
-# Function classes (Garg et al. 2022).
+title: Function classes
+description: >
+  Garg et al. (2022) train a transformer on a class of functions, and compare it with the best-known
+  algorithm for that class.
 
 define:
   # At paper scale, Garg et al.'s GPT-2 and optimiser.
@@ -46,6 +49,7 @@ define:
 
 experiments:
   garg_linear:
+    title: Linear functions
     description: >
       Noiseless linear functions, learned with a curriculum. Least squares is the Bayes predictor
       here. The probes ask which function the model has learned from the prompt.
@@ -136,6 +140,7 @@ experiments:
         right: 0.05
 
   garg_shifts:
+    title: Prompts from other distributions
     description: The same model on prompts from outside its training distribution.
     world: *garg_linear
     prompts: {kind: shifted, shift: none, <<: *garg_linear_prompts}
@@ -178,6 +183,7 @@ experiments:
         k: *garg_twice_d
 
   garg_scales:
+    title: Scaled prompts
     description: >
       The same model with the inputs, or w, multiplied by a constant. Least squares is exact from d
       examples on at every scale.
@@ -210,6 +216,7 @@ experiments:
 
   # To keep it short, smoke runs only the baselines of the other classes.
   garg_sparse:
+    title: Sparse linear functions
     description: Sparse linear functions, where least squares is no longer the best.
     world: {kind: linear_functions, d: {laptop: 8, paper: 20}, sparsity: {laptop: 1, paper: 3}}
     prompts: {kind: prior, <<: *garg_linear_prompts, count: {smoke: 10, laptop: 6300, paper: 1280}}
@@ -253,6 +260,7 @@ experiments:
           k: {laptop: [4], paper: [10]}
 
   garg_trees:
+    title: Decision trees
     description: >
       Decision trees. The model has learned that every threshold is 0; only the baseline that is
       given the inputs' signs knows that too.
@@ -293,6 +301,7 @@ experiments:
           k: *garg_longest
 
   garg_relu:
+    title: ReLU networks
     description: Two-layer ReLU networks of 100 units; and the same model on linear functions.
     world: {kind: relu_networks, d: &garg_relu_d {laptop: 4, paper: 20}}
     prompts: {<<: *garg_nonlinear_prompts, world: {kind: relu_networks, d: *garg_relu_d}}

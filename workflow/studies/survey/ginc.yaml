@@ -1,4 +1,7 @@
-# GINC (Xie et al. 2021).
+title: In-context learning as Bayesian inference
+description: >
+  Xie et al. (2021) pretrain on a mixture of hidden Markov models, called GINC, and argue that a
+  prompt lets the model infer which one it comes from.
 
 define:
   ginc_world: &ginc_world
@@ -30,6 +33,7 @@ define:
 
 experiments:
   ginc_examples:
+    title: Accuracy by the number of examples
     description: >
       Language models pretrained on a mixture of hidden Markov models, then prompted with
       examples of three tokens, a format that no document has. In GINC the moves into and out
@@ -70,6 +74,7 @@ experiments:
         panels: [{metric: accuracy, label: Accuracy}]
     claims:
       ginc_bayes_rises: &ginc_rises
+        about: paper
         source: Xie et al.
         exploratory: {seed: 0}
         says: The smoothed posterior is more accurate with the most examples than with none.
@@ -79,6 +84,7 @@ experiments:
         right: {of: bayes.accuracy, k: &ginc_most {laptop: 15, paper: 64}}
       ginc_transformer_rises: &ginc_transformer_rises
         <<: *ginc_rises
+        about: models
         exploratory: {seed: 0}
         says: On GINC, the transformer is more accurate with the most examples than with none.
         where: &ginc_as_published
@@ -88,6 +94,7 @@ experiments:
         right: {of: transformer.accuracy, k: *ginc_most}
       ginc_lstm_rises: &ginc_lstm_rises
         <<: *ginc_rises
+        about: models
         exploratory: {seed: 0}
         says: On GINC, the LSTM is more accurate with the most examples than with none.
         where: *ginc_as_published
@@ -122,6 +129,7 @@ experiments:
         right: recurrent.accuracy
 
   ginc_one_concept:
+    title: Pretraining on one concept
     description: The same prompts, from five concepts, after pretraining on the first alone or on all.
     world: *ginc_world
     prompts: {<<: *ginc_prompts, concepts: [1, 2, 3, 4, 5]}
@@ -156,6 +164,7 @@ experiments:
         absolute: 0.05
 
   ginc_distinguishability:
+    title: Telling concepts apart
     description: >
       The evidence for concept 1 against each rival: the KL sum within one example, and the
       log-likelihood ratio per example that is left when examples are joined into a prompt.
@@ -175,6 +184,7 @@ experiments:
           - {metric: "log_ratio_*", label: Log-likelihood ratio per example (nats), y: linear}
     claims:
       ginc_signal_grows:
+        about: paper
         source: Xie et al., Condition 1
         says: Longer examples set the concept further apart from its first rival.
         kind: monotonic
@@ -182,6 +192,7 @@ experiments:
         along: prompts.example_length
         direction: rises
       ginc_evidence_accumulates:
+        about: paper
         source: Xie et al., Theorem 1
         says: Despite the jumps between them, examples are evidence against that rival.
         kind: below

@@ -1,7 +1,11 @@
-# Gradient descent in attention (von Oswald et al. 2022).
+title: Gradient descent in attention
+description: >
+  Von Oswald et al. (2022) show that a layer of linear attention can take one step of gradient
+  descent, and that training finds this solution.
 
 experiments:
   attention_step:
+    title: One layer against one step
     description: >
       One layer of linear attention, trained or with its weights set, against one step of gradient
       descent at a line-searched rate. The sizes are the published ones, but for the batch.
@@ -34,6 +38,7 @@ experiments:
              label: Cosine with the step's gradient}
     claims:
       construction:
+        about: paper
         source: von Oswald et al., the construction
         says: The constructed layer gives the gradient step's predictions, to 1e-10.
         kind: below

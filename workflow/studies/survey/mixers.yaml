@@ -1,4 +1,6 @@
-# Attention against its usual rivals, on Lin & Lee's world.
+title: Attention and its rivals
+description: >
+  Do the two modes need attention? A delta rule, a state-space layer and an LSTM get the same tasks.
 
 define:
   # The tokens and blocks of fast_v1 hand each mixer the same input. Each has about 23,000 weights.
@@ -17,6 +19,7 @@ define:
 
 experiments:
   mixers:
+    title: Four mixing layers
     description: >
       Four ways to mix tokens, at equal parameters and on the same data. A model has learnt task
       retrieval if it beats shifting alone on few examples, and task learning if it beats

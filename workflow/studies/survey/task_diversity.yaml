@@ -1,4 +1,7 @@
-# Task diversity (Raventós et al. 2023).
+title: Task diversity
+description: >
+  Raventós et al. (2023) find that past a threshold in the number of pretraining tasks, a
+  transformer leaves its own prior's posterior and solves new tasks.
 
 define:
   # At paper scale, the GPT-2 and triangular schedule of Raventós et al.
@@ -31,6 +34,7 @@ define:
 
 experiments:
   raventos_pool:
+    title: By the size of the pool
     description: >
       Pretraining on a finite pool of M linear tasks. Bayes is the pool's posterior (dMMSE), which
       the training loss favours; ridge is Bayes for the law that the pool was drawn from.
@@ -106,6 +110,7 @@ experiments:
         where: {world.pool.size: {smoke: 4, laptop: [4, 16, 64, 256], paper: [4, 64, 1024, 16384]}}
         mean_over_k: true
       references_converge:
+        about: paper
         source: Raventós et al.
         says: The pool's posterior itself nears ridge as the pool grows.
         kind: monotonic
@@ -124,6 +129,7 @@ experiments:
         k: {laptop: [7], paper: [15]}
 
   raventos_longer:
+    title: With longer training
     description: >
       The paper's test of the threshold. Whole runs of two lengths are compared, on fresh tasks.
     world: *raventos_world
@@ -170,8 +176,9 @@ experiments:
         where: {world.pool.size: *raventos_large}
 
   raventos_task_noise:
+    title: From a pool to a mixture
     description: >
-      From a finite pool to Lin & Lee's world: each of four pool tasks is spread by sigma_w. The
+      From a finite pool to Lin & Lee's world: each of four pool tasks is spread by \(\sigma_w\). The
       prompts are the same fresh tasks throughout.
     world: *raventos_world
     prompts:
@@ -220,7 +227,7 @@ experiments:
         mean_over_k: true
       ends_nearer_ridge:
         source: Our conjecture
-        says: With sigma_w = 1, four tasks suffice for the model to be nearer to ridge than to the pool's posterior.
+        says: With \(\sigma_w = 1\), four tasks suffice for the model to be nearer to ridge than to the pool's posterior.
         kind: below
         left: net.gap_to_ridge
         right: net.gap_to_pool_posterior

@@ -1,7 +1,11 @@
-# Which algorithm (Akyürek et al. 2022).
+title: Which algorithm?
+description: >
+  Akyürek et al. (2022) ask which textbook learning algorithm a transformer's predictions are
+  nearest to, and build transformers that run those algorithms.
 
 experiments:
   akyurek_algorithms:
+    title: By depth and width
     description: >
       Which learning algorithm a transformer is nearest to on noiseless linear functions, by its
       depth and width.
@@ -151,9 +155,10 @@ experiments:
         where: {predictors.net.layers: *akyurek_layers}
 
   akyurek_noise:
+    title: With noisy labels
     description: >
       A network for each noise and prior, against ridge at several penalties. The Bayes-optimal
-      penalty is (sigma_y / sigma_w)².
+      penalty is \((\sigma_y / \sigma_w)^2\).
     world: *akyurek_world
     prompts:
       kind: prior
@@ -215,7 +220,7 @@ experiments:
         smoke: null
         laptop: &akyurek_bayes
           source: Akyürek et al., noisy data
-          says: At sigma_y / sigma_w = 1/2, the nearest penalty is the Bayes-optimal 1/4.
+          says: At \(\sigma_y / \sigma_w = 1/2\), the nearest penalty is the Bayes-optimal 1/4.
           kind: least
           among: *akyurek_ridges
           winner: net.mspd_to_ridge_1/4
@@ -224,30 +229,31 @@ experiments:
         smoke: null
         laptop:
           <<: *akyurek_bayes
-          says: At sigma_y / sigma_w = 1, the nearest penalty is the Bayes-optimal 1.
+          says: At \(\sigma_y / \sigma_w = 1\), the nearest penalty is the Bayes-optimal 1.
           winner: net.mspd_to_ridge_1
           where: {world.sigma_y: 1}
         paper:
           <<: *akyurek_bayes
-          says: At sigma_y / sigma_w = 1/3, the nearest penalty is the Bayes-optimal 1/9.
+          says: At \(\sigma_y / \sigma_w = 1/3\), the nearest penalty is the Bayes-optimal 1/9.
           winner: net.mspd_to_ridge_1/9
           where: {world.sigma_y: 0.5, world.sigma_w: 1.5}
       bayes_higher:
         smoke: null
         laptop:
           <<: *akyurek_bayes
-          says: At sigma_y / sigma_w = 2, the nearest penalty is the Bayes-optimal 4.
+          says: At \(\sigma_y / \sigma_w = 2\), the nearest penalty is the Bayes-optimal 4.
           winner: net.mspd_to_ridge_4
           where: {world.sigma_y: 2}
         paper:
           <<: *akyurek_bayes
-          says: At sigma_y / sigma_w = 2/3, the nearest penalty is the Bayes-optimal 4/9.
+          says: At \(\sigma_y / \sigma_w = 2/3\), the nearest penalty is the Bayes-optimal 4/9.
           winner: net.mspd_to_ridge_4/9
           where: {world.sigma_y: 0.5, world.sigma_w: 0.75}
 
   akyurek_probes:
+    title: What the layers hold
     description: >
-      Probes for X'y and the least-squares weights in each layer. The control network is trained
+      Probes for \(X^\top y\) and the least-squares weights in each layer. The control network is trained
       on one function, so it need not learn in context; both are probed on ordinary tasks.
     world: {kind: linear_functions, d: 4}
     prompts:
@@ -313,7 +319,7 @@ experiments:
         laptop:
           source: Akyürek et al., the control task
           exploratory: {seed: 0}
-          says: The middle layer holds X'y better than the control network's does.
+          says: The middle layer holds \(X^\top y\) better than the control network's does.
           kind: below
           left:
             of: &akyurek_middle_xy {laptop: net.probe_xy_mlp_2, paper: net.probe_xy_mlp_8}
@@ -321,6 +327,7 @@ experiments:
           right: {of: *akyurek_middle_xy, where: *akyurek_control}
 
   akyurek_constructions:
+    title: Constructed transformers
     description: >
       Transformers whose weights are set from mov, aff, mul and div, against the algorithms
       that they are built to run; and the same pass of SGD in its dual form, as linear attention.
@@ -347,18 +354,21 @@ experiments:
             - {metric: gap_to_ridge, series: constructed_ridge, y: log, label: Squared gap to ridge}
     claims:
       gradient_steps:
+        about: paper
         source: Akyürek et al., the construction of a gradient step
         says: The chain of mov, aff and mul gives SGD's predictions, to 1e-7 in root mean square.
         kind: below
         left: constructed_sgd.gap_to_sgd
         right: 1e-14
       ridge_updates:
+        about: paper
         source: Akyürek et al., the construction of the Sherman-Morrison update
         says: With div, it gives ridge regression's, to 1e-6.
         kind: below
         left: constructed_ridge.gap_to_ridge
         right: 1e-12
       dual_form:
+        about: paper
         source: Dai et al., the dual form of a linear layer
         says: Attention to the error signals gives the trained layer's predictions, to 1e-10.
         kind: below

@@ -12,7 +12,8 @@ from typing import NamedTuple
 from dualicl.claims.shared.quantity import Measured
 from dualicl.claims.shared.sample_size import what_would_decide
 from dualicl.core.estimate import Estimate
-from dualicl.results.selection import describe
+from dualicl.results.phrases import place_name
+from dualicl.results.selection import show
 
 #: The chance that Monte Carlo error decides any comparison of one claim the wrong way.
 ERROR_PER_CLAIM = 0.01
@@ -27,6 +28,18 @@ class Verdict(IntEnum):
     HOLDS = 2
 
 
+class Margin(NamedTuple):
+    """How far one comparison is on the claim's side."""
+
+    place: str
+    value: float
+    #: Half the width of the interval that decides it.
+    reach: float
+    #: The two sides' sizes, added.
+    size: float
+    verdict: str
+
+
 class Finding(NamedTuple):
     """Findings order by verdict and then margin, so `min` is "and" and `max` is "or"."""
 
@@ -37,6 +50,11 @@ class Finding(NamedTuple):
     evidence: str
     #: Further sentences: what would decide it, and whether its error can be trusted.
     notes: tuple[str, ...] = ()
+    #: Of every comparison that it stands for.
+    margins: tuple[Margin, ...] = ()
+
+    def placed(self, place: str) -> "Finding":
+        return self._replace(margins=tuple(m._replace(place=place) for m in self.margins))
 
 
 def tail_for(comparisons: int) -> float:
@@ -51,33 +69,54 @@ def positive(
     value, error = (0.0 if abs(p) <= ROUNDING * size else p for p in (margin.value, margin.stderr))
     reach, notes = margin.noise.reach(tail) if error else 0.0, (RARE,) * margin.rare
     if error and abs(value) <= reach:
-        advice = what_would_decide(margin, tail)
-        return Finding(Verdict.INCONCLUSIVE, value / reach, evidence, (advice, *notes))
-    verdict = Verdict.HOLDS if value > 0 or (value == 0 and not strict) else Verdict.FAILS
-    return Finding(verdict, margin.value / (size or math.inf), evidence, notes)
+        verdict, rank = Verdict.INCONCLUSIVE, value / reach
+        notes = (what_would_decide(margin, tail), *notes)
+    else:
+        verdict = Verdict.HOLDS if value > 0 or (value == 0 and not strict) else Verdict.FAILS
+        rank = margin.value / (size or math.inf)
+    shown = Margin("", value, reach, size, verdict.name.lower())
+    return Finding(verdict, rank, evidence, notes, (shown,))
 
 
 def less(a: Measured, b: Measured, tail: float, evidence: str, *, strict: bool = True) -> Finding:
     margin, size = b.estimate.minus(a.estimate), abs(a.value) + abs(b.value)
-    return positive(margin, tail, size, evidence, strict=strict)
+    return positive(margin, tail, size, evidence, strict=strict).placed(place(a, b))
 
 
 def within(gap: Estimate, tolerance: Estimate, tail: float, size: float, evidence: str) -> Finding:
     """Each side is tested, as the two margins can have different errors."""
     margins = tolerance.minus(gap), tolerance.plus(gap)
-    return min(positive(margin, tail, size, evidence, strict=False) for margin in margins)
+    finding = min(positive(margin, tail, size, evidence, strict=False) for margin in margins)
+    # The picture sets the gap against its tolerance, and not against the numbers themselves.
+    sides = abs(gap.value) + tolerance.value
+    return finding._replace(margins=(finding.margins[0]._replace(size=sides),))
 
 
 def with_margin(margin: float) -> str:
     return f", where a difference of {margin:g} is needed" * (margin > 0)
 
 
+def weakest(findings: Iterable[Finding]) -> Finding:
+    """Their "and": the weakest one, with the margins of all."""
+    parts = list(findings)
+    return min(parts)._replace(margins=tuple(m for part in parts for m in part.margins))
+
+
 def both(findings: Iterable[Finding]) -> Finding:
     """The weakest verdict, with every part's evidence."""
     parts = list(findings)
-    return min(parts)._replace(evidence=", then ".join(part.evidence for part in parts))
+    return weakest(parts)._replace(evidence=", then ".join(part.evidence for part in parts))
+
+
+def place(*values: Measured, without: str = "") -> str:
+    """Where they are. A coordinate in which they differ is given for each, in their order."""
+    merged = {key: item for value in values for key, item in value.at.items() if key != without}
+    for key in merged:
+        if len(own := dict.fromkeys(value.at[key] for value in values if key in value.at)) > 1:
+            merged[key] = " against ".join(map(show, own))
+    return place_name(merged)
 
 
 def at(*values: Measured, without: str = "") -> str:
-    place = {key: item for value in values for key, item in value.at.items() if key != without}
-    return f"at {describe(place)}: " if place else ""
+    """The start of a sentence."""
+    return f"at {found}, " if (found := place(*values, without=without)) else ""

@@ -1,12 +1,15 @@
 """The base of claims that compare two quantities, wherever both have a value."""
 
 from dualicl.claims.base import Claim, Found, Outcome
-from dualicl.claims.shared.logic import Finding, at, tail_for
+from dualicl.claims.shared.logic import Finding, at, place, tail_for, weakest
 from dualicl.claims.shared.quantity import AnyQuantity, Measured, means_over_k, paired
+from dualicl.results.rounding import rounded
 
 
 class Pairwise(Claim):
+    #: The quantity that is tested.
     left: AnyQuantity
+    #: What it is set against.
     right: AnyQuantity
 
     def compare(self, a: Measured, b: Measured, tail: float, evidence: str) -> Finding:
@@ -28,17 +31,19 @@ class Pairwise(Claim):
     def test(self, found: Found) -> Outcome | None:
         pairs = self.pairs(found)
         tail = tail_for(len(pairs))
-        findings = [self.compare(a, b, tail, self._quote(a, b)) for a, b in pairs]
-        return Outcome(min(findings), len(pairs)) if pairs else None
+        findings = [
+            self.compare(a, b, tail, self._quote(a, b)).placed(place(a, b)) for a, b in pairs
+        ]
+        return Outcome(weakest(findings), len(pairs)) if pairs else None
 
     def _quote(self, a: Measured, b: Measured) -> str:
         # Enough digits to tell the two apart, as when a bound misses by a millionth.
         digits = next((n for n in (4, 8) if f"{a.value:.{n}g}" != f"{b.value:.{n}g}"), 4)
         sides = ((self.left, a), (self.right, b))
-        measured = " and ".join(f"{q} is {value.text(digits)}" for q, value in sides if q.of)
+        measured = " and ".join(f"{q.called} is {v.text(digits)}" for q, v in sides if q.of)
         constants = "".join(f", against {value.text(digits)}" for q, value in sides if not q.of)
-        text = at(a, b) + measured + ", averaged over k" * self.mean_over_k + constants
+        text = at(a, b) + self.averaging + measured + constants
         gap = a.estimate.minus(b.estimate)
         if a.estimate.stderr and b.estimate.stderr:  # the two errors do not tell the gap's
-            text += f", a difference of {gap.value:.3g} ± {gap.stderr:.2g}"
+            text += f", a difference of {rounded(gap.value, gap.stderr)}"
         return text

@@ -9,12 +9,13 @@ from pydantic import BeforeValidator, Field
 from dualicl.core.estimate import Estimate, mean_over_k
 from dualicl.core.records import Row
 from dualicl.core.spec import BadKeyError, Natural, Number, Positive, Spec, suggest
+from dualicl.results.phrases import place_name, quantity_name
+from dualicl.results.rounding import rounded
 from dualicl.results.selection import (
     Catalogue,
     Results,
     Where,
     canonical,
-    describe,
     during_training,
     one_or_many,
     select,
@@ -40,12 +41,15 @@ class Measured(NamedTuple):
         return Measured(self.at, self.estimate.plus(other))
 
     def text(self, digits: int = 4) -> str:
-        error = self.estimate.stderr
-        return f"{self.value:.{digits}g}" + f" ± {error:.2g}" * (error > 0)
+        return str(rounded(self.value, self.estimate.stderr, digits))
 
 
 class Span(Spec):
+    """Every k between two, both included."""
+
+    #: The first.
     start: Natural = 0
+    #: The last.
     to: Natural = 10**9
 
 
@@ -58,19 +62,32 @@ Ks = Annotated[Span | tuple[Natural, ...], BeforeValidator(_span_or_list)]
 
 
 class Quantity(Spec):
+    """A curve, a fact or a constant. ``bayes.risk`` and ``0.5`` are short for `of` and `times`."""
+
     #: ``series.metric``, or ``series.fact`` for a number that does not depend on k.
     of: str | None = None
     #: Multiplies it; without `of`, it is the constant itself.
     times: Number = 1.0
     #: One value fixes the quantity there, to be compared with every value of the other side.
     k: Ks | None = None
+    #: Swept key: the values at which to read it. One value fixes it there, as for `k`.
     where: Where = {}  # noqa: RUF012 (pydantic copies defaults)
+    #: Read a model at the snapshot nearest to this share of its training. By default, at the end.
     progress: Annotated[Positive, Field(le=1)] | None = None
+    #: Its name in the evidence, such as "the posterior mean". By default it is made from `of`.
+    called: str = ""
 
-    def __str__(self) -> str:
+    def named(self, results: Results) -> "Quantity":
+        """The same, with its name in words."""
+        if self.called or not self.of:
+            return self
         fixed = {key: values[0] for key, values in self._fixed().items()}
-        factor = f"{self.times:g} × " * (self.times != 1)
-        return f"{factor}{self.of}" + f" at {describe(fixed)}" * bool(fixed) if self.of else ""
+        share = fixed.pop("progress", None)
+        name = f"{self.times:g} times " * (self.times != 1) + quantity_name(self.of, results.series)
+        name += f" at {place_name(fixed)}" * bool(fixed)
+        if share:
+            name += " after training" if share == 1 else f" after {share:.0%} of training"
+        return self.model_copy(update={"called": name})
 
     def _fixed(self) -> dict[str, Any]:
         chosen: dict[str, Any] = {

@@ -11,10 +11,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.csv
 
+from dualicl.results.spreadsheet import FORMULA
 from dualicl.store.atomic import replacing
-
-#: A spreadsheet would run such text as a formula. A signed number is no formula.
-_FORMULA = r"(?s)^([=@\t\r]|[-+].*[^0-9.])"
 
 
 def add_output(parser: ArgumentParser) -> None:
@@ -65,4 +63,4 @@ def _as_text(column: Any) -> Any:
     """With an apostrophe before whatever looks like a formula."""
     if column.type not in (pa.string(), pa.large_string()):
         return column
-    return pc.replace_substring_regex(column, _FORMULA, r"'\1")
+    return pc.replace_substring_regex(column, FORMULA, r"'\1")

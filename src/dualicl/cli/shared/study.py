@@ -22,6 +22,13 @@ def add_study_options(parser: ArgumentParser) -> None:
         help="override a value, as in experiments.mine.world.sigma_w=1/4; may be repeated",
     )
     parser.add_argument("--scale", choices=SCALES, help="default: the study's, or laptop")
+    parser.add_argument(
+        "--only",
+        action="append",
+        default=[],
+        metavar="NAME",
+        help="this experiment alone, leaving the others' results in place; may be repeated",
+    )
     add_directory(parser)
 
 
@@ -59,4 +66,4 @@ def study_file(arguments: Namespace) -> Path:
 
 
 def settings(arguments: Namespace) -> dict[str, Any]:
-    return {"scale": arguments.scale} if arguments.scale else {}
+    return {key: value for key in ("scale", "only") if (value := getattr(arguments, key))}

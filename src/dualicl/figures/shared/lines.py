@@ -7,10 +7,10 @@ from typing import Any, NamedTuple
 
 import numpy as np
 from matplotlib.lines import Line2D
-from matplotlib.transforms import ScaledTranslation
 
 from dualicl.core.records import Row
 from dualicl.figures.shared import style, words
+from dualicl.figures.shared.layout import Grid
 from dualicl.results.selection import Results
 
 #: Bands of standard errors are 95% intervals.
@@ -18,7 +18,6 @@ STANDARD_ERRORS = 1.96
 MAX_LEGEND_COLOURS = 12
 #: For a line that others lie on.
 WIDE = {"linewidth": 4.5, "alpha": 0.4, "zorder": 1.9}
-BESIDE = {"loc": "center left", "bbox_to_anchor": (1.02, 0.5)}
 
 
 class Factor(NamedTuple):
@@ -48,14 +47,17 @@ class Encoding:
                 lambda row: tuple(row[key] for key in free_keys),
                 lambda values: words.point_label(dict(zip(free_keys, values, strict=True))),
             ),
-            "series": Factor(
-                lambda r: r["series"],
-                lambda s: words.literal(words.spelt(tables.series[s]["title"])),
-            ),
+            "series": Factor(lambda row: row["series"], lambda s: words.series_label(tables, s)),
             "metric": Factor(lambda row: row["metric"], words.legend_label),
         }
         values = {name: list(dict.fromkeys(map(f.of, rows))) for name, f in factors.items()}
         varying = [name for name in factors if len(values[name]) > 1]
+        self.labels = {
+            s: words.typeset(a["label"]) for s, a in tables.series.items() if "label" in a
+        }
+        self.chosen = {s: a["colour"] for s, a in tables.series.items() if "colour" in a}
+        if "series" in varying and self.chosen.keys() & set(values["series"]):
+            colour = colour or "series"
         colour = colour or next(iter(varying), "series")
         self.colour = factors[colour]
         self.dashed = [factors[name] for name in varying if name != colour]
@@ -64,10 +66,11 @@ class Encoding:
         self.dashes = dict(zip(dict.fromkeys(map(self.mix, rows)), cycle(style.DASHES)))
         self.bounds = {name for name, about in tables.series.items() if about["role"] == "bound"}
         self.examples = {self.colour.of(row): row for row in rows}
-        self.colour_name = colour
+        self.colour_name, self.first = colour, next(iter(rows), {})
         # A lone series needs no legend, unless its title says which recipe it is.
         lone = values["series"][0] if rows and "series" not in varying else None
-        noted = lone and tables.series[lone]["title"].endswith(")")
+        about = tables.series[lone] if lone else {"title": ""}
+        noted = "label" in about or about["title"].endswith(")")
         self.title = factors["series"].label(lone) if noted and colour != "series" else None
         self.named = colour in varying or (colour == "series" and (noted or not self.dashed))
 
@@ -86,7 +89,8 @@ class Encoding:
         if not self.dashed and row["series"] in self.bounds:
             dashes = style.DASHES[1]
         shade = self.colour.of(row)
-        look = {"color": self.colours.get(shade, "black"), "linestyle": dashes}
+        chosen = self.chosen.get(shade) if self.colour_name == "series" else None
+        look = {"color": chosen or self.colours.get(shade, "black"), "linestyle": dashes}
         if self.colour_name == "sweep" and len(self.colours) > 1:
             # Each line is thinner than the last, so that those which coincide all show.
             look["linewidth"] = 2.4 - 1.6 * list(self.colours).index(shade) / (
@@ -107,7 +111,7 @@ class Encoding:
             handle.set_linestyle("-")
         for mix, dashes in self.dashes.items():
             label = ", ".join(f.label(value) for f, value in zip(self.dashed, mix, strict=True))
-            shade = style.GREY if self.named else style.COLOURS[0]
+            shade = style.GREY if self.named else self.look(self.first)["color"]
             handles.append(Line2D([], [], label=label, color=shade, linestyle=dashes))
         return handles
 
@@ -124,31 +128,15 @@ def share_colours(encodings: list[Encoding]) -> None:
                 encoding.colours[value] = style.COLOURS[labels.index(encoding.colour.label(value))]
 
 
-def add_legends(figure: Any, encodings: list[Encoding], anchors: list[Any], below: bool) -> None:
-    """One legend if every panel's is the same; else one beside, or `below`, each of `anchors`."""
-    legends = [(encoding.title, encoding.handles()) for encoding in encodings]
-    texts = {(title, *(handle.get_label() for handle in handles)) for title, handles in legends}
-    if len(texts) == 1 and legends[0][1]:
-        # Panels side by side have their spare room below them.
-        under = below and len(anchors) > 1
-        spot: dict[str, Any] = (
-            {"loc": "outside lower center", "ncols": 2}
-            if under
-            else {"loc": "outside right center"}
-        )
-        figure.legend(handles=legends[0][1], title=legends[0][0], **spot)
-        return
-    for axes, (title, handles) in zip(anchors, legends, strict=True):
-        if handles:
-            spot = _under_x_axis(axes) if below else BESIDE
-            axes.legend(handles=handles, title=title, **spot)
+def legends_differ(encodings: list[Encoding]) -> bool:
+    return len({(e.title, *(handle.get_label() for handle in e.handles())) for e in encodings}) > 1
 
 
-def _under_x_axis(axes: Any) -> dict[str, Any]:
-    """However deep its tick labels are."""
-    depth = (axes.bbox.y0 - axes.xaxis.get_tightbbox().y0) / axes.figure.dpi
-    lowered = axes.transAxes + ScaledTranslation(0, -depth, axes.figure.dpi_scale_trans)
-    return {"loc": "upper center", "bbox_to_anchor": (0.5, 0), "bbox_transform": lowered}
+def add_legends(grid: Grid, encodings: list[Encoding]) -> None:
+    """One legend if every block's is the same, and otherwise one for each."""
+    blocks = enumerate(encodings) if legends_differ(encodings) else [(None, encodings[0])]
+    for block, encoding in blocks:
+        grid.add_legend(encoding.handles(), encoding.title, block)
 
 
 def draw_lines(axes: Any, rows: list[Row], encoding: Encoding, band: str) -> None:

@@ -1,5 +1,6 @@
 """The base of figures with a row of panels per entry of `panels`, a column per swept value."""
 
+from fnmatch import fnmatchcase
 from typing import Annotated, Any, Literal
 
 from pydantic import Field
@@ -34,16 +35,23 @@ Scale = Literal["linear", "log"]
 
 
 class Panel(Spec):
+    """A row of panels, with one for each of the figure's columns."""
+
     #: Names, or patterns such as ``weight_*``.
     metric: Names
     #: By default, every series that has the metric.
     series: Names = ()
     #: Series to draw wider, so that they show under those that coincide with them.
     wide: Names = ()
+    #: Of the vertical axis. By default, the metric's name.
     label: str | None = None
+    #: The vertical scale. By default it is logarithmic if the values span a factor of 30.
     y: Scale | None = None
+    #: The lower and upper end of the vertical axis.
     limits: tuple[Number, Number] | None = None
+    #: `stderr` is a 95% interval, or the range over seeds; `sd` one standard deviation of prompts.
     band: Literal["stderr", "sd"] = "stderr"
+    #: What colour tells apart; the rest gets dashes. By default, the first of them that varies.
     colour: Literal["series", "metric", "sweep", "step"] | None = None
     #: Show models at the snapshot nearest to this share of their training, or at every one.
     progress: Annotated[Positive, Field(le=1)] | Literal["all"] | None = None
@@ -55,8 +63,11 @@ class Panel(Spec):
 
 
 class Panelled(Figure):
+    #: By default, one for each risk and gap that is measured.
     panels: Annotated[tuple[Panel, ...], Field(max_length=12)] = ()
+    #: The horizontal scale. By default it suits the spacing of the values.
     x: Scale | None = None
+    #: Whether the columns of a row have the same vertical axis.
     share_y: bool = True
 
     def check(self, catalogue: Catalogue) -> None:
@@ -97,9 +108,28 @@ class Panelled(Figure):
         """Draw `rows`, on an x axis that has room for all of `among`."""
         raise NotImplementedError
 
+    def shows(self, series: str, metric: str) -> bool:
+        return any(
+            series in (panel.series or [series])
+            and any(fnmatchcase(metric, m) for m in panel.metric)
+            for panel in self.panels or [Panel(metric=DEFAULT_METRICS)]
+        )
+
+    def data(self, tables: Results) -> list[Row]:
+        curves = self.rows(tables, "curves")
+        panels = self.panels or _default_panels(curves)
+        rows = [row for panel in panels for row in self.panel_rows(panel, curves, tables)]
+        keys = ("series", "metric", "k", "step", *tables.swept)
+        return list({tuple(map(row.get, keys)): row for row in rows}.values())
+
     def draw(self, tables: Results) -> Any:
         from dualicl.figures.shared import words
-        from dualicl.figures.shared.lines import Encoding, add_legends, share_colours
+        from dualicl.figures.shared.lines import (
+            Encoding,
+            add_legends,
+            legends_differ,
+            share_colours,
+        )
 
         curves = self.rows(tables, "curves")
         panels = self.panels or _default_panels(curves)
@@ -108,47 +138,48 @@ class Panelled(Figure):
         free_keys = self.free_keys(curves, tables)
         free_keys = [k for k in free_keys if k != column_key and len(distinct(curves, k)) > 1]
 
-        figure, grid = self._grid(len(panels), len(columns))
         shown = [self.panel_rows(panel, curves, tables) for panel in panels]
         encodings = [
             Encoding(rows, tables, free_keys, panel.coloured_by, panel.wide)
             for panel, rows in zip(panels, shown, strict=True)
         ]
         share_colours(encodings)
+        grid = self._grid(len(panels), len(columns), legends_differ(encodings))
         among = self.extent(curves, shown)
-        for panel, rows, encoding, row_of_axes in zip(panels, shown, encodings, grid, strict=True):
-            for axes, column in zip(row_of_axes, columns, strict=True):
+        for panel, rows, encoding, block in zip(panels, shown, encodings, grid.rows, strict=True):
+            label = words.own_label(panel.label or "") or words.axis_label(panel.metric[0])
+            for axes, column in zip(block, columns, strict=True):
                 _y_axis(axes, panel, rows)
                 here = select(rows, {column_key: [column]}) if column_key else rows
                 self.draw_panel(axes, here, among, encoding, panel.band)
-                if column_key and row_of_axes is grid[0]:
-                    axes.set_title(words.point_label({column_key: column}))
-                if row_of_axes is grid[-1] or len(columns) == 1:
-                    axes.set_xlabel(self.x_label())
-            if panel.limits:
-                for axes in row_of_axes:
-                    axes.set_ylim(*panel.limits)
-            row_of_axes[0].set_ylabel(panel.label or words.axis_label(panel.metric[0]))
-        add_legends(figure, encodings, [row[-1] for row in grid], below=len(columns) == 1)
-        return figure
+                title = words.point_label({column_key: column} if column_key else {})
+                axes.set(title=title, xlabel=self.x_label(), ylabel=label)
+            for axes in block if panel.limits else ():
+                axes.set_ylim(panel.limits)
+        add_legends(grid, encodings)
+        return grid.finish()
 
     def extent(self, curves: list[Row], shown: list[list[Row]]) -> list[Row]:
         """The rows that the x axis must span."""
         return curves
 
-    def _grid(self, panels: int, columns: int) -> tuple[Any, list[list[Any]]]:
-        """A list of axes for each panel. With one column, the panels go side by side."""
-        from dualicl.figures.shared.style import PANEL_INCHES, new_figure
+    def _grid(self, panels: int, columns: int, own_legends: bool) -> Any:
+        """A block for each panel. With one column, the panels go side by side."""
+        from dualicl.figures.shared.layout import Grid
+        from dualicl.figures.shared.style import PANEL_INCHES
 
-        width, height = PANEL_INCHES
-        if columns == 1 and panels > 1:
-            figure = new_figure(1.3 * width * panels, 2 * height)
-            return figure, [[axes] for axes in figure.subplots(1, panels)]
-        stretch = 1.6 if columns == 1 else 1.0
-        figure = new_figure(stretch * width * columns + 2.1, stretch * height * panels + 0.45)
-        share: Any = "row" if self.share_y else False
-        grid = figure.subplots(panels, columns, sharex=True, sharey=share, squeeze=False)
-        return figure, [list(row) for row in grid]
+        in_line = columns == 1 and panels > 1
+        stretch = 1.3 if in_line else 1.6 if columns == 1 else 1.0
+        return Grid(
+            self.style,
+            panels,
+            columns,
+            (stretch * PANEL_INCHES[0], stretch * PANEL_INCHES[1]),
+            beside=0 if in_line else 2.1,
+            own_legends=own_legends,
+            share_x=not in_line,
+            share_y=self.share_y,
+        )
 
 
 def _default_panels(curves: list[Row]) -> tuple[Panel, ...]:

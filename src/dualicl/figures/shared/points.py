@@ -60,7 +60,7 @@ def draw_points(
     if numeric:
         _numeric_axis(axes, sorted(places), scale, along)
     else:
-        _categorical_axis(axes, places)
+        _categorical_axis(axes, places, encoding.labels if along == "series" else {})
 
 
 def _numeric_axis(axes: Any, places: list[float], scale: str | None, along: str) -> None:
@@ -84,9 +84,9 @@ def _size(parameters: float) -> str:
     return f"{parameters / 1e9:.2g}B" if parameters >= 1e9 else f"{parameters / 1e6:.3g}M"
 
 
-def _categorical_axis(axes: Any, places: list[Any]) -> None:
-    labels = [words.literal(show(place).replace("_", " ")) for place in places]
-    slanted = {"rotation": 35, "ha": "right", "rotation_mode": "anchor"}
-    axes.set_xticks(range(len(places)), labels, **slanted if len("".join(labels)) > 24 else {})
+def _categorical_axis(axes: Any, places: list[Any], own: dict[str, str]) -> None:
+    labels = [own.get(p) or words.literal(show(p).replace("_", " ")) for p in places]
+    axes.set_xticks(range(len(places)), labels)
+    axes.xaxis.set_gid(style.CATEGORIES)
     axes.set_xlim(-0.5, len(places) - 0.5)
     axes.grid(False, axis="x")

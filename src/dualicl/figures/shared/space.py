@@ -10,9 +10,8 @@ from dualicl.figures.shared import style
 VIEW = {"elev": 18, "azim": -62}
 
 
-def add_panel(figure: Any, count: int, index: int, d: int, symbol: str, reach: float) -> Any:
-    """Axes that hold all points within `reach` of the origin."""
-    axes = figure.add_subplot(1, count, index + 1, projection="3d" if d == 3 else None)
+def frame(axes: Any, d: int, symbol: str, reach: float) -> None:
+    """Make the axes hold all points within `reach` of the origin."""
     limits, names = (-1.25 * reach, 1.25 * reach), [f"${symbol}^{{({i})}}$" for i in (1, 2, 3)]
     ticks = [-round(reach, 1), 0, round(reach, 1)]
     axes.set(xlim=limits, xticks=ticks, xlabel=names[0] if d > 1 else f"${symbol}$")
@@ -27,19 +26,20 @@ def add_panel(figure: Any, count: int, index: int, d: int, symbol: str, reach: f
         axes.set_box_aspect((1, 1, 1), zoom=0.88)
         axes.tick_params(pad=-2)
         for axis in (axes.xaxis, axes.yaxis, axes.zaxis):
-            axis.labelpad = -6
+            axis.labelpad = -5
             axis.set_pane_color("white")
-    return axes
 
 
-def draw_centres(axes: Any, centres: list[Row]) -> None:
+def draw_centres(axes: Any, centres: list[Row], size: float) -> None:
     """Numbered discs, with a spoke from the origin to give depth."""
     for row in centres:
         point = on_axes(row["coordinates"])
         if len(row["coordinates"]) > 1:
             axes.plot(*np.transpose([np.zeros(len(point)), point]), color="#BBBBBB", linewidth=0.7)
-        axes.plot(*point[:, None], "o", color="white", markersize=11, mec=style.GREY, zorder=3)
-        axes.text(*point, row["point"], ha="center", va="center_baseline", fontsize=7, zorder=4)
+        axes.plot(
+            *point[:, None], "o", color="white", markersize=1.6 * size, mec=style.GREY, zorder=3
+        )
+        axes.text(*point, row["point"], ha="center", va="center_baseline", fontsize=size, zorder=4)
 
 
 def on_axes(coordinates: Any) -> Any:

@@ -4,7 +4,9 @@ import re
 from collections.abc import Mapping
 from typing import Any
 
-from dualicl.results.selection import MODEL_KEYS, show
+from dualicl.results.markup import rewritten
+from dualicl.results.rounding import superscript
+from dualicl.results.selection import MODEL_KEYS, Results, show
 
 K_LABEL = "Examples $k$"
 #: Stem -> what its axis says, and how a legend names the metric with its number.
@@ -36,8 +38,8 @@ METRICS = {
     "implied_w": ("Implied $w$", "Coordinate {}"),
     "implied_w_distance": (r"$\|$implied $w - w^*\|$", ""),
     "retrieval_share": ("Share of re-weighting", ""),
-    "reweighting_effect": ("Effect of re-weighting", ""),
-    "shifting_effect": ("Effect of shifting", ""),
+    "reweighting_effect": ("Retrieval (re-weighting)", ""),
+    "shifting_effect": ("Learning (shifting)", ""),
     "sim_aou": ("SimAOU", ""),
     "sim_aou_random": ("With a random update", ""),
     "sim_am": ("SimAM", ""),
@@ -74,6 +76,24 @@ def literal(text: str) -> str:
     return text.replace("$", r"\$")
 
 
+def typeset(label: str) -> str:
+    r"""A user's label, in which only what stands within \( \) is mathematics."""
+    return rewritten(label, literal, "${}$".format)
+
+
+def own_label(label: str) -> str:
+    """An axis label from a study, where a pair of dollar signs holds mathematics too."""
+    return rewritten(label, str, "${}$".format)
+
+
+def series_label(tables: Results, name: str, *, note: bool = True) -> str:
+    """The label of the style if it has one, or the series' title, with its `note` in brackets."""
+    about = tables.series[name]
+    if "label" in about:
+        return typeset(about["label"])
+    return literal(spelt(about["title"] if note else about["title"].partition(" (")[0]))
+
+
 def _split(metric: str) -> tuple[str, str]:
     numbered = re.fullmatch(r"(.+)_(-?\d+(?:/\d+)?|\*|\[.+\])", metric)
     return (numbered[1], numbered[2]) if numbered and numbered[1] in METRICS else (metric, "")
@@ -107,7 +127,7 @@ def key_label(key: str) -> str:
 
 def _value_label(value: object) -> str:
     power = re.fullmatch(r"1e([-+]\d+)", show(value))
-    return f"$10^{{{int(power[1])}}}$" if power else literal(show(value))
+    return f"10{superscript(int(power[1]))}" if power else literal(show(value))
 
 
 def point_label(point: Mapping[str, Any]) -> str:

@@ -1,0 +1,95 @@
+r"""A user's text in HTML, LaTeX and Markdown. All of it stays text, but what is within \( \)."""
+
+import html
+import re
+from collections.abc import Callable
+from xml.etree.ElementTree import Element
+
+from dualicl.results.rounding import SUPERSCRIPTS
+
+MATHEMATICS = re.compile(r"\\\((.+?)\\\)", re.DOTALL)
+_SYMBOL = re.compile(r"([α-ω])_([^\W_])\b")
+#: The attributes that shape a formula. No link, style or handler gets into a page.
+_MATHML_ATTRIBUTES = ("mathvariant", "stretchy", "accent", "width", "linethickness")
+_GREEK = "alpha beta gamma delta epsilon zeta eta theta iota kappa lambda mu nu xi o pi rho"
+_GREEK += " varsigma sigma tau upsilon phi chi psi omega"
+_SIGNS = {"±": "pm", "×": "times", "≤": "leq", "≥": "geq", "≈": "approx", "→": "rightarrow"}
+_SIGNS |= {"∞": "infty", "Δ": "Delta", "Σ": "Sigma", "Ψ": "Psi", "Ω": "Omega", "√": "surd"}
+_LATEX = {
+    **{sign: rf"\{sign}" for sign in "&%$#_{}"},
+    "\\": r"\textbackslash{}",
+    "~": r"\textasciitilde{}",
+    "^": r"\textasciicircum{}",
+    "<": r"\textless{}",
+    ">": r"\textgreater{}",
+    "|": r"\textbar{}",
+    "−": r"\ensuremath{-}",
+    # At the start of a row, these would be read as part of the line break before it.
+    **{sign: f"{{{sign}}}" for sign in "[]*"},
+    # pdfLaTeX knows accented Latin letters, but not these.
+    **{sign: rf"\ensuremath{{\{name}}}" for sign, name in _SIGNS.items()},
+    **{
+        chr(code): rf"\ensuremath{{\{name}}}" if name != "o" else "o"
+        for code, name in enumerate(_GREEK.split(), ord("α"))
+    },
+    **{chr(raised): rf"\ensuremath{{^{chr(code)}}}" for code, raised in SUPERSCRIPTS.items()},
+    **{chr(ord("₀") + digit): rf"\ensuremath{{_{digit}}}" for digit in range(10)},
+}
+
+
+def rewritten(text: str, words: Callable[[str], str], formula: Callable[[str], str]) -> str:
+    parts = MATHEMATICS.split(text)
+    return "".join((formula if index % 2 else words)(part) for index, part in enumerate(parts))
+
+
+def one_line(text: str) -> str:
+    """Without control characters, which a terminal would obey and TeX would refuse."""
+    return " ".join(re.sub(r"[\x00-\x1f\x7f-\x9f]", " ", text).split())
+
+
+def with_subscripts(text: str) -> str:
+    """For our own sentences, where σ_w is a symbol."""
+    return rewritten(text, lambda part: _SYMBOL.sub(r"\\(\1_{\2}\\)", part), r"\({}\)".format)
+
+
+def as_latex(text: str) -> str:
+    signs = str.maketrans({sign: name for sign, name in _LATEX.items() if not sign.isascii()})
+    return rewritten(
+        one_line(text),
+        lambda part: part.translate(str.maketrans(_LATEX)),
+        lambda part: rf"\({part.translate(signs)}\)",
+    )
+
+
+def as_markdown(text: str) -> str:
+    def words(part: str) -> str:
+        return re.sub(r"([\\`*_\[\]<>|$&~])", r"\\\1", part)
+
+    def formula(part: str) -> str:
+        for sign, name in ((r"\|", "Vert"), ("|", "vert"), ("<", "lt"), (">", "gt")):
+            part = part.replace(sign, f"\\{name} ")
+        return f"${part.strip()}$"
+
+    return rewritten(one_line(text), words, formula)
+
+
+def as_html(text: str) -> str:
+    """Formulas become MathML, which browsers typeset without a script or a download."""
+    return rewritten(text, html.escape, _mathml)
+
+
+def _mathml(formula: str) -> str:
+    from latex2mathml.converter import convert_to_element
+
+    try:
+        return _serialised(convert_to_element(formula))
+    except Exception:  # its errors share no base class
+        return f"<code>{html.escape(formula)}</code>"
+
+
+def _serialised(element: Element) -> str:
+    kept = [(name, element.get(name)) for name in _MATHML_ATTRIBUTES]
+    attributes = "".join(f' {name}="{html.escape(value)}"' for name, value in kept if value)
+    inner = html.escape(html.unescape(element.text or "")) + "".join(map(_serialised, element))
+    tag = element.tag if re.fullmatch(r"m[a-z]+", element.tag) else "mrow"
+    return f"<{tag}{attributes}>{inner}</{tag}>"

@@ -1,0 +1,133 @@
+"""Metrics, series and swept keys in words, for the sentences and tables that people read."""
+
+import re
+from collections.abc import Mapping
+from typing import Any
+
+from dualicl.results.selection import MODEL_KEYS, show
+
+#: A metric, as a pattern -> its name. ``{}`` is the part that varies.
+METRICS = {
+    r"weight_(\d+)": "weight on group {}",
+    r"w_distance": "error in w",
+    r"w_distance_(\d+)": "distance of group {}'s w from the task",
+    r"mu_distance_(\d+)": "distance of group {}'s μ from the task",
+    r"w_mean_(\d+)": "mean prediction of coordinate {} of w",
+    r"input_log_odds_(\d+)": "log-odds from the inputs against group {}",
+    r"label_log_odds_(\d+)": "log-odds from the labels against group {}",
+    r"reweighting_effect": "effect of re-weighting",
+    r"shifting_effect": "effect of shifting",
+    r"retrieval_share": "share of re-weighting",
+    r"kl_to_bayes": "KL divergence from Bayes",
+    r"kl_risk": "KL risk",
+    r"retrieval_kl_risk": "retrieval KL risk",
+    r"kl_sum_(\d+)": "summed KL divergence against concept {}",
+    r"log_ratio_(\d+)": "log-likelihood ratio against concept {}",
+    r"coverage": "coverage of the 90% sets",
+    r"coverage_(\d+)": "coverage of the {}% sets",
+    r"right_probability": "probability of the right answer",
+    r"macro_f1": "macro-F1",
+    r"prior_unexplained": "share that the implied prior leaves unexplained",
+    r"prior_groups": "number of implied groups",
+    r"prior_w_distance": "largest error of an implied centre",
+    r"prior_discount": "implied discount on old symbols",
+    r"m?spd_to_(.+)": "squared difference from {}",
+    r"ilwd_to_(.+)": "distance in implied weights from {}",
+    r"gap_to_(.+)": "gap to {}",
+    r"gradient_cosine_(?:to_)?(.+)": "gradient's cosine with {}",
+    r"scaled_query_gap_(.+)": "gap at a query scaled by {}",
+    r"probe_(\w+)_(linear|mlp)_(\d+)": "error of the {1} probe for {0} at layer {2}",
+    r"(\w+)_query_risk": "risk on the {} query",
+    r"concept_loss_(before|after)": "concept tokens' loss {} their training",
+    r"sim_aou": "similarity of output updates (SimAOU)",
+    r"sim_aou_random": "similarity to a random update",
+    r"sim_am": "similarity of attention maps (SimAM)",
+    r"sim_am_before": "similarity of attention maps before fine-tuning",
+}
+#: The facts of the diagnosis and of theorems, whose names already say whose they are.
+FACTS = {
+    "retrieved_group": "the number of the group that is retrieved",
+    "crossover_k": "the measured k of the crossover",
+    "crossover": "the estimated k of the crossover",
+    "ascends": "the sign of a measured ascent (1 for yes)",
+    "group": "the number of the group that the corrected rule names",
+    "printed_group": "the number of the group that the printed rule names",
+    "ascent_predicted": "the corrected theorem's promise of an ascent (1 for yes)",
+    "printed_ascent_predicted": "the printed theorem's promise of an ascent (1 for yes)",
+    "interval_empty": "the test for an empty interval (1 for empty)",
+}
+SERIES = {
+    "bayes": "Bayes",
+    "reweighting_only": "re-weighting alone",
+    "shifting_only": "shifting alone",
+    "least_squares": "least squares",
+    "ridge": "ridge",
+    "model": "the model",
+    "transformer": "the transformer",
+    "net": "the network",
+}
+LETTERS = {"delta": "δ", "sigma": "σ", "tau": "τ", "mu": "μ", "alpha": "α"}
+
+
+def metric_name(metric: str) -> str:
+    for pattern, words in METRICS.items():
+        if found := re.fullmatch(pattern, metric):
+            parts = found.groups()
+            return words.format(*(map(series_name, parts) if "_to_" in pattern else parts))
+    return metric.replace("_", " ")
+
+
+def series_name(series: str) -> str:
+    """A name that the study made up is quoted, so that a sentence still reads."""
+    return SERIES.get(series, f"“{series}”")
+
+
+def quantity_name(of: str, series: Mapping[str, Mapping[str, str]]) -> str:
+    """`of` is ``series.metric``, and `series` has each one's role and title."""
+    name, _, metric = of.rpartition(".")
+    about = series.get(name, {})
+    if name == "diagnosis" or about.get("role") == "bound":
+        title = about.get("title", "the diagnosis")
+        if metric.endswith("risk") and name != "diagnosis":
+            return _bound_name(title)
+        return FACTS.get(metric, f"the {metric_name(metric)} of {title}")
+    owner, measure = series_name(name), metric_name(metric)
+    if about.get("role") == "published":
+        owner = about["title"]
+    is_phrase = re.search(r" (of|on|to|in|from|with|that|against|at) ", measure)
+    return f"the {measure}{', for' if is_phrase else ' of'} {owner}" + "," * bool(is_phrase)
+
+
+def _bound_name(title: str) -> str:
+    name, _, form = title.partition(", ")
+    if name.startswith(("Theorem", "Lemma")):
+        name = f"bound of {name}"
+    elif not name.startswith("Jensen"):
+        name = name.lower()
+    return f"the {name}" + f" ({form})" * bool(form)
+
+
+def key_name(key: str) -> str:
+    """``world.sigma_w`` is σ_w."""
+    parts = key.split(".")
+    if parts[0] == "predictors" or key.endswith(MODEL_KEYS):
+        return " ".join(parts[1:]) or key
+    if parts[-1] == "kind":
+        return " ".join(parts[:-1])
+    stem, bar, index = (name := " ".join(parts[1:]) or key).partition("_")
+    return (
+        LETTERS[stem] + bar + LETTERS.get(index, index)
+        if stem in LETTERS
+        else name.replace("_", " ")
+    )
+
+
+def place_name(place: Mapping[str, Any]) -> str:
+    names = [key_name(key) for key in place]
+    keys = names if len(set(names)) == len(names) else place
+    return ", ".join(f"{key} = {show(v)}" for key, v in zip(keys, place.values(), strict=True))
+
+
+def capitalised(text: str) -> str:
+    """Of a sentence. A Greek letter or a k keeps its case."""
+    return text[0].upper() + text[1:] if re.match(r"[a-z][a-z-]", text) else text
