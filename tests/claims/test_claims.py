@@ -147,7 +147,7 @@ def test_a_sweep_is_paired_point_by_point_and_the_evidence_names_the_deciding_on
     failed = judge(BELOW, rows, ["d"])
     assert failed["verdict"] == "fails"
     assert failed["evidence"].startswith(
-        "At d = 3, k = 0: a.risk is 9 ± 0.01 and b.risk is 7 ± 0.01"
+        "At d = 3, k = 0, the risk of “a” is 9.000 ± 0.010 and the risk of “b” is 7.000 ± 0.010"
     )
     assert judge(FALLS | {"along": "d", "direction": "rises"}, rows, ["d"])["verdict"] == "holds"
     assert judge(FALLS | {"along": "d"}, rows, ["d"])["verdict"] == "fails"

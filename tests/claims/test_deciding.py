@@ -116,7 +116,9 @@ def test_one_huge_risk_does_not_hide_the_k_where_a_predictor_is_far_from_bayes()
     prompts = {"kind": "prior", "k": [0, 1, 2, 500], "count": 4000}
     found = judged(world=world, prompts=prompts, predictors={"bayes": "bayes", "ridge": "ridge"})
     claim = found["ridge_is_bayes_optimal"]
-    assert claim["verdict"] == "fails" and re.match("At k = [12]: ridge", claim["evidence"])
+    assert claim["verdict"] == "fails" and re.match(
+        "At k = [12], the gap to Bayes for ridge", claim["evidence"]
+    )
 
 
 COINS = """

@@ -230,7 +230,7 @@ def test_two_runs_at_once_have_one_writer_per_job(finished, tmp_path):
     processes = [space.start(), space.start()]
     outputs = [process.communicate(timeout=600)[0] for process in processes]
     assert [process.returncode for process in processes] == [0, 0], outputs
-    reported = [line for output in outputs for line in output.splitlines() if " s  " in line]
+    reported = [line for line in space.log().splitlines() if " s  " in line]
     assert len(reported) == len(space.records())
     assert space.table("mine") == finished.table("mine")
 

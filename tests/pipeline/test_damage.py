@@ -35,7 +35,7 @@ def first():
         "store/table/*/curves.parquet",
         "store/data/*/prompts.parquet",
         "store/train/*/model.safetensors",
-        "store/report/*/report.html",
+        "store/report/*/section.json",
         "results/mine/curves.parquet",
     ],
 )

@@ -8,8 +8,10 @@ import pyarrow.parquet as pq
 import pytest
 from examples import written_experiments
 from matplotlib.image import imread
+from printing import assert_fit_for_print
 from workspaces import ROOT, Workspace
 
+from dualicl import load_figure
 from dualicl.plan.pipeline import plan
 from dualicl.plan.study import read_study
 
@@ -27,18 +29,18 @@ def space(tmp_path_factory):
 
 def test_it_ends_by_saying_where_the_results_are_and_a_rerun_computes_nothing(space):
     assert f"The results are in {space.folder / 'results'}" in space.first_output
-    assert "Warning" not in space.first_output
+    assert "Warning" not in space.first_output and len(space.first_output.splitlines()) <= 60
     assert not space.run("--config", "scale=smoke")
 
 
 def test_every_figure_is_drawn_and_linked(space):
     results = space.folder / "results"
     page = (results / "report.html").read_text()
-    links = set(re.findall(r'href="([^"#]+)"', page))
+    links = set(re.findall(r'href="(?!data:)([^"#]+)"', page))
     pictures = [
         b64decode(data) for data in re.findall(r'src="data:image/png;base64,([^"]+)"', page)
     ]
-    assert len(pictures) == page.count("src=") and page.index("Verdicts") < page.index("<img")
+    assert len(pictures) == page.count("src=") and page.index("<img") < page.index("</header>")
     assert all((results / link).is_file() for link in links)
     for name, experiment in WRITTEN.items():
         for figure in experiment["figures"]:
@@ -46,6 +48,12 @@ def test_every_figure_is_drawn_and_linked(space):
             assert (results / name / f"{figure}.png").read_bytes() in pictures
             colours = imread(results / name / f"{figure}.png")[..., :3]
             assert (colours.max(axis=2) - colours.min(axis=2) > 0.3).any(), f"{figure} has no data"
+
+
+def test_every_figure_is_fit_for_a_column(space):
+    for path in (space.folder / "results").glob("*/*.png"):
+        figure = load_figure(path.parent, path.stem, style={"width": 3.25})
+        assert_fit_for_print(figure, 3.25, path.stem)
 
 
 def test_curves_have_one_row_for_each_series_metric_k_and_swept_value(space):

@@ -84,7 +84,11 @@ def test_a_page_of_release_0_1_with_notes_in_it_is_kept():
     write(0.5)
     run_study()
     ledger = Path("results/.published.json")
-    ledger.write_text(json.dumps({"files": json.loads(ledger.read_text())["files"]}))
+    # That release copied the page from a job's folder.
+    Path("store/report/old").mkdir()
+    Path("store/report/old/report.html").write_text(PAGE.read_text())
+    files = json.loads(ledger.read_text())["files"] | {PAGE.name: ["", "store/report/old"]}
+    ledger.write_text(json.dumps({"files": files}))
     PAGE.write_text(PAGE.read_text() + "my notes")
     write(0.25)
     run_study()

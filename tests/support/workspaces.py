@@ -67,6 +67,10 @@ class Workspace:
         after = self.records()
         return Counter(path.parts[-3] for path in after if after[path] != before.get(path))
 
+    def log(self):
+        """Those of all its runs."""
+        return "".join(path.read_text() for path in sorted(self.folder.glob(".snakemake/log/*")))
+
     def records(self):
         return {p: p.stat().st_mtime_ns for p in self.folder.glob("store/*/*/record.json")}
 

@@ -5,7 +5,7 @@ from typing import Annotated, Literal, NamedTuple, Self
 
 from pydantic import BeforeValidator
 
-from dualicl.claims.shared.logic import Finding, Verdict
+from dualicl.claims.shared.logic import Finding
 from dualicl.claims.shared.quantity import Ks, Measured, Quantity, means_over_k
 from dualicl.core.records import Row
 from dualicl.core.spec import Natural, NonEmpty, Spec, Unkeyed
@@ -119,8 +119,7 @@ class Claim(Spec):
             return row | {"verdict": "not_applicable", "evidence": why_not, "margins": []}
         evidence, verdict = capitalised(outcome.finding.evidence), outcome.finding.verdict
         if outcome.comparisons > 1:
-            rank = "worst" if verdict == Verdict.FAILS else "closest"
-            evidence += f". This is the {rank} of {outcome.comparisons:,} comparisons"
+            evidence += f". This is the deciding case of {outcome.comparisons:,} comparisons"
         evidence += self._untested(results, found)
         evidence += "".join(f". {note}" for note in outcome.finding.notes)
         margins = [margin._asdict() for margin in outcome.finding.margins]
@@ -144,7 +143,8 @@ class Claim(Spec):
         wanted = {"series": self.series(), **self.where}
         failed = select(results.read("facts"), wanted | {"name": ["failed condition"]})
         if failed:
-            return "It needs that " + "; and that ".join(dict.fromkeys(r["text"] for r in failed))
+            conditions = dict.fromkeys(row["text"].partition("; fails")[0] for row in failed)
+            return "It needs that " + "; and that ".join(conditions)
         facts = dict.fromkeys(row["name"] for row in select(results.read("facts"), wanted))
         known = f"; their facts are {', '.join(facts)}" if facts else ""
         return f"The tables have too few values of {' and '.join(named)} to test it{known}"

@@ -20,6 +20,6 @@ class Close(Pairwise):
     def compare(self, a: Measured, b: Measured, tail: float, evidence: str) -> Finding:
         tolerance = b.estimate.absolute().times(self.within).plus(Estimate(self.absolute))
         if tolerance.value:
-            evidence += f", where they may differ by {rounded(tolerance.value, digits=2)}"
+            evidence += f", with a tolerance of {rounded(tolerance.value, digits=2)}"
         size = abs(a.value) + abs(b.value)
         return within(a.estimate.minus(b.estimate), tolerance, tail, size, evidence)

@@ -86,7 +86,7 @@ class Least(Claim):
         ours, theirs = race.values[winner], race.values[rival]
         evidence = (
             f"{at(ours)}{self.averaging}{self.among[winner].called} is {ours.text()}. Its nearest "
-            f"rival, {self.among[rival].called.rstrip(',')}, is {theirs.text()}"
+            f"rival, {self.among[rival].called}, is {theirs.text()}"
         )
         margin = (theirs.value - ours.value) / (abs(theirs.value) + abs(ours.value) or 1)
         notes = race.lead.notes * (verdict != Verdict.FAILS)
@@ -100,10 +100,7 @@ class Least(Claim):
         elif any(min(before) >= max(after) for before, after in steps):
             verdict = Verdict.FAILS
         stops = [
-            " or ".join(
-                f"{self.among[i].called.rstrip(',')} ({race.values[i].text()})"
-                for i in race.leaders
-            )
+            " or ".join(f"{self.among[i].called} ({race.values[i].text()})" for i in race.leaders)
             + f" at {place_name({along: race.values[0].at[along]})}"
             for race in run
         ]

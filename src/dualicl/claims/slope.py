@@ -8,7 +8,7 @@ from dualicl.claims.shared.logic import Finding, at, place, tail_for, weakest, w
 from dualicl.claims.shared.quantity import AnyQuantity, Measured, grouped
 from dualicl.core.estimate import Estimate
 from dualicl.core.spec import Number, Positive
-from dualicl.results.rounding import rounded
+from dualicl.results.rounding import in_a_sentence
 
 
 class Slope(Claim):
@@ -35,8 +35,9 @@ class Slope(Claim):
         slope = b.estimate.log_ratio(a.estimate).times(1 / span)
         evidence = (
             f"{at(a, without='k')}{self.of.called} has the slope "
-            f"{rounded(slope.value, slope.stderr)} on logarithmic axes from k = {a.at['k']} to "
-            f"{b.at['k']}, where it may differ from {self.power:g} by {self.within:g}"
+            f"{in_a_sentence(slope.value, slope.stderr)} on logarithmic axes, "
+            f"from k = {a.at['k']} to {b.at['k']}, "
+            f"against {self.power:g} with a tolerance of {self.within:g}"
         )
         gap = slope.minus(Estimate(self.power))
         finding = within(gap, Estimate(self.within), tail, abs(slope.value), evidence)

@@ -30,7 +30,7 @@ NOTICE_TEXT = (
 )
 PICTURE = re.compile(rb'<img src="([^"]+)"')
 #: Programs open these by name, so the name must lead to the current result.
-FOR_PROGRAMS = (".parquet", ".json")
+FOR_PROGRAMS = (".parquet", ".json", ".tex")
 
 
 @dataclass

@@ -11,7 +11,7 @@ from dualicl.results.phrases import capitalised
 OUTCOMES = {
     "holds": ("holds", "holds", "hold"),
     "fails": ("fails", "fails", "fail"),
-    "misprinted": ("fails as printed", "is confirmed", "are confirmed"),
+    "misprinted": ("fails as printed", "fails as printed", "fail as printed"),
     "inconclusive": ("inconclusive", "is inconclusive", "are inconclusive"),
     "not_applicable": ("not applicable", "does not apply", "do not apply"),
 }
@@ -88,7 +88,7 @@ def _lead(sort: str, counts: Counter[str], names: Mapping[str, str], is_alone: b
             else "no misprint is confirmed."
         )
     if sort == "own":
-        return "this study's claims:" if is_alone else "further claims:"
+        return "this study's claims." if is_alone else "further claims."
     if not held and not failed:
         return f"nothing is decided about {names[sort]}."
     if sort == "paper":

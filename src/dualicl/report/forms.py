@@ -2,12 +2,14 @@
 
 import re
 from collections.abc import Mapping
+from itertools import chain
 
 from dualicl.report.table import Sheet
 from dualicl.results.markup import as_latex, as_markdown, rewritten
 from dualicl.results.rounding import Rounded
 from dualicl.results.spreadsheet import as_csv
 
+DAGGER, RARE = "†", "Rare prompts carry it; it may be too low."
 MACROS = r"""% Written by dualicl, and replaced by every run. \input it in the preamble, and write
 % \Result{name} for a value with its standard error, \ResultValue{name} or \ResultError{name} for
 % one of the two, and \Verdict{name} for a claim. The names are listed below.
@@ -24,19 +26,29 @@ MACROS = r"""% Written by dualicl, and replaced by every run. \input it in the p
 """
 
 
+def marked(cell: Rounded | None) -> str:
+    return f"{cell}{DAGGER * cell.is_rare}" if cell else "–"
+
+
 def latex_table(sheet: Sheet) -> str:
     def line(texts: list[str]) -> str:
         return " & ".join(texts) + r" \\"
 
-    body = [
-        line([*map(as_latex, names), *(f"${cell.latex()}$" if cell else "--" for cell in cells)])
-        for names, cells in sheet.rows
-    ]
+    def number(cell: Rounded | None) -> str:
+        return f"${cell.latex()}$" + r"\rlap{$^\dagger$}" * cell.is_rare if cell else "--"
+
+    width = len(sheet.keys) + len(sheet.columns)
+    note = rf"\multicolumn{{{width}}}{{l}}{{\footnotesize $^\dagger$ {RARE}}} \\"
     lines = [
         f"% {as_latex(sheet.title)}: means with their standard errors. It needs booktabs.",
         rf"\begin{{tabular}}{{{'l' * len(sheet.keys)}{'r' * len(sheet.columns)}}}",
-        *(r"\toprule", line([as_latex(name) for name in (*sheet.keys, *sheet.columns)])),
-        *(r"\midrule", *body, r"\bottomrule", r"\end{tabular}"),
+        r"\toprule",
+        line([as_latex(name) for name in (*sheet.keys, *sheet.columns)]),
+        r"\midrule",
+        *(line([*map(as_latex, names), *map(number, cells)]) for names, cells in sheet.rows),
+        r"\bottomrule",
+        *[note] * sheet.has_rare(),
+        r"\end{tabular}",
     ]
     return "\n".join(lines) + "\n"
 
@@ -45,25 +57,24 @@ def markdown_table(sheet: Sheet) -> str:
     rows = [
         [as_markdown(name) for name in (*sheet.keys, *sheet.columns)],
         [":--"] * len(sheet.keys) + ["--:"] * len(sheet.columns),
-        *(
-            [*map(as_markdown, names), *(str(cell or "–") for cell in cells)]
-            for names, cells in sheet.rows
-        ),
+        *([*map(as_markdown, names), *map(marked, cells)] for names, cells in sheet.rows),
     ]
-    return "".join(f"| {' | '.join(row)} |\n" for row in rows)
+    note = f"\n{DAGGER} {RARE}\n" * sheet.has_rare()
+    return "".join(f"| {' | '.join(row)} |\n" for row in rows) + note
 
 
 def csv_table(sheet: Sheet) -> str:
-    """Each column of means is followed by one of their standard errors."""
+    """Each column of means is followed by their standard errors and, if any is, by `rare`."""
 
     def plain(names: list[str]) -> list[str]:
         return [rewritten(name, str, lambda part: re.sub("[{}]", "", part)) for name in names]
 
-    header = [text for name in plain(sheet.columns) for text in (name, f"{name} stderr")]
-    rows = (
-        [*plain(names), *(text for cell in cells for text in (cell.cells() if cell else ("", "")))]
-        for names, cells in sheet.rows
-    )
+    def parts(cell: Rounded | None) -> list[str]:
+        return ([*cell.cells(), str(cell.is_rare).lower()] if cell else [""] * 3)[: len(endings)]
+
+    endings = ["", " stderr", *[" rare"] * sheet.has_rare()]
+    header = [name + ending for name in plain(sheet.columns) for ending in endings]
+    rows = ([*plain(names), *chain(*map(parts, cells))] for names, cells in sheet.rows)
     return as_csv([[*plain(sheet.keys), *header], *rows])
 
 
@@ -79,6 +90,7 @@ def macros(numbers: Mapping[str, Rounded], verdicts: Mapping[str, str]) -> str:
     lines = [
         rf"\DualiclNumber{{{macro_name(name)}}}"
         + "".join(f"{{{part.latex()}}}" for part in (number, *_apart(number)))
+        + f" % {RARE}" * number.is_rare
         for name, number in numbers.items()
     ]
     lines += [

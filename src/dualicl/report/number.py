@@ -27,7 +27,7 @@ class NamedNumber(Spec):
 
     @classmethod
     def expand(cls, values: dict[str, Any], short: None, context: Any) -> dict[str, Any]:
-        if "minus" in values and "over" in values:
+        if values.get("minus") is not None and values.get("over") is not None:
             raise BadKeyError("over", "give either 'minus' or 'over'")
         return values
 

@@ -13,7 +13,7 @@ from jinja2 import Environment, FileSystemLoader, StrictUndefined
 from markupsafe import Markup
 
 from dualicl.core.records import Row
-from dualicl.report import findings
+from dualicl.report import findings, forms
 from dualicl.report.layout import table_path
 from dualicl.results.markup import as_html, with_subscripts
 from dualicl.results.phrases import capitalised
@@ -51,7 +51,7 @@ def render(page: Row, sections: Mapping[str, Row], read: Read) -> str:
     templates.filters |= {
         "text": lambda text: Markup(as_html(text)),
         "ours": lambda text: Markup(as_html(with_subscripts(text))),
-        "number": lambda parts: Rounded(*parts) if parts else "–",
+        "number": lambda parts: forms.marked(parts and Rounded(*parts)),
         "tally": lambda claims: capitalised(findings.tally(claims)),
     }
     return templates.get_template("page.html").render(
@@ -84,9 +84,9 @@ def _experiment(name: str, section: Row, read: Read, terms: Row) -> Row:
     ]
     drawn = {figure["name"] for figure in figures}
     tables = {
-        stem: sheet | {"links": _downloads(read, [f"{name}/{table_path(stem, s)}" for s in forms])}
+        stem: sheet
+        | {"links": _downloads(read, [f"{name}/{table_path(stem, s)}" for s in forms.TABLE_FORMS])}
         for stem, sheet in section["tables"].items()
-        for forms in [("tex", "md", "csv")]
     }
     prose = [section["description"], *(figure["caption"] for figure in figures)]
     prose += [claim[key] for claim in claims for key in ("claim", "evidence")]

@@ -4,6 +4,7 @@ from typing import Annotated, Any, Literal, NamedTuple
 
 from pydantic import BeforeValidator
 
+from dualicl.core.estimate import Estimate
 from dualicl.core.records import Row
 from dualicl.core.spec import BadKeyError, Natural, Spec, suggest
 from dualicl.results import phrases
@@ -37,6 +38,13 @@ class Sheet(NamedTuple):
     keys: list[str]
     columns: list[str]
     rows: list[tuple[list[str], list[Rounded | None]]]
+
+    def has_rare(self) -> bool:
+        return any(cell and cell.is_rare for _, cells in self.rows for cell in cells)
+
+
+def number_of(estimate: Estimate) -> Rounded:
+    return rounded(estimate.value, estimate.stderr)._replace(is_rare=estimate.rare)
 
 
 class Table(Spec):
@@ -102,7 +110,7 @@ class Table(Spec):
         cells: dict[tuple[Any, ...], dict[Any, Rounded]] = {}
         for row in means:
             place = tuple(row[key] for key in down)
-            cells.setdefault(place, {})[row[self.columns]] = rounded(row["value"], row["stderr"])
+            cells.setdefault(place, {})[row[self.columns]] = number_of(Estimate.of_row(row))
 
         def heading(key: str, value: Any) -> str:
             name = self._value(key, value, results)

@@ -94,8 +94,11 @@ def quantity_name(of: str, series: Mapping[str, Mapping[str, str]]) -> str:
     owner, measure = series_name(name), metric_name(metric)
     if about.get("role") == "published":
         owner = about["title"]
-    is_phrase = re.search(r" (of|on|to|in|from|with|that|against|at) ", measure)
-    return f"the {measure}{', for' if is_phrase else ' of'} {owner}" + "," * bool(is_phrase)
+    if not re.search(r" (of|on|to|in|from|with|that|against|at) ", measure):
+        return f"the {measure} of {owner}"
+    if owner.startswith("the "):
+        return f"{owner}'s {measure}"
+    return f"the {measure} {'under' if name == 'bayes' else 'for'} {owner}"
 
 
 def _bound_name(title: str) -> str:

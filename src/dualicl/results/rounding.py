@@ -16,6 +16,8 @@ class Rounded(NamedTuple):
     value: str
     error: str = ""
     power: int = 0
+    #: A few prompts carry it, so that value and error may both be too low.
+    is_rare: bool = False
 
     def __str__(self) -> str:
         return self._written(" ± ", f" × 10{superscript(self.power)}")
@@ -39,6 +41,11 @@ class Rounded(NamedTuple):
 
 def superscript(power: int) -> str:
     return str(power).translate(SUPERSCRIPTS)
+
+
+def in_a_sentence(value: float, stderr: float, digits: int = 4) -> str:
+    """An error that lies below the last of `digits` is left out."""
+    return str(rounded(value, stderr if stderr > abs(value) * 10.0**-digits else 0, digits))
 
 
 def rounded(value: float, stderr: float | None = None, digits: int = 4) -> Rounded:

@@ -3,15 +3,15 @@
 from typing import Any
 
 from dualicl import store
+from dualicl.core.estimate import Estimate
 from dualicl.core.records import Row
 from dualicl.report.facts import fact_tables, summaries
 from dualicl.report.forms import TABLE_FORMS
 from dualicl.report.layout import SECTION, table_path
 from dualicl.report.number import NamedNumber
-from dualicl.report.table import Table
+from dualicl.report.table import Table, number_of
 from dualicl.results.margins import MARGINS
 from dualicl.results.opening import open_results
-from dualicl.results.rounding import rounded
 from dualicl.results.selection import show
 from dualicl.stages.base import JobContext
 from dualicl.store import tables
@@ -21,19 +21,22 @@ from dualicl.store.atomic import write_json, write_text
 def run(job: JobContext) -> dict[str, Any]:
     results, numbers, sheets, warnings = open_results(job.inputs["table"]), {}, {}, []
     for name, stored in job.params["numbers"].items():
-        if estimate := NamedNumber(**{k: v for k, v in stored.items() if v is not None}).estimate(
-            results
-        ):
-            numbers[name] = rounded(estimate.value, estimate.stderr)
-        else:
+        estimate = NamedNumber.model_validate(stored).estimate(results)
+        if estimate is None:
             warnings.append(f"the number {name} of {job.label} has no value, and so no macro")
+            continue
+        numbers[name] = number_of(estimate)
+        if estimate.rare:
+            warnings.append(
+                f"rare prompts carry the number {name} of {job.label}: it may be too low"
+            )
     for name, stored in job.params["tables"].items():
         table = Table(**stored)
         means = table.means(results)
         sheets[name] = sheet = table.sheet(means, results)
         for suffix, written in TABLE_FORMS.items():
             write_text(job.folder / table_path(name, suffix), written(sheet))
-        numbers |= {_name(r, results.swept): rounded(r["value"], r["stderr"]) for r in means}
+        numbers |= {_name(r, results.swept): number_of(Estimate.of_row(r)) for r in means}
 
     claims = []
     if judged := job.inputs.get("claims"):

@@ -1,9 +1,9 @@
 """The base of claims that compare two quantities, wherever both have a value."""
 
 from dualicl.claims.base import Claim, Found, Outcome
-from dualicl.claims.shared.logic import Finding, at, place, tail_for, weakest
+from dualicl.claims.shared.logic import ROUNDING, Finding, at, place, tail_for, weakest
 from dualicl.claims.shared.quantity import AnyQuantity, Measured, means_over_k, paired
-from dualicl.results.rounding import rounded
+from dualicl.results.rounding import in_a_sentence
 
 
 class Pairwise(Claim):
@@ -44,6 +44,8 @@ class Pairwise(Claim):
         constants = "".join(f", against {value.text(digits)}" for q, value in sides if not q.of)
         text = at(a, b) + self.averaging + measured + constants
         gap = a.estimate.minus(b.estimate)
-        if a.estimate.stderr and b.estimate.stderr:  # the two errors do not tell the gap's
-            text += f", a difference of {rounded(gap.value, gap.stderr)}"
+        is_rounding = abs(gap.value) <= ROUNDING * (abs(a.value) + abs(b.value))
+        if a.estimate.stderr and b.estimate.stderr and not is_rounding:
+            # The two errors do not tell the gap's.
+            text += f", a difference of {in_a_sentence(abs(gap.value), gap.stderr)}"
         return text

@@ -10,7 +10,7 @@ from dualicl.core.estimate import Estimate, mean_over_k
 from dualicl.core.records import Row
 from dualicl.core.spec import BadKeyError, Natural, Number, Positive, Spec, suggest
 from dualicl.results.phrases import place_name, quantity_name
-from dualicl.results.rounding import rounded
+from dualicl.results.rounding import in_a_sentence
 from dualicl.results.selection import (
     Catalogue,
     Results,
@@ -41,7 +41,7 @@ class Measured(NamedTuple):
         return Measured(self.at, self.estimate.plus(other))
 
     def text(self, digits: int = 4) -> str:
-        return str(rounded(self.value, self.estimate.stderr, digits))
+        return in_a_sentence(self.value, self.estimate.stderr, digits)
 
 
 class Span(Spec):
@@ -74,7 +74,7 @@ class Quantity(Spec):
     where: Where = {}  # noqa: RUF012 (pydantic copies defaults)
     #: Read a model at the snapshot nearest to this share of its training. By default, at the end.
     progress: Annotated[Positive, Field(le=1)] | None = None
-    #: Its name in the evidence, such as "the posterior mean". By default it is made from `of`.
+    #: Its name in the evidence, such as "the posterior mean". By default, made from `of`.
     called: str = ""
 
     def named(self, results: Results) -> "Quantity":

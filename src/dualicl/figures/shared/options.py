@@ -83,7 +83,7 @@ class Style(Spec):
     height: Annotated[Number, Field(ge=1, le=40)] | None = None
     #: `sans-serif`, `serif` (like Times), `monospace`, or the name of an installed font.
     font: Annotated[str, AfterValidator(_font)] = "sans-serif"
-    #: Of the axis labels, in points. By default it is 8, and nothing is under 7.
+    #: Of the axis labels, in points. By default, 8, with no text under 7.
     font_size: Annotated[Number, Field(ge=4, le=24)] | None = None
     #: Series: its name in legends and titles.
     labels: dict[str, Label] = {}  # noqa: RUF012 (pydantic copies defaults)

@@ -45,7 +45,7 @@ class Panel(Spec):
     wide: Names = ()
     #: Of the vertical axis. By default, the metric's name.
     label: str | None = None
-    #: The vertical scale. By default it is logarithmic if the values span a factor of 30.
+    #: The vertical scale. By default, `log` if the values span a factor of 30.
     y: Scale | None = None
     #: The lower and upper end of the vertical axis.
     limits: tuple[Number, Number] | None = None
@@ -65,7 +65,7 @@ class Panel(Spec):
 class Panelled(Figure):
     #: By default, one for each risk and gap that is measured.
     panels: Annotated[tuple[Panel, ...], Field(max_length=12)] = ()
-    #: The horizontal scale. By default it suits the spacing of the values.
+    #: The horizontal scale. By default, what suits the spacing of the values.
     x: Scale | None = None
     #: Whether the columns of a row have the same vertical axis.
     share_y: bool = True

@@ -1,0 +1,161 @@
+"""A bundle opens and reruns elsewhere, and holds nothing that must stay here."""
+
+import json
+import shutil
+import zipfile
+from pathlib import Path
+
+import numpy as np
+import pytest
+import yaml
+from examples import EXPERIMENT
+from in_process import curve, prepare, refusal, run_study, write_study
+from in_process import dualicl as command
+from workspaces import ROOT
+
+import dualicl
+
+EXACT = {key: EXPERIMENT[key] for key in ("world", "prompts")}
+PROMPT = np.ones((1, 3, 2)), np.ones((1, 3))
+FUNCTION = "from helper import SCALE\ndef f(x, y): return SCALE + 0 * y\n"
+
+
+@pytest.fixture(autouse=True)
+def in_a_project(tmp_path, monkeypatch):
+    (tmp_path / "my project").mkdir()
+    monkeypatch.chdir(tmp_path / "my project")
+
+
+def members(*words):
+    command("bundle", "-o", "../b.zip", *words)
+    with zipfile.ZipFile("../b.zip") as archive:
+        return {name: archive.read(name) for name in archive.namelist()}
+
+
+def unpack(tmp_path, monkeypatch):
+    """With all else gone, as on a co-author's machine."""
+    shutil.unpack_archive(tmp_path / "b.zip", tmp_path / "elsewhere")
+    monkeypatch.chdir(tmp_path / "elsewhere")
+    for other in ("my project", "library"):
+        shutil.rmtree(tmp_path / other, ignore_errors=True)
+
+
+def test_it_opens_without_the_store_and_reruns_to_the_same_curves(tmp_path, monkeypatch):
+    library = tmp_path / "library"
+    library.mkdir()
+    (library / "m.py").write_text(FUNCTION)
+    (library / "helper.py").write_text("SCALE = 0.5\n")
+    shutil.copy(ROOT / "examples/own_network/net.py", "net.py")
+    network = yaml.safe_load((ROOT / "examples/own_network/study.yaml").read_text())
+    (kinds,) = (each["predictors"].values() for each in network["experiments"].values())
+    own = next(kind for kind in kinds if "module" in kind) | {"steps": 5, "seeds": 1}
+    predictors = {
+        "bayes": "bayes",
+        "f": {"kind": "python", "target": f"{library}/m.py:f"},
+        "net": own,
+    }
+    (library / "topic.yaml").write_text(yaml.safe_dump({"experiments": {"other": EXACT}}))
+    write_study(EXACT | {"predictors": predictors}, include=["../library/topic.yaml"])
+    Path("notes.txt").write_text("not named by the study")
+    run_study(seed=3, set=["experiments.other.world.sigma_w=1/3", "title='1e3'"])
+    tables = {name: dualicl.load_results(f"results/{name}") for name in ("mine", "other")}
+    answers = dualicl.load_model("results/mine")(*PROMPT)
+
+    files = members()
+    assert "notes.txt" not in files and not [name for name in files if name.startswith("store")]
+    assert not [name for name, content in files.items() if bytes(tmp_path) in content]
+    assert f"numpy=={np.__version__}" in files["versions.txt"].decode()
+    unpack(tmp_path, monkeypatch)
+    assert dualicl.load_results("results/mine") == tables["mine"]
+    assert (dualicl.load_model("results/mine")(*PROMPT) == answers).all()
+    assert dualicl.load_figure("results/other").axes and not Path("store").exists()
+
+    run = prepare()
+    assert "train" not in {job.stage for job in run.schedule(cores=1)}
+    lines = run_study()
+    assert all(dualicl.load_results(f"results/{name}") == tables[name] for name in tables)
+    assert not [line for line in lines if "not ours" in line or "is now" in line]
+    assert members().keys() == files.keys()
+
+
+def test_a_study_that_needs_no_change_keeps_its_comments():
+    write_study(EXACT)
+    Path("mine.yaml").write_text("# Why.\n" + Path("study.yaml").read_text())
+    run_study("mine.yaml")
+    assert members()["study.yaml"] == Path("mine.yaml").read_bytes()
+
+
+def test_a_checkpoint_in_the_store_comes_along(tmp_path, monkeypatch):
+    write_study(EXACT | {"predictors": {"net": {"kind": "transformer", "steps": 3}}})
+    run_study()
+    (trained,) = Path("store/train").iterdir()
+    write_study(EXACT | {"predictors": {"net": {"kind": "checkpoint", "path": str(trained)}}})
+    run_study()
+    risk = curve("net")
+    members()
+    unpack(tmp_path, monkeypatch)
+    run_study()
+    assert curve("net") == risk
+
+
+def test_a_data_set_and_the_answers_that_quote_it_stay_behind():
+    Path("datasets/private").mkdir(parents=True)
+    for folder in ("datasets/private", "."):
+        rows = "".join(f"text {n} of {folder},{'ab'[n % 2]}\n" for n in range(60))
+        Path(folder, "t.csv").write_text(f"input,output\n{rows}")
+    prompts = {"kind": "demonstrations", "k": [0, 2], "count": 4, "seeds": 2}
+    experiments = {
+        name: {"world": {"kind": "text_file", "train": path}, "prompts": prompts, "figures": {}}
+        | {"predictors": {"majority": "majority"}}
+        for name, path in (("theirs", "datasets/private/t.csv"), ("ours", "t.csv"))
+    }
+    Path("study.yaml").write_text(yaml.safe_dump({"experiments": experiments}))
+    run_study()
+    files = members()
+    assert {
+        "t.csv",
+        "results/ours/answers.parquet",
+        "results/theirs/curves.parquet",
+    } <= files.keys()
+    assert not [n for n in files if "datasets" in n or n == "results/theirs/answers.parquet"]
+    assert len(json.loads(files["bundle.json"])["left_out"]) == 2
+
+
+@pytest.mark.parametrize(
+    ("comment", "message"),
+    [
+        ("not-for-others", "holds the value of MY_API_KEY"),
+        ("sk-" + "a" * 30, "looks like a key"),
+        ("{here}/weights.npy", "holds the absolute path"),
+    ],
+)
+def test_a_key_or_a_path_in_a_users_file_is_refused(comment, message, monkeypatch):
+    monkeypatch.setenv("MY_API_KEY", "not-for-others")
+    comment = comment.format(here=Path.cwd())
+    Path("m.py").write_text(f"def f(x, y): return 0 * y  # {comment}\n")
+    write_study(EXACT | {"predictors": {"f": {"kind": "python", "target": "m.py:f"}}})
+    run_study()
+    line = refusal("bundle")
+    assert "m.py" in line and message in line and comment not in line
+    assert not Path("bundle.zip").exists()
+
+
+def test_a_file_of_keys_in_a_named_folder_is_left_out():
+    Path("aux").mkdir()
+    for name in ("aux/.env", "aux/table.txt"):
+        Path(name).write_text("A=1")
+    Path("m.py").write_text("def f(x, y): return 0 * y\n")
+    mine = {"kind": "python", "target": "m.py:f", "depends": ["aux"]}
+    write_study(EXACT | {"predictors": {"f": mine}})
+    run_study()
+    assert [name for name in members() if name.startswith("aux")] == ["aux/table.txt"]
+
+
+def test_results_that_are_absent_stale_or_edited_are_refused():
+    write_study(EXACT)
+    assert "run a study first" in refusal("bundle")
+    run_study()
+    assert "ends in .zip" in refusal("bundle", "-o", "study.yaml")
+    assert "is not what the study gives now" in refusal("bundle", "--set", "seed=1")
+    Path("results/mine/tables/summary.csv").write_text("edited")
+    assert "is damaged" in refusal("bundle")

@@ -1,0 +1,81 @@
+"""`--only` runs some experiments, and leaves the others' results in place."""
+
+import subprocess
+from pathlib import Path
+
+import pytest
+import yaml
+from examples import EXPERIMENT
+from in_process import curve, dualicl, prepare, refusal, run_study
+from workspaces import ROOT
+
+from dualicl import load_results
+
+PAGE = Path("results/report.html")
+EXACT = {key: EXPERIMENT[key] for key in ("world", "prompts")} | {"figures": {}, "diagnosis": False}
+EXACT["claims"] = {"small": {"kind": "below", "left": "bayes.risk", "right": 100}}
+
+
+def write(names=("alpha", "beta"), **top):
+    experiments = {n: EXACT | {"world": EXACT["world"] | {"sigma_w": len(n)}} for n in names}
+    Path("study.yaml").write_text(yaml.safe_dump({"experiments": experiments, **top}))
+
+
+def files(name):
+    return {path: path.read_bytes() for path in Path("results", name).rglob("*.*")}
+
+
+def judged():
+    return load_results("results")["experiment"].to_pylist()
+
+
+def test_the_others_stay_as_they_are_and_the_report_says_so():
+    write()
+    run_study()
+    before, risk = files("beta"), curve("bayes", experiment="alpha")
+    write(seed=1)
+    assert {job.label.partition(":")[0] for job in prepare(only="alpha").pending()} == {"alpha"}
+    lines = run_study(only="alpha")
+    assert files("beta") == before and curve("bayes", experiment="alpha") != risk
+    assert judged() == ["alpha", "beta"] and "beta/small" in Path("results/numbers.tex").read_text()
+    assert PAGE.read_text().count("Kept from an earlier run, at scale laptop with seed 0") == 1
+    assert "beta" not in "".join(lines)
+    dualicl("prune", "--delete")
+    run_study(only=["alpha"])
+    assert files("beta") == before
+    run_study()
+    assert files("beta") != before and "Kept from" not in PAGE.read_text()
+
+
+def test_experiments_add_up_one_at_a_time_and_a_broken_one_is_no_obstacle():
+    write()
+    broken = {"set": "experiments.beta.world.sigma_w=-1"}
+    run_study(only="alpha", **broken)
+    assert judged() == ["alpha"] and not Path("results/beta").exists()
+    run_study(only="beta")
+    assert judged() == ["alpha", "beta"]
+    assert len(prepare(only=" alpha, beta,").pipeline.sections) == 2
+
+
+def test_another_studys_results_stay_but_get_no_say_in_the_report():
+    write(title="One")
+    run_study()
+    before = files("beta")
+    write(title="Another")
+    run_study(only="alpha")
+    assert files("beta") == before and judged() == ["alpha"]
+
+
+def test_an_unknown_name_gets_the_nearest():
+    write()
+    assert "did you mean 'alpha'" in refusal("plan", "--only", "alfa")
+    assert "names no experiment" in refusal("plan", "--only", ",")
+
+
+@pytest.mark.parametrize(("goal", "status"), [("007", 0), ("070", 2), ("it's; true", 2)])
+def test_make_takes_an_experiments_name(goal, status, tmp_path):
+    write(["007", "beta"])
+    options = f"ARGS=--configfile '{tmp_path}/study.yaml' --directory '{tmp_path}' --config seed=2"
+    done = subprocess.run(["make", "-C", ROOT, goal, options], capture_output=True, text=True)
+    assert done.returncode == status, done.stderr
+    assert f"no experiment '{goal}'" in done.stderr if status else judged() == ["007"]

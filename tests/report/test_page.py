@@ -1,0 +1,153 @@
+"""What the report says, and that it says it from the verdicts."""
+
+import csv
+import io
+import json
+import re
+from base64 import b64decode
+from pathlib import Path
+
+import pytest
+import yaml
+from examples import EXPERIMENT
+from in_process import curve, prepare, run_study, write_study
+from workspaces import ROOT
+
+from dualicl.core.errors import StudyError
+from dualicl.report.assembly import study_files
+from dualicl.report.findings import summarise
+from dualicl.results.margins import closest
+
+NAMES = {"paper": "the paper", "models": "the models"}
+EXACT = {key: EXPERIMENT[key] for key in ("world", "prompts")} | {"diagnosis": False}
+SMALL = {"kind": "below", "left": "bayes.risk", "right": 100}
+FIGURES = {
+    "weights": {"kind": "curves", "panels": [{"metric": "weight_*"}]},
+    "risk": {"kind": "curves", "caption": r"With \(\sigma_w\)."},
+}
+
+
+def page():
+    return Path("results/report.html").read_text(encoding="utf-8")
+
+
+@pytest.mark.parametrize(
+    ("about", "verdicts", "expected"),
+    [
+        ("paper", "holds holds not_applicable", "The paper holds. Of 3 claims, 2 hold and 1 does"),
+        ("paper", "holds fails", "The paper holds in part. Of 2 claims, 1 holds and 1 fails."),
+        ("paper", "holds inconclusive", "Nothing here contradicts the paper."),
+        ("paper", "fails fails", "The paper does not hold here. Both claims fail."),
+        ("paper", "inconclusive", "Nothing is decided about the paper."),
+        ("misprint", "fails", "Some printed statements need a correction."),
+        ("misprint", "holds", "No misprint is confirmed. The one suspected misprint holds."),
+        ("models", "holds holds fails", "The models mostly do what is claimed."),
+        ("models", "holds fails", "The models fall short."),
+    ],
+)
+def test_the_findings_follow_the_verdicts(about, verdicts, expected):
+    claims = [{"about": about, "verdict": v, "exploratory": False} for v in verdicts.split()]
+    (found,) = summarise(claims, NAMES)
+    assert f"{found.lead} {found.detail}".startswith(expected)
+
+
+def test_topics_keep_their_order_and_a_claim_stands_beside_its_figure():
+    claims = {
+        "sure": SMALL | {"left": "bayes.weight_1", "about": "paper"},
+        "printed": SMALL | {"right": 0, "about": "misprint"},
+    }
+    first = EXACT | {"metrics": ["weight"], "figures": FIGURES, "claims": claims}
+    for name, title, experiments in (("z", "First", {"z": first}), ("a", None, {"a": EXACT})):
+        topic = {"title": title, "experiments": experiments}
+        Path(f"{name}.yaml").write_text(yaml.safe_dump(topic, sort_keys=False))
+    main = {"description": "Why?", "report": {"figure": "z/risk"}, "include": ["z.yaml", "a.yaml"]}
+    Path("study.yaml").write_text(yaml.safe_dump(main))
+    lines = run_study()
+    first_screen, _, rest = page().partition("</header>")
+    assert all(text in first_screen for text in ("Why?", "The paper holds.", "<img", "<msub>"))
+    marks = (
+        ">First</h2>",
+        'id="z/weights"',
+        'id="z:sure"',
+        'id="z/risk"',
+        'id="z:printed"',
+        ">a</h2>",
+    )
+    assert sorted(marks, key=rest.index) == list(marks)
+    assert 'id="show-misprinted"' in rest and 'id="show-fails"' not in rest
+    assert any(line.split()[:4] == ["fails", "as", "printed", "z.printed:"] for line in lines)
+    assert 'id=":term-Risk"' in rest and 'id=":term-GINC"' not in rest
+
+    inside = re.search(r'base64,([^"]+)" download="z-risk.csv"', rest)[1]
+    rows = list(csv.DictReader(io.StringIO(b64decode(inside).decode())))
+    assert [float(row["value"]) for row in rows] == curve("bayes", experiment="z")
+
+
+def test_rewording_reruns_nothing_and_shows():
+    write_study(EXACT | {"figures": {"f": "curves"}, "claims": {"c": SMALL}})
+    run_study()
+    figures = {"f": {"kind": "curves", "caption": "A caption"}}
+    changed = {"figures": figures, "claims": {"c": SMALL | {"about": "paper"}}, "title": "Heading"}
+    write_study(EXACT | changed, title="New", report={"terms": {"Foo": "Bar."}})
+    assert not prepare().pending()
+    run_study()
+    assert all(
+        text in page() for text in ("A caption", "The paper holds", "Heading", "<dd>Bar.</dd>")
+    )
+
+
+def test_evidence_is_in_words_and_its_margins_are_the_differences():
+    claims = {
+        "c": SMALL | {"right": 3},
+        "named": SMALL | {"left": {"of": "bayes.risk", "called": "it"}},
+    }
+    write_study(EXACT | {"claims": claims})
+    run_study()
+    plain, named = json.loads(Path("results/mine/section.json").read_text())["claims"]
+    assert re.match(
+        r"At k = \d, the risk of Bayes is [\d.]+ ± [\d.]+, against 3", plain["evidence"]
+    )
+    assert ", it is " in named["evidence"]
+    rows = plain["margins"]["rows"]
+    assert [row["place"] for row in rows] == ["k = 0", "k = 1", "k = 4"]
+    margins = [float(row["text"].partition(" ±")[0]) for row in rows]
+    assert margins == pytest.approx([3 - risk for risk in curve("bayes")], abs=0.01)
+
+
+def test_the_picture_of_many_margins_keeps_those_that_decide():
+    margins = [
+        {"place": str(n), "value": 1.0, "reach": 0.1, "size": 4.0, "verdict": "holds"}
+        for n in range(40)
+    ]
+    margins[33] |= {"value": -2.0, "verdict": "fails"}
+    found = closest(margins)
+    assert found["count"] == 40 and len(found["rows"]) == 12
+    assert found["rows"][-1]["place"] == "33" and found["rows"][-1]["bar"][0] == -1
+
+
+@pytest.mark.parametrize(
+    ("experiment", "top", "message"),
+    [
+        (
+            {"figures": FIGURES, "metrics": ["weight"]},
+            {"report": {"figure": "mine/rsk"}},
+            "mine/risk",
+        ),
+        ({"claims": {"c": SMALL | {"figure": "f"}}}, {}, "no figure 'f'"),
+        ({"claims": {"c": SMALL | {"about": "typo"}}}, {}, "'misprint'"),
+    ],
+)
+def test_a_wrong_name_is_refused_in_planning(experiment, top, message):
+    write_study(EXACT | experiment, **top)
+    with pytest.raises(StudyError, match=message):
+        prepare()
+
+
+def test_a_stored_section_still_makes_a_page():
+    write_study(EXACT, title="Stored")
+    stored = {"mine/section.json": (ROOT / "tests/fixtures/section-1/section.json").read_bytes()}
+    files = study_files(prepare().pipeline.manifest["page"], stored.get, ["mine"])
+    assert b"Kept from an earlier run" in files["report.html"]
+    assert (
+        b"Picture of its margin" in files["report.html"] and b"mine/start" in files["numbers.tex"]
+    )
