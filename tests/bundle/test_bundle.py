@@ -98,8 +98,13 @@ def test_a_checkpoint_in_the_store_comes_along(tmp_path, monkeypatch):
     assert curve("net") == risk
 
 
-def test_a_data_set_and_the_answers_that_quote_it_stay_behind():
-    Path("datasets/private").mkdir(parents=True)
+@pytest.mark.parametrize("link", [None, "datasets", "datasets/private"])
+def test_a_data_set_and_the_answers_that_quote_it_stay_behind(link):
+    if link:
+        Path("../library").mkdir()
+        Path(link).parent.mkdir(exist_ok=True)
+        Path(link).symlink_to(Path("../library").resolve())
+    Path("datasets/private").mkdir(parents=True, exist_ok=True)
     for folder in ("datasets/private", "."):
         rows = "".join(f"text {n} of {folder},{'ab'[n % 2]}\n" for n in range(60))
         Path(folder, "t.csv").write_text(f"input,output\n{rows}")
@@ -117,7 +122,7 @@ def test_a_data_set_and_the_answers_that_quote_it_stay_behind():
         "results/ours/answers.parquet",
         "results/theirs/curves.parquet",
     } <= files.keys()
-    assert not [n for n in files if "datasets" in n or n == "results/theirs/answers.parquet"]
+    assert not [n for n in files if n.endswith("/t.csv") or n == "results/theirs/answers.parquet"]
     assert len(json.loads(files["bundle.json"])["left_out"]) == 2
 
 
@@ -141,14 +146,32 @@ def test_a_key_or_a_path_in_a_users_file_is_refused(comment, message, monkeypatc
 
 
 def test_a_file_of_keys_in_a_named_folder_is_left_out():
-    Path("aux").mkdir()
-    for name in ("aux/.env", "aux/table.txt"):
+    Path("aux/.aws").mkdir(parents=True)
+    for name in ("aux/.env", "aux/.aws/config", "aux/secrets.json", "aux/table.txt"):
         Path(name).write_text("A=1")
     Path("m.py").write_text("def f(x, y): return 0 * y\n")
     mine = {"kind": "python", "target": "m.py:f", "depends": ["aux"]}
     write_study(EXACT | {"predictors": {"f": mine}})
     run_study()
     assert [name for name in members() if name.startswith("aux")] == ["aux/table.txt"]
+    assert "write the bundle elsewhere" in refusal("bundle", "-o", "aux/b.zip")
+
+
+def test_a_file_that_moves_away_from_its_code_is_named():
+    Path("../s.txt").write_text("1")
+    Path("m.py").write_text("def f(x, y): return 0 * y\n")
+    mine = {"kind": "python", "target": "m.py:f", "depends": ["../s.txt"]}
+    write_study(EXACT | {"predictors": {"f": mine}})
+    run_study()
+    assert "s.txt is now files/1/s.txt" in command("bundle")
+
+
+def test_words_that_changed_after_the_run_are_packed_as_they_are_now():
+    write_study(EXACT)
+    run_study()
+    write_study(EXACT | {"description": "Said anew."}, title="Renamed")
+    page = members()["results/report.html"]
+    assert b"Said anew." in page and b"Renamed" in page
 
 
 def test_results_that_are_absent_stale_or_edited_are_refused():

@@ -12,6 +12,7 @@ from printing import assert_fit_for_print, saved, svg_texts
 import dualicl
 from dualicl.core.errors import StudyError
 from dualicl.figures.shared.flaws import flaws
+from dualicl.figures.shared.words import own_label
 
 LONG = "a label that goes on and on, well past the width of any column in any journal"
 BASE = {key: EXPERIMENT[key] for key in ("world", "prompts")}
@@ -72,9 +73,19 @@ def test_long_labels_many_series_and_many_columns_fit_a_column():
         assert_fit_for_print(dualicl.load_figure("results/mine", name, style=style), 3.25, name)
 
 
+@pytest.mark.parametrize(
+    ("label", "drawn"),
+    [("from $5 to $6", r"from \$5 to \$6"), ("$k$ and $w_1$", "$k$ and $w_1$"), (r"\(k\)", "$k$")],
+)
+def test_an_axis_label_has_mathematics_only_where_it_is_meant(label, drawn):
+    assert own_label(label) == drawn
+
+
 def test_a_figure_that_cannot_fit_says_so():
     write_study(BASE | {"figures": {"f": RISK}}, style={"width": 2, "height": 1, "font_size": 24})
     assert "give it more room" in run_study()[0]
+    with pytest.warns(UserWarning, match="give it more room"):
+        dualicl.load_figure("results/mine")
     figure = dualicl.load_figure("results/mine", style={"width": 4, "height": 3, "font_size": 8})
     figure.draw_without_rendering()
     assert not flaws(figure)

@@ -142,8 +142,10 @@ def test_a_matrix_puts_each_value_in_its_cell_and_marks_the_least():
     tables = Results(lambda _: table([[5, 2, 3], [6, 7, 4]]), ["s"], {"net": {"title": "Net"}})
     panel = {"metric": "mspd_*", "mark_least": True}
     (axes,) = load("figures", {"kind": "matrix", "panels": [panel]}).draw(tables).axes
-    cells = {tuple(map(round, t.get_position())): t.get_text() for t in axes.texts[::2]}
-    assert [cells[j, i] for i in range(2) for j in range(3)] == list("523674")
+    cells = {
+        tuple(map(round, t.get_position())): float(t.get_text().split()[0]) for t in axes.texts
+    }
+    assert [cells[j, i] for i in range(2) for j in range(3)] == [5, 2, 3, 6, 7, 4]
     assert [patch.get_center().tolist() for patch in axes.patches] == [[1, 0], [2, 1]]
     assert [label.get_text() for label in axes.get_xticklabels()] == ["0", "1", "2"]
     with pytest.raises(JobError, match="no values at k = 1"):

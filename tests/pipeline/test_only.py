@@ -10,10 +10,11 @@ from in_process import curve, dualicl, prepare, refusal, run_study
 from workspaces import ROOT
 
 from dualicl import load_results
+from dualicl.pipeline import execution, failures
 
 PAGE = Path("results/report.html")
 EXACT = {key: EXPERIMENT[key] for key in ("world", "prompts")} | {"figures": {}, "diagnosis": False}
-EXACT["claims"] = {"small": {"kind": "below", "left": "bayes.risk", "right": 100}}
+EXACT["claims"] = {"small": {"kind": "below", "left": "bayes.risk", "right": 100, "about": "paper"}}
 
 
 def write(names=("alpha", "beta"), **top):
@@ -39,7 +40,8 @@ def test_the_others_stay_as_they_are_and_the_report_says_so():
     assert files("beta") == before and curve("bayes", experiment="alpha") != risk
     assert judged() == ["alpha", "beta"] and "beta/small" in Path("results/numbers.tex").read_text()
     assert PAGE.read_text().count("Kept from an earlier run, at scale laptop with seed 0") == 1
-    assert "beta" not in "".join(lines)
+    assert "Kept from earlier runs, whatever has changed since: beta." in lines
+    assert "Kept from earlier runs: \\detokenize{beta}" in Path("results/numbers.tex").read_text()
     dualicl("prune", "--delete")
     run_study(only=["alpha"])
     assert files("beta") == before
@@ -52,6 +54,7 @@ def test_experiments_add_up_one_at_a_time_and_a_broken_one_is_no_obstacle():
     broken = {"set": "experiments.beta.world.sigma_w=-1"}
     run_study(only="alpha", **broken)
     assert judged() == ["alpha"] and not Path("results/beta").exists()
+    assert "Judging by 1 of 2 experiments, the paper holds." in PAGE.read_text()
     run_study(only="beta")
     assert judged() == ["alpha", "beta"]
     assert len(prepare(only=" alpha, beta,").pipeline.sections) == 2
@@ -60,10 +63,28 @@ def test_experiments_add_up_one_at_a_time_and_a_broken_one_is_no_obstacle():
 def test_another_studys_results_stay_but_get_no_say_in_the_report():
     write(title="One")
     run_study()
-    before = files("beta")
-    write(title="Another")
+    write(title="Reworded")
     run_study(only="alpha")
+    assert judged() == ["alpha", "beta"]
+    before = files("beta")
+    lines = run_study(Path("study.yaml").rename("another.yaml"), only="alpha")
     assert files("beta") == before and judged() == ["alpha"]
+    assert lines[0].startswith("Left in place but not in the report")
+
+
+def test_anothers_failure_stays_on_record_until_it_is_mended():
+    write()
+    run = prepare()
+    jobs = run.schedule()
+    run.start()
+    for job in jobs:
+        execution.run(job.folder) if "beta" not in job.label else failures.keep(job.folder, "oops")
+    assert not run.conclude().succeeded
+    run.alive.release()
+    run_study(only="alpha")
+    assert "oops" in PAGE.read_text() and "beta" in Path("results/INCOMPLETE.txt").read_text()
+    run_study(only="beta")
+    assert "oops" not in PAGE.read_text() and not Path("results/INCOMPLETE.txt").exists()
 
 
 def test_an_unknown_name_gets_the_nearest():

@@ -71,7 +71,7 @@ def test_exact_results_can_be_read_while_a_model_trains_and_its_loss_shows(tmp_p
         wait_for(lambda: has_shown(rb"first results", rb"step [\d,]+ of 1,000,000, loss \d"))
         assert has_shown(rb"\x1b\[F\x1b\[K\[#*\.+\] \d+ of \d+ jobs in .*, about .* left")
         page = (tmp_path / "results/report.html").read_text()
-        assert "still running" in page and 'id="quick"' in page and 'id="slow"' not in page
+        assert "had not finished" in page and 'id="quick"' in page and 'id="slow"' not in page
         assert space.table("quick") and (tmp_path / "results/INCOMPLETE.txt").exists()
     finally:
         main.terminate()

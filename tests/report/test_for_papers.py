@@ -17,7 +17,7 @@ from dualicl.report.forms import TABLE_FORMS
 from dualicl.report.table import Sheet
 from dualicl.results.rounding import Rounded
 
-AWKWARD = r"=a_b & 50% {c} #1 \d $e ~^<|> δ"
+AWKWARD = r"=a_b & 50% {c} #1 \d $e ~^<|> δ Λ Α \(5%\)"
 EXACT = {key: EXPERIMENT[key] for key in ("world", "prompts")}
 TWO = EXACT | {"predictors": {"bayes": "bayes", "ridge": {"kind": "ridge", "penalty": 2}}}
 SWEEP = {"sweep": {"world.sigma_w": [0.25, 0.5]}}
@@ -74,6 +74,12 @@ def test_a_table_can_go_across_a_sweep_and_average_over_k():
     last, mean = table("t")
     assert (last["k"], mean["k"]) == ("4", "mean")
     assert float(mean["Spread = 0.5"]) == pytest.approx(sum(curve("bayes")[3:]) / 3, rel=0.01)
+
+
+def test_close_swept_values_keep_their_own_rows_and_macros():
+    write_study(EXACT | {"sweep": {"world.sigma_w": [0.100001, 0.100002]}})
+    run_study()
+    assert len(macros()) == 6 and "bayes.risk/k=0/world.sigma_w=0.100002" in macros()
 
 
 def test_a_number_with_no_value_is_named_and_the_rest_is_published():

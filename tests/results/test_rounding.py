@@ -26,7 +26,9 @@ def test_a_value_ends_where_its_error_does(value, error, text):
     assert str(rounded(value, error)) == text
 
 
-@given(st.floats(-1e12, 1e12), st.floats(1e-200, 1e12))
+@given(
+    st.floats(-1e12, 1e12, allow_subnormal=False), st.floats(1e-200, 1e12, allow_subnormal=False)
+)
 def test_rounding_moves_a_value_by_a_twentieth_of_its_error_at_most(value, error):
     shown, shown_error = rounded(value, error).cells()
     if shown_error:

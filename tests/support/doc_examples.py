@@ -1,5 +1,6 @@
 """Tries the fenced blocks of one page, in the current folder. tests/test_docs.py has the rules."""
 
+import argparse
 import doctest
 import os
 import re
@@ -161,11 +162,10 @@ class Examples:
         )
         assert done.returncode == 0, done.stderr
         for line in re.findall(r"-m dualicl\.pipeline\.launch(.*)", done.stdout):
-            words = shlex.split(line)
-            if words[0] == "--only":  # the launcher's own option, for `make EXPERIMENT`
-                self.snakemake(words[2:], only=[words[1]])
-            else:
-                self.snakemake(words)
+            ours = argparse.ArgumentParser(allow_abbrev=False)
+            ours.add_argument("--only", action="append")  # the launcher's own option
+            chosen, words = ours.parse_known_args(shlex.split(line))
+            self.snakemake(words, **{"only": chosen.only} if chosen.only else {})
 
     def pip(self, words):
         project = tomllib.loads((ROOT / "pyproject.toml").read_text(encoding="utf-8"))["project"]

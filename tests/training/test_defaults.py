@@ -34,4 +34,4 @@ def test_workstation_is_laptop_but_for_what_names_it(tmp_path):
         {job.key for job in planned(tmp_path, study(), scale=scale).jobs.values() if job.inputs}
         for scale in ("laptop", "workstation")
     ]
-    assert len(stored[0] & stored[1]) == len(stored[0]) - 1  # all but the report
+    assert stored[0] == stored[1]

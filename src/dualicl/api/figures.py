@@ -1,5 +1,6 @@
 """Draws a study's figure again, as a matplotlib object."""
 
+import warnings
 from collections.abc import Mapping
 from functools import cache, partial
 from typing import Any
@@ -44,6 +45,12 @@ def load_figure(
             changes = Style.model_validate({} if style is None else style)
         changes.check_series(about["series"])
     figure = figure.model_copy(update={"style": changes.added_to(figure.style, about["series"])})
-    return figure.render(
+    drawn = figure.render(
         Results(cache(partial(tables.read, folder)), about["swept"], about["series"])
     )
+    from dualicl.figures.shared.flaws import advice  # it imports matplotlib
+
+    drawn.draw_without_rendering()
+    for text in advice(drawn):
+        warnings.warn(f"in this figure, {text}", stacklevel=2)
+    return drawn

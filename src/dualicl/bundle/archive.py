@@ -10,7 +10,7 @@ from tempfile import TemporaryDirectory
 
 import dualicl
 from dualicl.bundle import privacy
-from dualicl.bundle.places import Places, specs_of
+from dualicl.bundle.places import Places, settled, specs_of
 from dualicl.bundle.results import copy_results, current_experiments
 from dualicl.bundle.sources import copy_files, copy_study
 from dualicl.llm.model import Server
@@ -43,6 +43,10 @@ def write_bundle(pipeline: Pipeline, path: Path) -> list[str]:
     """Of the results in the current folder. It returns a sentence on each thing left out."""
     study, names = pipeline.study, current_experiments(pipeline, Ledger.read())
     places = Places(study)
+    for named in places.named & set(settled(path).parents):
+        raise ValueError(
+            f"the study depends on all of {named}, so write the bundle elsewhere, with -o"
+        )
     with TemporaryDirectory() as scratch:
         folder = Path(scratch)
         copy_study(study, places, folder)

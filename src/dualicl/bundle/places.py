@@ -41,8 +41,21 @@ class Places:
         self.home = self.main.parent
         given = study.settings.data
         self.data = (self.home / Path(given).expanduser() if given else DATASETS).resolve()
+        # The public sets alone, if the study lies among them; and any set may be a link.
+        public = {*SETS, *(lines.folder for lines in LINES.values()), "omniglot"}
+        is_shared = self.home.is_relative_to(self.data)
+        sets = [e for e in self.data.glob("*") if e.name in public or not is_shared]
+        self._data_sets = {way: DATASETS / e.name for e in sets for way in (e, e.resolve())}
         specs = [spec for each in study.experiments.values() for spec in specs_of(each)]
         code = [spec for spec in specs if isinstance(spec, UserCode)]
+        #: Each file of code, with each thing that it reads.
+        self.reading = {
+            (settled(own.location), settled(file.location))
+            for spec in specs
+            for file in getattr(spec, "depends", ())
+            for own in dict(spec).values()
+            if isinstance(own, UserCode)
+        }
         #: The folders of language models.
         self.models = {
             settled(s.folder.location) for s in specs if isinstance(s, Model) and s.folder
@@ -63,18 +76,24 @@ class Places:
         return self.is_data_set(path) or not inside or inside[0] not in TAKEN
 
     def is_data_set(self, path: Path) -> bool:
-        """Whatever is in the folder of data sets or, if the study is there too, the public ones."""
-        public = (*SETS, *(lines.folder for lines in LINES.values()), "omniglot")
-        is_shared = self.home.is_relative_to(self.data)
-        folders = [self.data / name for name in public] if is_shared else [self.data]
-        return any(path.is_relative_to(folder) for folder in folders)
+        return self._among_data_sets(path) is not None
+
+    def _among_data_sets(self, path: Path) -> Path | None:
+        ways = (part.resolve() / path.relative_to(part) for part in (path, *path.parents))
+        found = (
+            place / way.relative_to(folder)
+            for way in ways
+            for folder, place in self._data_sets.items()
+            if way.is_relative_to(folder)
+        )
+        return next(found, None)
 
     def of(self, path: Path) -> Path | None:
         """Its path in the bundle; None if it is nowhere near a file that the study names."""
         if path == self.main:
             return Path(STUDY)
-        if self.is_data_set(path):
-            return DATASETS / path.relative_to(self.data)
+        if place := self._among_data_sets(path):
+            return place
         if self._stays(path):
             return path.relative_to(self.home)
         for number, root in enumerate(self.roots, start=1):

@@ -12,7 +12,11 @@ import pyarrow.parquet as pq
 from dualicl.bundle.places import Places, settled
 
 _PATH = re.compile(r"(?<![\w.:/<\\)])/(?:[\w.@+~-]+/)+[\w.@+~-]*")
-_KEY = re.compile(rb"\b(sk-[\w-]{20,}|hf_[A-Za-z0-9]{30,}|gh[pos]_\w{30,})|PRIVATE KEY-----")
+_KEY = re.compile(
+    rb"\b(sk-[\w-]{20,}|(hf|gh[pos])_[A-Za-z0-9]{30,}|AIza[\w-]{30,}|AKIA[A-Z0-9]{16})"
+    rb"|PRIVATE KEY-----"
+    rb"""|(?i:api_?key|password)["']?\s*[:=]\s*["'](?=[\w/+-]*\d)[\w/+-]{16,}"""
+)
 _KEY_VARIABLE = re.compile(r"(KEY|TOKEN|SECRET|PASSWORD)$")
 SHORTEST_KEY = 8
 #: Of each file. Past this there are only weights.

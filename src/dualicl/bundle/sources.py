@@ -16,8 +16,8 @@ from dualicl.store.atomic import write_json, write_text
 from dualicl.usercode.copies import INDEX
 from dualicl.usercode.folders import list_folder
 
-#: Files of these names usually hold keys.
-PRIVATE = (".env*", "*.env", ".netrc", "*.pem", "*.key", "id_rsa*", "id_ed25519*", "credentials*")
+#: Files and folders of these names often hold keys.
+PRIVATE = (".*", "*.env", "*.pem", "*.key", "id_rsa*", "id_ed25519*", "*credential*", "*secret*")
 
 
 def copy_study(study: Study, places: Places, folder: Path) -> None:
@@ -87,26 +87,36 @@ def _relocated(value: Any, file: Path, targets: set[Path], places: Places) -> An
 
 
 def copy_files(places: Places, folder: Path) -> list[str]:
-    """Copy what the study reads, and return a sentence on each thing that is left out."""
+    """Copy what the study reads, and return a sentence on each thing that is left out or moved."""
     left_out = [
         f"The language model in {_place(model, places)} is left out: put it there to rerun."
         for model in sorted(places.models)
     ]
     for named in sorted(places.named - places.models):
         listed = list_folder(named, hidden=True).files if named.is_dir() else {"": named}
-        for path in (named / name for name in listed):
-            place = _place(path, places)
+        for name in listed:
+            path = named / name
+            place, own = (
+                _place(path, places),
+                Path(name).parts or [named.name] * (named.suffix != ".py"),
+            )
             if places.is_data_set(path):
-                name = Path(*place.parts[:2])
                 left_out.append(
-                    f"The data set {name} is left out: `dualicl fetch` gets public ones."
+                    f"{Path(*place.parts[:2])} is left out, as a data set: put it there to rerun."
                 )
-            elif any(fnmatchcase(path.name.lower(), pattern) for pattern in PRIVATE):
-                left_out.append(f"{place} is left out, as such files hold keys.")
+            elif any(fnmatchcase(part.lower(), pattern) for part in own for pattern in PRIVATE):
+                left_out.append(f"{place} is left out, as such files may hold keys.")
             elif path.name == INDEX:
                 write_json(folder / place, without_paths(json.loads(path.read_bytes()), places))
             elif not (folder / place).exists():  # a study file may lie in a folder that is named
                 _copy(path, folder / place)
+    for code, read in sorted(places.reading):
+        new_code, new_read = _place(code, places), _place(read, places)
+        if os.path.relpath(read, code.parent) != os.path.relpath(new_read, new_code.parent):
+            left_out.append(
+                f"Warning: {read.name} is now {new_read}. If {new_code} finds it by a path of its "
+                "own, a rerun will fail: move it into the study's folder."
+            )
     return list(dict.fromkeys(left_out))
 
 

@@ -10,7 +10,6 @@ from pathlib import Path
 
 from dualicl.bundle.archive import write_bundle
 from dualicl.cli.shared.study import add_study_options, settings, study_file
-from dualicl.pipeline import history
 from dualicl.pipeline.publish import RESULTS, Ledger
 from dualicl.plan.pipeline import plan
 from dualicl.plan.study import read_study
@@ -41,7 +40,7 @@ def main(arguments: Namespace) -> None:
     file = study_file(arguments) if arguments.study or not last else None
     with chdir(arguments.directory):
         chosen, overrides = settings(arguments), arguments.set
-        ran = history.home() / last["study"] if last else None
+        ran = Path(last["study"]).resolve() if last else None
         if ran and (file is None or file.resolve() == ran):
             # The experiments that the last run left out are in results/ all the same.
             chosen = {key: v for key, v in last["settings"].items() if key != "only"} | chosen

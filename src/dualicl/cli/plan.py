@@ -6,10 +6,12 @@ from tempfile import TemporaryDirectory
 
 from dualicl import store
 from dualicl.cli.shared.study import STUDY_HELP, add_study_options, settings, study_file
+from dualicl.pipeline.publish import RESULTS
 from dualicl.pipeline.reasons import Baseline
 from dualicl.pipeline.run import Run, adoptable, continuable
 from dualicl.plan.costs import cost, duration
 from dualicl.plan.resolution import resolutions
+from dualicl.report.layout import WEIGHTS
 from dualicl.training.lineage import adoption
 
 
@@ -33,7 +35,9 @@ def main(arguments: Namespace) -> None:
         offers, relatives = adoptable(pending), continuable(pending)
         for job in pending:
             time, reason = duration(max(cost(job).core_seconds, 1)), baseline.reason(job)
-            if job in offers:
+            if (RESULTS / WEIGHTS / job.key).is_dir():
+                reason = f"not trained, but copied from {RESULTS / WEIGHTS}"
+            elif job in offers:
                 reason += f"; it adopts {offers[job][0]} instead if a short replay agrees"
             elif job in relatives:
                 other, shared = max(relatives[job].items(), key=lambda item: item[1])

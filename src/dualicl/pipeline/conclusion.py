@@ -70,7 +70,9 @@ def _verdicts(pipeline: Pipeline) -> list[str]:
     ]
     width = max(map(len, names), default=0)
     rows = [f"  {name:<{width}}  {row}" for name, row in zip(names, rows, strict=True)]
-    found = findings.summarise(claims, pipeline.manifest["page"]["options"])
+    covered = sum(section.report is not None for section in pipeline.sections.values())
+    names_of = pipeline.manifest["page"]["options"]
+    found = findings.summarise(claims, names_of, covered, len(pipeline.study.names))
     return [
         *(f"{one_line(s.lead)} {s.detail}" for s in found),
         *_at_most(rows, "are in the report"),

@@ -42,6 +42,9 @@ class Ledger:
     latest: str = ""
     #: What that run was asked, for `dualicl bundle`.
     command: dict[str, Any] = field(default_factory=dict)
+    #: Experiment -> the file of the study that last ran it, and why it failed then.
+    made_by: dict[str, str] = field(default_factory=dict)
+    failures: dict[str, list[str]] = field(default_factory=dict)
     #: The checksum of `NOTICE`, as a run last wrote it.
     notice: int = zlib.crc32(NOTICE_TEXT.encode())
 
@@ -115,6 +118,13 @@ def withdraw_stale(manifest: dict[str, Any], plan: str, command: dict[str, Any])
             if name not in kept and (tuple(origin) not in current if origin[0] else changing):
                 ledger.withdraw(name)
         ledger.latest, ledger.command = plan, command
+        chosen = manifest["only"] or ledger.failures
+        ledger.failures = {
+            name: causes
+            for name, causes in ledger.failures.items()
+            if name not in chosen and ledger.made_by.get(name) == command["study"]
+        }
+        ledger.made_by |= dict.fromkeys(manifest["provenance"], command["study"])
         ledger.announce(NOTICE_TEXT) if changing else ledger.write()
 
 
@@ -130,7 +140,12 @@ def publish(
         if ledger.latest != plan:
             return None
         placed, page, kept = {}, RESULTS / PAGE, ledger.kept(manifest)
-        for name, (origin, content) in _files(manifest, ledger).items():
+        failed = manifest["page"]["failures"]
+        if earlier := sorted(ledger.failures.keys() - {*failed, *manifest["provenance"]}):
+            notices.append(f"Still incomplete from an earlier run: {', '.join(earlier)}.")
+            shortfall += f"{notices[-1]}\n"
+        ledger.failures |= failed
+        for name, (origin, content) in _files(manifest, ledger, notices).items():
             place = _place(name, content, ledger, notices)
             placed[place] = origin, content
             page = RESULTS / place if name == PAGE else page
@@ -156,19 +171,33 @@ def _lock() -> FileLock:
     return FileLock(RESULTS / store.LOCK)
 
 
-def _files(manifest: dict[str, Any], ledger: Ledger) -> dict[str, tuple[list[str], bytes]]:
+def _files(
+    manifest: dict[str, Any], ledger: Ledger, notices: list[str]
+) -> dict[str, tuple[list[str], bytes]]:
     """Name -> origin and contents."""
-    from dualicl.report.assembly import study_files  # slow, and loading results does without
+    from dualicl.report.assembly import (
+        experiments_of,
+        study_files,
+    )  # slow, and loading results does without
 
     files = {name: (origin, content) for name, origin, content in _copies(manifest)}
-    kept = ledger.kept(manifest)
+    kept, page = ledger.kept(manifest), manifest["page"] | {"failures": ledger.failures}
+    others = {ledger.files[name][0] for name in kept} & {*experiments_of(page)}
+    # Another study may have had an experiment of the same name.
+    ours = {n for n in others if ledger.made_by.get(n) == ledger.command["study"]}
+    ours = {name for name in ours if ledger.owns(f"{name}/{SECTION}")}
+    for names, state in (
+        (ours, "Kept from earlier runs, whatever has changed since"),
+        (others - ours, "Left in place but not in the report, until this study runs them"),
+    ):
+        notices += [f"{state}: {', '.join(sorted(names))}."] * bool(names)
 
     def read(name: str) -> bytes | None:
-        if name in kept and ledger.owns(name):
+        if name in kept and ledger.files[name][0] in ours and ledger.owns(name):
             return (RESULTS / name).read_bytes()
         return files[name][1] if name in files else None
 
-    whole = study_files(manifest["page"], read, {ledger.files[name][0] for name in kept})
+    whole = study_files(page, read, ours)
     return files | {name: (["", ""], content) for name, content in whole.items()}
 
 

@@ -1,6 +1,7 @@
 """What the Snakefile needs: one object that plans a study and answers its rules' questions."""
 
 import json
+import os
 import uuid
 from base64 import b64decode
 from collections.abc import Iterable, Mapping, Sequence, Set
@@ -59,7 +60,9 @@ class Run:
         study = read_study(files[0], settings, overrides)
         origin = history.origin_of(files[0], study.settings.scale)
         return cls(
-            plan(study), origin, {"study": origin.study, "settings": settings, "set": overrides}
+            plan(study),
+            origin,
+            {"study": os.path.relpath(files[0].resolve()), "settings": settings, "set": overrides},
         )
 
     def job(self, key: str) -> Job:

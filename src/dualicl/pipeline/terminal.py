@@ -21,6 +21,7 @@ STOPPED = re.compile(r"dualicl: (store/\w+/\w+) .* stopped: ")
 MAX_NOTICES = 8
 #: Snakemake's ways of saying that a job has failed, which leave out why.
 ECHOES = re.compile(r"RuleException|Error in rule|Exiting because|At least one job|Will exit")
+PREAMBLE = ("Building DAG", "Using shell", "Provided ", "Rules claiming", "Job stats")
 ERASE_LINE_ABOVE = "\x1b[F\x1b[K"
 
 
@@ -38,9 +39,9 @@ class Terminal:
         self._lock = threading.RLock()
 
     def hush(self, logger: logging.Logger) -> None:
-        """Until the jobs start, let only Snakemake's errors through."""
+        """Leave out what Snakemake says before every run, but not its answers to other options."""
         for handler in _stream_handlers(logger):
-            handler.setLevel(logging.ERROR)
+            handler.addFilter(lambda record: not str(record.msg).startswith(PREAMBLE))
 
     def divert(self, log: Path, logger: logging.Logger) -> None:
         """Point the standard streams, which jobs inherit, at Snakemake's own log.

@@ -68,13 +68,17 @@ class Pipeline:
                 stems = [other for other, same in section.figures.items() if same.key == job.key]
                 labels[job.folder.as_posix()] = f"{name}: {', '.join(stems)}"
             if section.report:
-                about = outline(section.experiment) | run | {"study": study.title}
+                about = outline(section.experiment) | run
                 copies.append(
                     {"from": section.report.folder.as_posix(), "to": name, "outline": about}
                 )
             provenance[name] = labels
+        topics = [
+            topic | {"experiments": [name for name in topic["experiments"] if name in study.names]}
+            for topic in study.written.topics()
+        ]
         page: dict[str, Any] = {"title": study.title, "description": study.description, **run}
-        page |= {"options": plain(study.report), "topics": study.written.topics()}
+        page |= {"options": plain(study.report), "topics": topics}
         page |= {"notices": self.notices, "failures": self.failures, "running": self.running}
         found = {"copies": copies, "provenance": provenance, "only": study.settings.only}
         return {"format": "plan/2", **found, "page": page}

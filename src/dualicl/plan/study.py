@@ -84,6 +84,8 @@ class Study:
     report: ReportOptions
     #: Its files, and their keys with the command line's changes.
     written: WrittenStudy
+    #: Of every experiment at this scale, whether or not it runs.
+    names: frozenset[str]
 
     def notices(self) -> list[str]:
         """Each thing that is missing or worth a remark, and which experiments it affects."""
@@ -217,7 +219,7 @@ def _validate(files: WrittenStudy, folder: Path) -> Study:
         scaled = at_scale(written.experiments, written.scale, named=True)
         if not scaled:
             raise ValueError(f"none is at scale {written.scale}; set the scale that they name")
-        scaled = _chosen(written, scaled)
+        names, scaled = frozenset(scaled), _chosen(written, scaled)
         _check_points(scaled)
         for name, given in scaled.items():
             own = context
@@ -234,4 +236,4 @@ def _validate(files: WrittenStudy, folder: Path) -> Study:
     settings = Settings(**{key: getattr(written, key) for key in Settings.model_fields})
     _check_names(written, experiments)
     about = written.description.strip(), written.report
-    return Study(written.title, settings, experiments, left_out, *about, files)
+    return Study(written.title, settings, experiments, left_out, *about, files, names)

@@ -23,16 +23,19 @@ def section_of(outline: Row, content: Row) -> Row:
     return {"format": layout.SECTION_FORMAT, **content, **outline, "claims": claims}
 
 
+def experiments_of(page: Row) -> list[str]:
+    return [name for topic in page["topics"] for name in topic["experiments"]]
+
+
 def study_files(page: Row, read: Read, kept: Collection[str] = ()) -> dict[str, bytes]:
     """Name -> contents. The experiments that are `kept` are from earlier runs."""
     sections = {}
-    for name in (name for topic in page["topics"] for name in topic["experiments"]):
+    for name in experiments_of(page):
         if written := read(f"{name}/{layout.SECTION}"):
             section, records = json.loads(written), read(f"{name}/{layout.PROVENANCE}")
             check_format(section["format"], layout.SECTION_FORMAT, Path(name, layout.SECTION))
-            if section["study"] == page["title"]:  # another study may have used the same name
-                made = methods(json.loads(records or "[]"))
-                sections[name] = section | {"methods": made, "is_kept": name in kept}
+            made = methods(json.loads(records or "[]"))
+            sections[name] = section | {"methods": made, "is_kept": name in kept}
 
     claims = [
         claim | {"experiment": name}
@@ -49,8 +52,8 @@ def study_files(page: Row, read: Read, kept: Collection[str] = ()) -> dict[str, 
             for key, parts in section["numbers"].items()
         }
         verdicts = {f"{c['experiment']}/{c['name']}": c["verdict"] for c in claims}
-        files[layout.MACROS] = forms.macros(numbers, verdicts).encode()
-    return files | {layout.PAGE: render(page, sections, read).encode()}
+        files[layout.MACROS] = forms.macros(numbers, verdicts, kept).encode()
+    return files | {layout.PAGE: render(page, sections, read, len(experiments_of(page))).encode()}
 
 
 def _natural(name: str) -> list[Any]:

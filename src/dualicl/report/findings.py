@@ -60,8 +60,11 @@ def tally(claims: Sequence[Row], noun: str = "claim") -> str:
     return f"of {len(claims)} {noun}s, {', '.join(first)} and {last}"
 
 
-def summarise(claims: Sequence[Row], names: Mapping[str, str]) -> list[Summary]:
-    found = []
+def summarise(
+    claims: Sequence[Row], names: Mapping[str, str], covered: int = 1, total: int = 1
+) -> list[Summary]:
+    """The claims are those of `covered` among the study's `total` experiments."""
+    found, scope = [], f"judging by {covered} of {total} experiments, " * (covered < total)
     for sort in headings(names):
         if own := [claim for claim in claims if sort_of(claim) == sort]:
             lead = _lead(sort, Counter(map(outcome, own)), names, is_alone=len(own) == len(claims))
@@ -74,7 +77,7 @@ def summarise(claims: Sequence[Row], names: Mapping[str, str]) -> list[Summary]:
             detail = ". ".join(map(capitalised, parts))
             if tentative := sum(bool(claim["exploratory"]) for claim in own):
                 detail += f" ({tentative} written after the numbers were seen)"
-            found.append(Summary(sort, capitalised(lead), f"{detail}."))
+            found.append(Summary(sort, capitalised(scope * (sort != "own") + lead), f"{detail}."))
     return found
 
 

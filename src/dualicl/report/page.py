@@ -29,8 +29,8 @@ MAX_TABLE_ROWS = 200
 Read = Callable[[str], bytes | None]
 
 
-def render(page: Row, sections: Mapping[str, Row], read: Read) -> str:
-    """`page` has what concerns the whole study, and `sections` each experiment's part."""
+def render(page: Row, sections: Mapping[str, Row], read: Read, total: int) -> str:
+    """`page` concerns the whole study, and `sections` those of its `total` experiments at hand."""
     options = page["options"]
     terms = {name: (re.escape(name), text) for name, text in options["terms"].items()}
     terms = yaml.safe_load((HERE / "terms.yaml").read_text(encoding="utf-8")) | terms
@@ -59,7 +59,7 @@ def render(page: Row, sections: Mapping[str, Row], read: Read) -> str:
         topics=topics,
         claims=claims,
         few_claims=len(claims) <= FEW_CLAIMS,
-        findings=findings.summarise(claims, options),
+        findings=findings.summarise(claims, options, len(sections), total),
         counts=Counter(claim["outcome"] for claim in claims),
         outcomes={key: words[0] for key, words in findings.OUTCOMES.items()},
         headings=findings.headings(options),

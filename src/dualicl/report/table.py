@@ -20,7 +20,6 @@ from dualicl.results.selection import (
     matching_metrics,
     one_or_many,
     select,
-    show,
 )
 
 DEFAULT_METRICS = tuple(
@@ -139,4 +138,4 @@ class Table(Spec):
             return self.labels.get(value, results.series[value]["title"])
         if key == "metric":
             return self.labels.get(value, phrases.capitalised(phrases.metric_name(value)))
-        return show(value)
+        return phrases.value_name(value)

@@ -14,7 +14,9 @@ _MATHML_ATTRIBUTES = ("mathvariant", "stretchy", "accent", "width", "linethickne
 _GREEK = "alpha beta gamma delta epsilon zeta eta theta iota kappa lambda mu nu xi o pi rho"
 _GREEK += " varsigma sigma tau upsilon phi chi psi omega"
 _SIGNS = {"±": "pm", "×": "times", "≤": "leq", "≥": "geq", "≈": "approx", "→": "rightarrow"}
-_SIGNS |= {"∞": "infty", "Δ": "Delta", "Σ": "Sigma", "Ψ": "Psi", "Ω": "Omega", "√": "surd"}
+_SIGNS |= {"∞": "infty", "√": "surd"}
+_SIGNS |= {"Γ": "Gamma", "Δ": "Delta", "Θ": "Theta", "Λ": "Lambda", "Ξ": "Xi", "Π": "Pi"}
+_SIGNS |= {"Σ": "Sigma", "Υ": "Upsilon", "Φ": "Phi", "Ψ": "Psi", "Ω": "Omega"}
 _LATEX = {
     **{sign: rf"\{sign}" for sign in "&%$#_{}"},
     "\\": r"\textbackslash{}",
@@ -23,6 +25,8 @@ _LATEX = {
     "<": r"\textless{}",
     ">": r"\textgreater{}",
     "|": r"\textbar{}",
+    # These Greek capitals look like Latin ones, and have no command.
+    **dict(zip("ΑΒΕΖΗΙΚΜΝΟΡΤΧ", "ABEZHIKMNOPTX", strict=True)),
     "−": r"\ensuremath{-}",
     # At the start of a row, these would be read as part of the line break before it.
     **{sign: f"{{{sign}}}" for sign in "[]*"},
@@ -57,7 +61,7 @@ def as_latex(text: str) -> str:
     return rewritten(
         one_line(text),
         lambda part: part.translate(str.maketrans(_LATEX)),
-        lambda part: rf"\({part.translate(signs)}\)",
+        lambda part: r"\(" + re.sub(r"(?<!\\)([%#$])", r"\\\1", part.translate(signs)) + r"\)",
     )
 
 

@@ -1,9 +1,11 @@
 """Metrics, series and swept keys in words, for the sentences and tables that people read."""
 
+import math
 import re
 from collections.abc import Mapping
 from typing import Any
 
+from dualicl.core.spec import parse_number
 from dualicl.results.selection import MODEL_KEYS, show
 
 #: A metric, as a pattern -> its name. ``{}`` is the part that varies.
@@ -125,10 +127,20 @@ def key_name(key: str) -> str:
     )
 
 
+def value_name(value: Any) -> str:
+    """With the digits that tell a swept value from its neighbours."""
+    is_cut = (
+        isinstance(value, float) and math.isfinite(value) and parse_number(show(value)) != value
+    )
+    return f"{value:.12g}" if is_cut else show(value)
+
+
 def place_name(place: Mapping[str, Any]) -> str:
     names = [key_name(key) for key in place]
     keys = names if len(set(names)) == len(names) else place
-    return ", ".join(f"{key} = {show(v)}" for key, v in zip(keys, place.values(), strict=True))
+    return ", ".join(
+        f"{key} = {value_name(v)}" for key, v in zip(keys, place.values(), strict=True)
+    )
 
 
 def capitalised(text: str) -> str:

@@ -7,7 +7,7 @@ from functools import cache, partial
 from typing import Any
 
 from dualicl.core.records import Row
-from dualicl.figures.shared.flaws import flaws
+from dualicl.figures.shared.flaws import advice
 from dualicl.figures.shared.style import house_style, save
 from dualicl.results.selection import Results
 from dualicl.results.spreadsheet import as_csv
@@ -26,7 +26,7 @@ def run(job: JobContext) -> dict[str, Any]:
         for form in ("pdf", "svg", "png"):
             with replacing(job.folder / f"figure.{form}") as scratch:
                 save(figure, scratch, form)
-        found = [f"{flaw}; give it more room by its style" for flaw in flaws(figure)[:1]]
+        found = advice(figure)
     if any(re.match(r"Glyph .* missing", str(warning.message)) for warning in caught):
         found.append("its font lacks some of its letters; name another under style")
     write_text(job.folder / "figure.csv", _as_table(spec.data(results), results.swept))

@@ -12,7 +12,7 @@ from dualicl.report.number import NamedNumber
 from dualicl.report.table import Table, number_of
 from dualicl.results.margins import MARGINS
 from dualicl.results.opening import open_results
-from dualicl.results.selection import show
+from dualicl.results.phrases import value_name
 from dualicl.stages.base import JobContext
 from dualicl.store import tables
 from dualicl.store.atomic import write_json, write_text
@@ -52,5 +52,5 @@ def run(job: JobContext) -> dict[str, Any]:
 
 
 def _name(row: Row, swept: list[str]) -> str:
-    place = (f"{key}={show(row[key])}" for key in ("k", *swept))
+    place = (f"{key}={value_name(row[key])}" for key in ("k", *swept))
     return "/".join([f"{row['series']}.{row['metric']}", *place])

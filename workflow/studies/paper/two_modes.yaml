@@ -204,8 +204,8 @@ experiments:
       two_modes:
         kind: curves
         caption: >
-          How much each mode changes the best prediction. With few examples it is mostly retrieval,
-          and with many only learning. Here the task noise is δ = 1/16.
+          How much each mode changes the best prediction. With few examples it is retrieval, which
+          even the query alone sets off. With many it is learning. The task noise δ is 1/16.
         where: {world.delta: 1/16}
         panels:
           - {metric: [reweighting_effect, shifting_effect], y: linear, label: Effect on the prediction}

@@ -235,7 +235,9 @@ experiments:
       garg_sparse:
         source: Garg et al., sparse linear functions
         kind: curves
-        caption: Risk over the number of non-zero weights.
+        caption: >
+          A transformer beside two algorithms, on linear functions with few non-zero weights. The risk
+          is divided by their number.
         panels: [{<<: *garg_risk, limits: [0, 1.25]}]
     claims:
       beats_least_squares:

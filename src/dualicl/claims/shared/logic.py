@@ -12,8 +12,7 @@ from typing import NamedTuple
 from dualicl.claims.shared.quantity import Measured
 from dualicl.claims.shared.sample_size import what_would_decide
 from dualicl.core.estimate import Estimate
-from dualicl.results.phrases import place_name
-from dualicl.results.selection import show
+from dualicl.results.phrases import place_name, value_name
 
 #: The chance that Monte Carlo error decides any comparison of one claim the wrong way.
 ERROR_PER_CLAIM = 0.01
@@ -113,7 +112,7 @@ def place(*values: Measured, without: str = "") -> str:
     merged = {key: item for value in values for key, item in value.at.items() if key != without}
     for key in merged:
         if len(own := dict.fromkeys(value.at[key] for value in values if key in value.at)) > 1:
-            merged[key] = " against ".join(map(show, own))
+            merged[key] = " against ".join(map(value_name, own))
     return place_name(merged)
 
 

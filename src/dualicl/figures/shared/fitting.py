@@ -96,7 +96,8 @@ def fit(figure: Any, panels: list[Any], look: Style, least_height: float, lines:
             axis.set_minor_formatter(style.PowerFormatter())
     solids = [axes for axes in panels if axes.name == "3d"]
     titles = [axes.title for axes in panels]
-    labels = [axis.label for axis in (*axes_of, *(axes.zaxis for axes in solids))]
+    labels = [axis.label for axis in axes_of]
+    labels += [axis.label for axes in solids for axis in (axes.xaxis, axes.yaxis, axes.zaxis)]
     for group in (titles, labels):
         if size := size_for_scripts([text.get_text() for text in group], look):
             for text in group:

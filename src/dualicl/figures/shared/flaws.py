@@ -44,3 +44,8 @@ def flaws(figure: Any) -> list[str]:
         if boxes[a].overlaps(boxes[b])
     ]
     return list(dict.fromkeys(found))
+
+
+def advice(figure: Any) -> list[str]:
+    """On its first flaw, if it has any."""
+    return [f"{flaw}; give it more room by its style" for flaw in flaws(figure)[:1]]

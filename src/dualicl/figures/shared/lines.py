@@ -16,6 +16,7 @@ from dualicl.results.selection import Results
 #: Bands of standard errors are 95% intervals.
 STANDARD_ERRORS = 1.96
 MAX_LEGEND_COLOURS = 12
+MARKERS = "os^Dv"
 #: For a line that others lie on.
 WIDE = {"linewidth": 4.5, "alpha": 0.4, "zorder": 1.9}
 
@@ -39,6 +40,8 @@ class Encoding:
         wide: Collection[str] = (),
     ) -> None:
         self.wide = wide
+        #: The legend follows how rows are drawn: as ``lines``, ``joined`` points or ``dots``.
+        self.form = "lines"
         factors = {
             "step": Factor(
                 lambda r: r.get("shown_step"), lambda s: f"Step {s:,}" if s else "Exact"
@@ -91,12 +94,18 @@ class Encoding:
         shade = self.colour.of(row)
         chosen = self.chosen.get(shade) if self.colour_name == "series" else None
         look = {"color": chosen or self.colours.get(shade, "black"), "linestyle": dashes}
-        if self.colour_name == "sweep" and len(self.colours) > 1:
+        if self.form == "dots":
+            return look | self._dot(self.mix(row))
+        if self.form == "lines" and self.colour_name == "sweep" and len(self.colours) > 1:
             # Each line is thinner than the last, so that those which coincide all show.
             look["linewidth"] = 2.4 - 1.6 * list(self.colours).index(shade) / (
                 len(self.colours) - 1
             )
         return look | (WIDE if row["series"] in self.wide else {})
+
+    def _dot(self, mix: tuple[Any, ...]) -> dict[str, Any]:
+        marker = MARKERS[list(self.dashes).index(mix) % len(MARKERS)]
+        return {"linestyle": "none", "marker": marker, "markersize": 4}
 
     def handles(self) -> list[Line2D]:
         shown = list(self.examples) if self.named else []
@@ -108,11 +117,12 @@ class Encoding:
         if not self.dashed:
             return handles
         for handle in handles:
-            handle.set_linestyle("-")
+            handle.set(**self._dot(next(iter(self.dashes))) if self.form == "dots" else {"ls": "-"})
         for mix, dashes in self.dashes.items():
             label = ", ".join(f.label(value) for f, value in zip(self.dashed, mix, strict=True))
             shade = style.GREY if self.named else self.look(self.first)["color"]
-            handles.append(Line2D([], [], label=label, color=shade, linestyle=dashes))
+            look: Any = self._dot(mix) if self.form == "dots" else {"linestyle": dashes}
+            handles.append(Line2D([], [], label=label, color=shade, **look))
         return handles
 
 

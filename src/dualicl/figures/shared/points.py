@@ -32,9 +32,9 @@ def draw_points(
         return
     lines = encoding.lines(rows)
     numeric = all(type(place) in (int, float) for place in places)
-    for number, line in enumerate(lines):
+    encoding.form = "joined" if numeric else "dots"
+    for line in lines:
         look = encoding.look(line[0])
-        look |= {} if line[0]["series"] in encoding.wide else {"linewidth": 1.3}
         if line[0][along] is None:
             axes.axhline(line[0]["value"], **look)
             continue
@@ -42,7 +42,8 @@ def draw_points(
             line.sort(key=lambda row: row[along])
             x = [row[along] for row in line]
         else:
-            shift = DODGE * ((number + 0.5) / len(lines) - 0.5) * (along != "series")
+            rivals = [other for other in lines if {r[along] for r in other} & {line[0][along]}]
+            shift = DODGE * ((rivals.index(line) + 0.5) / len(rivals) - 0.5)
             x = [places.index(row[along]) + shift for row in line]
         value, stderr, sd = (
             np.array([row[name] for row in line], dtype=float) for name in ("value", "stderr", "sd")
@@ -50,13 +51,8 @@ def draw_points(
         if axes.get_yscale() == "log":
             value[value <= 0] = np.nan
         spread = sd if band == "sd" else STANDARD_ERRORS * stderr
-        if numeric:
-            axes.plot(x, value, marker="o", markersize=3, **look)
-        else:
-            axes.plot(x, value, "o", markersize=4, color=look["color"])
-        # Without a line to carry them, the dashes that tell points apart go on the bars.
-        dashes = "-" if numeric else look["linestyle"]
-        axes.vlines(x, value - spread, value + spread, look["color"], [dashes], linewidth=1)
+        axes.plot(x, value, **{"marker": "o", "markersize": 3} | look)
+        axes.vlines(x, value - spread, value + spread, look["color"], linewidth=1)
     if numeric:
         _numeric_axis(axes, sorted(places), scale, along)
     else:

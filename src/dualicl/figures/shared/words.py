@@ -8,6 +8,8 @@ from dualicl.results.markup import rewritten
 from dualicl.results.rounding import superscript
 from dualicl.results.selection import MODEL_KEYS, Results, show
 
+#: Pandoc's rule, by which "$5 to $6" is no formula.
+_DOLLARS = re.compile(r"(?<!\\)\$(?=\S)([^$]+)(?<![\s\\])\$(?!\d)")
 K_LABEL = "Examples $k$"
 #: Stem -> what its axis says, and how a legend names the metric with its number.
 METRICS = {
@@ -82,8 +84,8 @@ def typeset(label: str) -> str:
 
 
 def own_label(label: str) -> str:
-    """An axis label from a study, where a pair of dollar signs holds mathematics too."""
-    return rewritten(label, str, "${}$".format)
+    """An axis label from a study, where dollar signs around a formula mark mathematics too."""
+    return typeset(_DOLLARS.sub(r"\\(\1\\)", label).replace(r"\$", "$"))
 
 
 def series_label(tables: Results, name: str, *, note: bool = True) -> str:
