@@ -9,8 +9,10 @@ import pytest
 from examples import written_experiments
 from in_process import prepare, run_study, write_study
 from PIL import Image
+from printing import assert_fit_for_print
 from workspaces import ROOT
 
+from dualicl import load_figure
 from dualicl.core.errors import StudyError
 from dualicl.plan.costs import request
 from dualicl.store import tables
@@ -43,6 +45,9 @@ def test_every_system_has_a_figure_and_verdicts():
     systems = {"ginc", "garg", "akyurek", "attention", "chan", "raventos", "mixers"}
     assert {path.parent.name for path in Path("results").glob("*/curves.parquet")} == NAMES
     assert {name.partition("_")[0] for name in drawn & judged} == systems
+    for path in Path("results").glob("*/*.png"):
+        figure = load_figure(path.parent, path.stem, style={"width": 3.25})
+        assert_fit_for_print(figure, 3.25, path.stem)
 
 
 def test_the_published_sizes_plan_and_probes_get_the_time_that_they_need():

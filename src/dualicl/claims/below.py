@@ -2,7 +2,7 @@
 
 from typing import Literal
 
-from dualicl.claims.shared.logic import Finding, Verdict, less, with_margin
+from dualicl.claims.shared.logic import Finding, Verdict, less
 from dualicl.claims.shared.pairwise import Pairwise
 from dualicl.claims.shared.quantity import Measured
 from dualicl.core.estimate import Estimate
@@ -20,7 +20,9 @@ class Below(Pairwise):
     margin: NonNegative = 0.0
 
     def compare(self, a: Measured, b: Measured, tail: float, evidence: str) -> Finding:
-        a, evidence = a.plus(Estimate(self.margin)), evidence + with_margin(self.margin)
+        side = "lower" if self.left.of else "higher"  # of the first quantity that is measured
+        evidence += f", where it must be {side} by {self.margin:g}" * (self.margin > 0)
+        a = a.plus(Estimate(self.margin))
         finding = less(a, b, tail, evidence, strict=self.strict)
         if finding.verdict == Verdict.INCONCLUSIVE:
             widened = b.plus(Estimate(self.resolution * abs(b.value)))

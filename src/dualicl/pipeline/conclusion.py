@@ -12,11 +12,11 @@ from dualicl.plan.pipeline import Pipeline
 from dualicl.report import findings
 from dualicl.report.layout import SECTION
 from dualicl.results.markup import one_line
+from dualicl.results.phrases import some_of
 
 UNKNOWN_CAUSE = (
     "it did not finish: it was killed (perhaps for lack of memory), cancelled or never started"
 )
-MAX_NAMED_JOBS = 3
 MAX_LISTED = 20
 
 
@@ -101,12 +101,7 @@ def _causes(unfinished: Sequence[Job]) -> list[str]:
             stopped[cause].append(f"{job.label} ({job.stage})")
     if len(stopped) > 1:
         stopped.pop(UNKNOWN_CAUSE, None)  # they may only have waited for a failed one
-    return [f"{_some(names)}: {cause}" for cause, names in stopped.items()]
-
-
-def _some(names: list[str]) -> str:
-    more = len(names) - MAX_NAMED_JOBS
-    return "; ".join(names[:MAX_NAMED_JOBS]) + (f"; and {more} more" if more > 0 else "")
+    return [f"{some_of(names, '; ')}: {cause}" for cause, names in stopped.items()]
 
 
 def _shortfall(causes: dict[str, list[str]], total: int) -> list[str]:

@@ -18,6 +18,7 @@ from filelock import FileLock
 from dualicl import store
 from dualicl.core.errors import DamagedFile
 from dualicl.report.layout import PAGE, PROVENANCE, SECTION
+from dualicl.results.phrases import some_of
 from dualicl.store.atomic import as_json, replacing, write_json, write_text
 from dualicl.store.contents import checksum
 
@@ -190,7 +191,7 @@ def _files(
         (ours, "Kept from earlier runs, whatever has changed since"),
         (others - ours, "Left in place but not in the report, until this study runs them"),
     ):
-        notices += [f"{state}: {', '.join(sorted(names))}."] * bool(names)
+        notices += [f"{state}: {some_of(sorted(names))}."] * bool(names)
 
     def read(name: str) -> bytes | None:
         if name in kept and ledger.files[name][0] in ours and ledger.owns(name):

@@ -21,7 +21,9 @@ STOPPED = re.compile(r"dualicl: (store/\w+/\w+) .* stopped: ")
 MAX_NOTICES = 8
 #: Snakemake's ways of saying that a job has failed, which leave out why.
 ECHOES = re.compile(r"RuleException|Error in rule|Exiting because|At least one job|Will exit")
-PREAMBLE = ("Building DAG", "Using shell", "Provided ", "Rules claiming", "Job stats")
+PREAMBLE = re.compile(
+    "Workflow has started|Building DAG|Using shell|Provided |Rules claim|Job stats"
+)
 ERASE_LINE_ABOVE = "\x1b[F\x1b[K"
 
 
@@ -41,7 +43,7 @@ class Terminal:
     def hush(self, logger: logging.Logger) -> None:
         """Leave out what Snakemake says before every run, but not its answers to other options."""
         for handler in _stream_handlers(logger):
-            handler.addFilter(lambda record: not str(record.msg).startswith(PREAMBLE))
+            handler.addFilter(lambda record: not PREAMBLE.match(str(record.msg)))
 
     def divert(self, log: Path, logger: logging.Logger) -> None:
         """Point the standard streams, which jobs inherit, at Snakemake's own log.

@@ -41,7 +41,7 @@ def headings(names: Mapping[str, str]) -> dict[str, str]:
         "paper": f"What {names['paper']} claims",
         "misprint": "Misprints and their corrections",
         "models": f"What {names['models']} do",
-        "own": "Claims of this study",
+        "own": "This study's own claims",
     }
 
 
@@ -67,7 +67,7 @@ def summarise(
     found, scope = [], f"judging by {covered} of {total} experiments, " * (covered < total)
     for sort in headings(names):
         if own := [claim for claim in claims if sort_of(claim) == sort]:
-            lead = _lead(sort, Counter(map(outcome, own)), names, is_alone=len(own) == len(claims))
+            lead = _lead(sort, Counter(map(outcome, own)), names)
             nouns = {"misprint": "suspected misprint", "correction": "correction"}
             parts = [
                 tally(part, nouns.get(about, "claim"))
@@ -81,7 +81,7 @@ def summarise(
     return found
 
 
-def _lead(sort: str, counts: Counter[str], names: Mapping[str, str], is_alone: bool) -> str:
+def _lead(sort: str, counts: Counter[str], names: Mapping[str, str]) -> str:
     held, failed, undecided = counts["holds"], counts["fails"], counts["inconclusive"]
     paper, models = names["paper"], names["models"]
     if sort == "misprint":
@@ -91,7 +91,7 @@ def _lead(sort: str, counts: Counter[str], names: Mapping[str, str], is_alone: b
             else "no misprint is confirmed."
         )
     if sort == "own":
-        return "this study's claims." if is_alone else "further claims."
+        return "this study's own claims."
     if not held and not failed:
         return f"nothing is decided about {names[sort]}."
     if sort == "paper":

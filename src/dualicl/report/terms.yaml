@@ -107,3 +107,19 @@ GINC:
 Pool:
   - \bpool
   - A fixed, finite set of pretraining tasks. Its size is the task diversity.
+SPD, MSPD and ILWD:
+  - SPD|ILWD
+  - >-
+    SPD is the gap between two predictors, divided by the dimension \(d\), and MSPD its mean over
+    \(k = 1, \ldots, d - 1\). ILWD is the squared distance between the weight vectors that their answers imply.
+Channel scoring:
+  - channel
+  - Each label is put before its input, and the answer is the label after which the query's input is likeliest.
+Macro-F1:
+  - macro-F1
+  - The mean over classes of the F1 score, which is the harmonic mean of precision and recall.
+SimAOU and SimAM:
+  - SimA
+  - >-
+    How alike the effects of examples in the prompt and of fine-tuning on them are: on the outputs of
+    attention (SimAOU), and on its scores (SimAM).

@@ -2,7 +2,7 @@
 
 import math
 import re
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 from dualicl.core.spec import parse_number
@@ -33,10 +33,11 @@ METRICS = {
     r"prior_groups": "number of implied groups",
     r"prior_w_distance": "largest error of an implied centre",
     r"prior_discount": "implied discount on old symbols",
-    r"m?spd_to_(.+)": "squared difference from {}",
-    r"ilwd_to_(.+)": "distance in implied weights from {}",
+    r"spd_to_(.+)": "SPD to {}",
+    r"mspd_to_(.+)": "MSPD to {}",
+    r"ilwd_to_(.+)": "ILWD to {}",
     r"gap_to_(.+)": "gap to {}",
-    r"gradient_cosine_(?:to_)?(.+)": "gradient's cosine with {}",
+    r"gradient_cosine_(?:to_)?(.+)": "gradient cosine with {}",
     r"scaled_query_gap_(.+)": "gap at a query scaled by {}",
     r"probe_(\w+)_(linear|mlp)_(\d+)": "error of the {1} probe for {0} at layer {2}",
     r"(\w+)_query_risk": "risk on the {} query",
@@ -68,6 +69,7 @@ SERIES = {
     "transformer": "the transformer",
     "net": "the network",
 }
+MAX_NAMED = 3
 LETTERS = {"delta": "δ", "sigma": "σ", "tau": "τ", "mu": "μ", "alpha": "α"}
 
 
@@ -146,3 +148,8 @@ def place_name(place: Mapping[str, Any]) -> str:
 def capitalised(text: str) -> str:
     """Of a sentence. A Greek letter or a k keeps its case."""
     return text[0].upper() + text[1:] if re.match(r"[a-z][a-z-]", text) else text
+
+
+def some_of(names: Sequence[str], between: str = ", ") -> str:
+    more = len(names) - MAX_NAMED
+    return between.join([*names[:MAX_NAMED], *[f"and {more} more"] * (more > 0)])

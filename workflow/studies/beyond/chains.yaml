@@ -103,7 +103,9 @@ experiments:
     figures:
       early_ascent:
         kind: curves
-        caption: The risk with both mechanisms and with each alone, and which one Bayes owes more.
+        caption: >
+          Early ascent in a Markov chain. On the left, the risk with both modes (Bayes), with retrieval
+          alone (re-weighting) and with learning alone (shifting). On the right, retrieval's share.
         x: log
         panels:
           - {metric: kl_risk, y: linear}

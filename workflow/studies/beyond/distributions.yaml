@@ -49,7 +49,7 @@ experiments:
         absolute: 0.02
       transformer_is_calibrated:
         <<: *calibrated
-        says: So does the transformer's.
+        says: At each k, the transformer's 90% interval holds 90% of the labels, to within 2 points.
         left: transformer.coverage
       the_mean_hides_overconfidence:
         about: own

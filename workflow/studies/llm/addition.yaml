@@ -89,6 +89,9 @@ experiments:
       world.digits: {laptop: [1], workstation: [1, 2], paper: [1, 2]}
     figures:
       errors:
+        caption: >
+          The examples show a + b + 1. A model that retrieves addition from a few of them has a dip in
+          its error against a + b (left). One that learns the bias ends with a low error on the right.
         kind: curves
         source: After Lin & Lee's Table 1
         columns: world.digits

@@ -29,6 +29,7 @@ define:
     warmup: {laptop: 0.02, paper: 0.008}
   chan_figure: &chan_figure
     kind: across
+    caption: Accuracy on new classes that the prompt shows, and on trained classes that it lacks.
     columns: prompts.kind
     panels: [{metric: accuracy, label: Accuracy, limits: [0, 1.03]}]
 

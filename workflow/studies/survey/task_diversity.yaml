@@ -219,7 +219,7 @@ experiments:
         mean_over_k: true
       model_moves_to_ridge:
         source: Our conjecture
-        says: It moves the model towards ridge too.
+        says: More task noise moves the model towards ridge.
         kind: monotonic
         of: net.gap_to_ridge
         direction: falls

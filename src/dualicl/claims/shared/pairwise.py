@@ -47,5 +47,6 @@ class Pairwise(Claim):
         is_rounding = abs(gap.value) <= ROUNDING * (abs(a.value) + abs(b.value))
         if a.estimate.stderr and b.estimate.stderr and not is_rounding:
             # The two errors do not tell the gap's.
-            text += f", a difference of {in_a_sentence(abs(gap.value), gap.stderr)}"
+            text += f", so the first is {'higher' if gap.value > 0 else 'lower'} by "
+            text += in_a_sentence(abs(gap.value), gap.stderr)
         return text
