@@ -6,7 +6,7 @@ import re
 
 import pytest
 
-from dualicl.results.markup import as_html, as_latex, as_markdown
+from dualicl.results.markup import as_html, as_latex, as_markdown, as_plain
 from dualicl.results.spreadsheet import as_csv
 
 AWKWARD = r"<b>$5 & $6</b> 100% a_b|c \x {y} #1 ~^ *z* [l](m)"
@@ -31,6 +31,7 @@ def test_latex_has_no_bare_special_sign():
 def test_only_marked_mathematics_is_typeset():
     text = r"$a$ and \(\sigma_w < 1\)"
     assert as_html(text).startswith("$a$ and <math") and "<msub><mi>σ</mi>" in as_html(text)
+    assert as_plain(text) == "$a$ and σ_w < 1"
     assert as_latex(text) == r"\$a\$ and \(\sigma_w < 1\)"
     assert as_markdown(text) == r"\$a\$ and $\sigma_w \lt  1$"
 

@@ -11,7 +11,7 @@ from dualicl.plan.job import Job
 from dualicl.plan.pipeline import Pipeline
 from dualicl.report import findings
 from dualicl.report.layout import SECTION
-from dualicl.results.markup import one_line
+from dualicl.results.markup import as_plain
 from dualicl.results.phrases import some_of
 
 UNKNOWN_CAUSE = (
@@ -66,7 +66,7 @@ def _verdicts(pipeline: Pipeline) -> list[str]:
     listed = [c for c in claims if is_small or findings.outcome(c) not in ("holds", "misprinted")]
     names = [findings.OUTCOMES[findings.outcome(claim)][0] for claim in listed]
     rows = [
-        one_line(f"{claim['experiment']}.{claim['name']}: {claim['claim']}") for claim in listed
+        as_plain(f"{claim['experiment']}.{claim['name']}: {claim['claim']}") for claim in listed
     ]
     width = max(map(len, names), default=0)
     rows = [f"  {name:<{width}}  {row}" for name, row in zip(names, rows, strict=True)]
@@ -74,7 +74,7 @@ def _verdicts(pipeline: Pipeline) -> list[str]:
     names_of = pipeline.manifest["page"]["options"]
     found = findings.summarise(claims, names_of, covered, len(pipeline.study.names))
     return [
-        *(f"{one_line(s.lead)} {s.detail}" for s in found),
+        *(f"{as_plain(s.lead)} {s.detail}" for s in found),
         *_at_most(rows, "are in the report"),
     ]
 

@@ -77,7 +77,11 @@ def summarise(
             detail = ". ".join(map(capitalised, parts))
             if tentative := sum(bool(claim["exploratory"]) for claim in own):
                 detail += f" ({tentative} written after the numbers were seen)"
-            found.append(Summary(sort, capitalised(scope * (sort != "own") + lead), f"{detail}."))
+            found.append(
+                Summary(
+                    sort, capitalised(scope * (sort != "own" and not found) + lead), f"{detail}."
+                )
+            )
     return found
 
 

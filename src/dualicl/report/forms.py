@@ -5,7 +5,7 @@ from collections.abc import Collection, Mapping
 from itertools import chain
 
 from dualicl.report.table import Sheet
-from dualicl.results.markup import as_latex, as_markdown, rewritten
+from dualicl.results.markup import as_latex, as_markdown, as_plain
 from dualicl.results.rounding import Rounded
 from dualicl.results.spreadsheet import as_csv
 
@@ -66,16 +66,13 @@ def markdown_table(sheet: Sheet) -> str:
 def csv_table(sheet: Sheet) -> str:
     """Each column of means is followed by their standard errors and, if any is, by `rare`."""
 
-    def plain(names: list[str]) -> list[str]:
-        return [rewritten(name, str, lambda part: re.sub("[{}]", "", part)) for name in names]
-
     def parts(cell: Rounded | None) -> list[str]:
         return ([*cell.cells(), str(cell.is_rare).lower()] if cell else [""] * 3)[: len(endings)]
 
     endings = ["", " stderr", *[" rare"] * sheet.has_rare()]
-    header = [name + ending for name in plain(sheet.columns) for ending in endings]
-    rows = ([*plain(names), *chain(*map(parts, cells))] for names, cells in sheet.rows)
-    return as_csv([[*plain(sheet.keys), *header], *rows])
+    header = [name + ending for name in map(as_plain, sheet.columns) for ending in endings]
+    rows = ([*map(as_plain, names), *chain(*map(parts, cells))] for names, cells in sheet.rows)
+    return as_csv([[*map(as_plain, sheet.keys), *header], *rows])
 
 
 TABLE_FORMS = {"tex": latex_table, "md": markdown_table, "csv": csv_table}

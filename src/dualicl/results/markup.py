@@ -77,6 +77,17 @@ def as_markdown(text: str) -> str:
     return rewritten(one_line(text), words, formula)
 
 
+def as_plain(text: str) -> str:
+    r"""For a terminal or a spreadsheet: \(\sigma_{w}\) is σ_w."""
+    letters = {name: chr(code) for code, name in enumerate(_GREEK.split(), ord("α"))}
+
+    def formula(part: str) -> str:
+        part = re.sub(r"\\([a-z]+)", lambda command: letters.get(command[1], command[0]), part)
+        return re.sub(r"(?<=[_^])\{(\w)\}", r"\1", part)
+
+    return rewritten(one_line(text), str, formula)
+
+
 def as_html(text: str) -> str:
     """Formulas become MathML, which browsers typeset without a script or a download."""
     return rewritten(text, html.escape, _mathml)
