@@ -93,6 +93,8 @@ def try_page(page, monkeypatch, with_language_models=False):
         shutil.copytree(ROOT / folder, folder)
     GIVEN.get(page.name, lambda: None)()
     monkeypatch.setattr(sys, "path", [str(Path.cwd()), *sys.path])
+    if not with_language_models:  # they are then only planned, which imports none of the extra
+        monkeypatch.setattr("dualicl.core.extras.is_installed", lambda module: True)
     examples = Examples(with_language_models)
     for block in blocks(page):
         if (page.name, block.language) not in ELSEWHERE:

@@ -18,7 +18,7 @@ from dualicl.core.errors import DamagedFile
 from dualicl.core.records import Floats
 from dualicl.core.spec import suggest
 from dualicl.nn.weights_header import read_header
-from dualicl.pipeline.publish import check_published
+from dualicl.pipeline.ledger import check_published
 from dualicl.plan.world_file import read_world
 from dualicl.readers.prompts import read_prompts
 from dualicl.report.layout import WEIGHTS

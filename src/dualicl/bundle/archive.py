@@ -14,7 +14,7 @@ from dualicl.bundle.places import Places, settled, specs_of
 from dualicl.bundle.results import copy_results, current_experiments
 from dualicl.bundle.sources import copy_files, copy_study
 from dualicl.llm.model import Server
-from dualicl.pipeline.publish import Ledger
+from dualicl.pipeline.ledger import Ledger
 from dualicl.plan.pipeline import Pipeline
 from dualicl.results.markup import as_markdown
 from dualicl.store.atomic import replacing, write_json, write_text

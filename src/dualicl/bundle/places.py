@@ -10,7 +10,7 @@ from dualicl.core.context import DATASETS
 from dualicl.core.spec import specs_within
 from dualicl.datasets.catalogue import LINES, SETS
 from dualicl.llm.model import Model
-from dualicl.pipeline.publish import RESULTS
+from dualicl.pipeline.ledger import RESULTS
 from dualicl.plan.experiment import Experiment
 from dualicl.plan.study import Study
 from dualicl.usercode import copies

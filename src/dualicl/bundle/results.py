@@ -9,7 +9,7 @@ from dualicl import store
 from dualicl.bundle.places import STUDY, Places, settled, specs_of
 from dualicl.bundle.privacy import without_paths
 from dualicl.core.errors import DamagedFile
-from dualicl.pipeline.publish import RESULTS, Ledger
+from dualicl.pipeline.ledger import RESULTS, Ledger
 from dualicl.plan.pipeline import Pipeline
 from dualicl.report.assembly import section_of, study_files
 from dualicl.report.layout import PROVENANCE, SECTION, WEIGHTS

@@ -10,7 +10,7 @@ from pathlib import Path
 
 from dualicl.bundle.archive import write_bundle
 from dualicl.cli.shared.study import add_study_options, settings, study_file
-from dualicl.pipeline.publish import RESULTS, Ledger
+from dualicl.pipeline.ledger import RESULTS, Ledger
 from dualicl.plan.pipeline import plan
 from dualicl.plan.study import read_study
 

@@ -6,7 +6,7 @@ from tempfile import TemporaryDirectory
 
 from dualicl import store
 from dualicl.cli.shared.study import STUDY_HELP, add_study_options, settings, study_file
-from dualicl.pipeline.publish import RESULTS
+from dualicl.pipeline.ledger import RESULTS
 from dualicl.pipeline.reasons import Baseline
 from dualicl.pipeline.run import Run, adoptable, continuable
 from dualicl.plan.costs import cost, duration

@@ -4,7 +4,7 @@ import shutil
 
 from dualicl import store
 from dualicl.pipeline import history
-from dualicl.pipeline.publish import RESULTS
+from dualicl.pipeline.ledger import RESULTS
 from dualicl.report.layout import WEIGHTS
 from dualicl.store import contents
 from dualicl.store.atomic import PARTIAL_SUFFIX

@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from dualicl import store
 from dualicl.pipeline import failures, history, publish
+from dualicl.pipeline.ledger import RESULTS
 from dualicl.plan.job import Job
 from dualicl.plan.pipeline import Pipeline
 from dualicl.report import findings
@@ -40,7 +41,7 @@ def conclude(pipeline: Pipeline, plan: str, pending: Sequence[Job], errors: bool
     pipeline = pipeline.without(unfinished, failures=causes) if pending else pipeline
 
     published = publish.publish(pipeline.manifest, plan, "".join(f"{s}\n" for s in shortfall))
-    results = publish.RESULTS.absolute()
+    results = RESULTS.absolute()
     if published is None:
         lines.append(f"A later run has taken over {results}. This one's work is in the store.")
     else:

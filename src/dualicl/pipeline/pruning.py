@@ -9,7 +9,8 @@ from typing import Any
 from filelock import FileLock, Timeout
 
 from dualicl import store
-from dualicl.pipeline import history, publish
+from dualicl.pipeline import history
+from dualicl.pipeline.ledger import Ledger
 from dualicl.plan.job import KEY_LENGTH
 
 _KEY = re.compile(rf"[0-9a-f]{{{KEY_LENGTH}}}")
@@ -29,7 +30,7 @@ def job_folders() -> list[Path]:
 def unused(entries: Iterable[history.Entry], also_used: Iterable[Path]) -> list[Path]:
     """What is needed by none of `entries`, `also_used`, ``results/`` or anything now running."""
     folders = job_folders()
-    waiting = {*also_used, *(Path(origin[1]) for origin in publish.Ledger.read().files.values())}
+    waiting = {*also_used, *(Path(origin[1]) for origin in Ledger.read().files.values())}
     waiting |= {folder for folder in folders if history.is_locked(folder / store.LOCK)}
     for plan in _kept_plans(entries):
         waiting |= history.plan_folders(plan).keys()

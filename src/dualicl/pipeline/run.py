@@ -14,6 +14,7 @@ from dualicl.core.errors import StudyError
 from dualicl.pipeline import carried, failures, history, publish
 from dualicl.pipeline.conclusion import Conclusion, conclude
 from dualicl.pipeline.history import Origin
+from dualicl.pipeline.ledger import NOTICE_TEXT, RESULTS
 from dualicl.plan.batches import batches, early_batches
 from dualicl.plan.costs import announce, cost, duration
 from dualicl.plan.job import KEY_LENGTH, Job
@@ -78,10 +79,10 @@ class Run:
 
     def reported(self) -> dict[str, str]:
         """The published files that Snakemake's own report shows, each with its heading."""
-        files = {(publish.RESULTS / layout.CLAIMS).as_posix(): "Claims"}
+        files = {(RESULTS / layout.CLAIMS).as_posix(): "Claims"}
         for name, section in self.pipeline.sections.items():
             for file in ("curves.parquet", *(f"{stem}.png" for stem in section.figures)):
-                files[(publish.RESULTS / name / file).as_posix()] = name
+                files[(RESULTS / name / file).as_posix()] = name
         return files
 
     def inputs(self, key: str) -> list[str]:
@@ -170,7 +171,7 @@ class Run:
         """Publish all but the jobs with these keys, and return the report's path."""
         running = [n for n, s in self.pipeline.sections.items() if s.jobs().keys() & unfinished]
         so_far = self.pipeline.without(unfinished, running=running)
-        published = publish.publish(so_far.manifest, self.manifest_path.name, publish.NOTICE_TEXT)
+        published = publish.publish(so_far.manifest, self.manifest_path.name, NOTICE_TEXT)
         self._notices += published[1] if published else []
         return published[0] if published else None
 

@@ -64,7 +64,10 @@ def summarise(
     claims: Sequence[Row], names: Mapping[str, str], covered: int = 1, total: int = 1
 ) -> list[Summary]:
     """The claims are those of `covered` among the study's `total` experiments."""
-    found, scope = [], f"judging by {covered} of {total} experiments, " * (covered < total)
+    found, scope = (
+        list[Summary](),
+        f"judging by {covered} of {total} experiments, " * (covered < total),
+    )
     for sort in headings(names):
         if own := [claim for claim in claims if sort_of(claim) == sort]:
             lead = _lead(sort, Counter(map(outcome, own)), names)

@@ -22,7 +22,7 @@ _WORD = re.compile(rf"(?:{_FORMULA}|\S)+")
 
 
 def has_scripts(text: str) -> bool:
-    return any(re.search(r"[_^]|\\frac", formula) for formula in re.findall(_FORMULA, text))
+    return any(re.search(r"[_^']|\\frac", formula) for formula in re.findall(_FORMULA, text))
 
 
 def size_for_scripts(labels: Sequence[str], look: Style) -> float | None:
