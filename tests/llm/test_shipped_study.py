@@ -4,13 +4,13 @@ import shutil
 from pathlib import Path
 
 import pytest
+from examples import written_experiments
 from in_process import pending, run_study, write_study
 from texts import write_datasets
 from tiny_models import SMALLEST, write_model
 from workspaces import ROOT
 
 from dualicl.llm import loading
-from dualicl.plan.includes import read_with_includes
 from dualicl.store import tables
 
 pytestmark = pytest.mark.llm
@@ -20,7 +20,7 @@ LLM = ROOT / "workflow" / "studies" / "llm.yaml"
 def test_every_experiment_runs_and_can_be_scored_again_without_the_model(monkeypatch):
     write_datasets()
     run_study(LLM, scale="smoke")
-    names = read_with_includes(LLM, {"seed": 0, "model": None}).data["experiments"]
+    names = written_experiments(LLM)
     assert all(list(Path("results", name).glob("*.png")) for name in names)
     claims = tables.read(Path("results"), "claims")
     assert {claim["experiment"] for claim in claims} == set(names)
