@@ -16,6 +16,8 @@ BAR_WIDTH = 20
 MAX_SHOWN_JOBS = 4
 #: The estimates count for this many seconds of measured pace, which steadies the start.
 TRUST_SECONDS = 60
+#: A job that reports no steps is taken to keep the pace up to this share, and then to be late.
+MAX_ASSUMED_SHARE = 0.9
 
 
 class Running(NamedTuple):
@@ -38,9 +40,12 @@ class Progress:
         #: A job whose files were damaged has an old record until it runs.
         self._old_records = {job.key: _stamp(job.folder) for job in jobs}
         self._head_start: dict[str, float] = {}
+        self._done, self._left = self._work()
+        #: Seconds since the run began: now, and when work was last seen to be done.
+        self._elapsed = self._advanced = 0.0
 
-    def update(self) -> None:
-        self.running, self.failed = [], 0
+    def update(self, elapsed: float) -> None:
+        self.running, self.failed, self._elapsed = [], 0, elapsed
         for key, job in list(self.unfinished.items()):
             if _stamp(job.folder) != self._old_records[key] and contents.is_complete(job.folder):
                 del self.unfinished[key]
@@ -50,6 +55,9 @@ class Progress:
             else:
                 self.failed += (job.folder / failures.FILE).exists()
         self.running.sort(key=lambda each: each.job.stage != "train")
+        done, self._left = self._work()
+        if done != self._done:
+            self._done, self._advanced = done, elapsed
 
     def _work(self) -> tuple[float, float]:
         """In estimated seconds: what this run has done, and what is left."""
@@ -58,21 +66,28 @@ class Progress:
         resumed = sum(share * self._seconds[key] for key, share in self._head_start.items())
         return max(sum(self._seconds.values()) - resumed - left, 0), left
 
-    def summary(self, elapsed: float) -> str:
-        done, left = self._work()
-        pace = (elapsed + TRUST_SECONDS) / (done + TRUST_SECONDS * self.cores)
+    def _pace(self, elapsed: float, done: float) -> float:
+        return (elapsed + TRUST_SECONDS) / (done + TRUST_SECONDS * self.cores)
+
+    def _seconds_left(self) -> float:
+        silent = sum(self._seconds[each.job.key] for each in self.running if not each.share)
+        at_pace = (self._elapsed - self._advanced) / self._pace(self._advanced, self._done)
+        assumed = min(at_pace, MAX_ASSUMED_SHARE * silent)
+        return (self._left - assumed) * self._pace(self._elapsed, self._done + assumed)
+
+    def summary(self) -> str:
         jobs = f"{self.count - len(self.unfinished)} of {self.count} jobs"
         failed = f", {self.failed} failed" * bool(self.failed)
-        return f"{jobs} in {duration(elapsed)}{failed}, about {duration(max(left * pace, 1))} left"
+        left = duration(max(self._seconds_left(), 1))
+        return f"{jobs} in {duration(self._elapsed)}{failed}, about {left} left"
 
-    def display(self, elapsed: float) -> list[str]:
-        done, left = self._work()
-        filled = round(BAR_WIDTH * done / (done + left or 1))
+    def display(self) -> list[str]:
+        filled = round(BAR_WIDTH * self._done / (self._done + self._left or 1))
         bar = f"[{'#' * filled}{'.' * (BAR_WIDTH - filled)}]"
-        return [f"{bar} {self.summary(elapsed)}", *map(str, self.running[:MAX_SHOWN_JOBS])]
+        return [f"{bar} {self.summary()}", *map(str, self.running[:MAX_SHOWN_JOBS])]
 
-    def line(self, elapsed: float) -> str:
-        return "; now ".join([self.summary(elapsed), *map(str, self.running[:1])])
+    def line(self) -> str:
+        return "; now ".join([self.summary(), *map(str, self.running[:1])])
 
 
 def _stamp(folder: Path) -> int | None:

@@ -40,16 +40,16 @@ class Watch:
         next_line, next_publishing = LINE_SECONDS, PUBLISH_SECONDS
         while not self._stopping.wait(pause):
             elapsed, busy = time.monotonic() - started, time.thread_time()
-            self._progress.update()
+            self._progress.update(elapsed)
             self._terminal.relay()
             pause = max(POLL_SECONDS, POLL_PATIENCE * (time.thread_time() - busy))
             if elapsed >= next_publishing and self._publish():
                 took = time.thread_time() - busy
                 next_publishing = elapsed + max(PUBLISH_SECONDS, PUBLISH_PATIENCE * took)
             if self._terminal.is_live:
-                self._terminal.show(self._progress.display(elapsed))
+                self._terminal.show(self._progress.display())
             elif elapsed >= next_line:
-                self._terminal.say(one_line(self._progress.line(elapsed)))
+                self._terminal.say(one_line(self._progress.line()))
                 next_line = elapsed + max(LINE_SECONDS, elapsed / 10)
 
     def _publish(self) -> bool:
