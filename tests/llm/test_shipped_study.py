@@ -6,12 +6,11 @@ from pathlib import Path
 import pytest
 from examples import written_experiments
 from in_process import pending, run_study, write_study
-from printing import assert_fit_for_print
+from printing import assert_all_fit_a_column
 from texts import write_datasets
 from tiny_models import SMALLEST, write_model
 from workspaces import ROOT
 
-from dualicl import load_figure
 from dualicl.llm import loading
 from dualicl.store import tables
 
@@ -24,9 +23,7 @@ def test_every_experiment_runs_and_can_be_scored_again_without_the_model(monkeyp
     run_study(LLM, scale="smoke")
     names = written_experiments(LLM)
     assert all(list(Path("results", name).glob("*.png")) for name in names)
-    for path in Path("results").glob("*/*.png"):
-        figure = load_figure(path.parent, path.stem, style={"width": 3.25})
-        assert_fit_for_print(figure, 3.25, str(path))
+    assert_all_fit_a_column(Path("results"))
     claims = tables.read(Path("results"), "claims")
     assert {claim["experiment"] for claim in claims} == set(names)
     assert all(SMALLEST in claim["evidence"] for claim in claims)

@@ -5,10 +5,9 @@ from pathlib import Path
 import pytest
 from examples import written_experiments
 from in_process import dualicl, prepare, run_study
-from printing import assert_fit_for_print
+from printing import assert_all_fit_a_column
 from workspaces import ROOT
 
-from dualicl import load_figure
 from dualicl.store import tables
 
 BEYOND = ROOT / "workflow" / "studies" / "beyond.yaml"
@@ -23,9 +22,7 @@ def test_every_experiment_has_a_figure_and_verdicts():
     assert {claim["experiment"] for claim in claims} == NAMES
     exact = ("bayes_passes", "bayes_ignores_order", "laplace_is_bayes", "ridge_is_one_group")
     assert {claim["verdict"] for claim in claims if claim["name"] in exact} == {"holds"}
-    for path in Path("results").glob("*/*.png"):
-        figure = load_figure(path.parent, path.stem, style={"width": 3.25})
-        assert_fit_for_print(figure, 3.25, path.stem)
+    assert_all_fit_a_column(Path("results"))
 
 
 @pytest.mark.parametrize("scale", ["laptop", "workstation", "paper"])

@@ -8,10 +8,9 @@ import pyarrow.parquet as pq
 import pytest
 from examples import written_experiments
 from matplotlib.image import imread
-from printing import assert_fit_for_print
+from printing import assert_all_fit_a_column
 from workspaces import ROOT, Workspace
 
-from dualicl import load_figure
 from dualicl.plan.pipeline import plan
 from dualicl.plan.study import read_study
 
@@ -51,9 +50,7 @@ def test_every_figure_is_drawn_and_linked(space):
 
 
 def test_every_figure_is_fit_for_a_column(space):
-    for path in (space.folder / "results").glob("*/*.png"):
-        figure = load_figure(path.parent, path.stem, style={"width": 3.25})
-        assert_fit_for_print(figure, 3.25, path.stem)
+    assert_all_fit_a_column(space.folder / "results")
 
 
 def test_curves_have_one_row_for_each_series_metric_k_and_swept_value(space):

@@ -22,11 +22,6 @@ ONE_GROUP = {
 NET = {"kind": "transformer", "steps": 12, "batch_size": 8, "context": 5}
 
 
-@pytest.fixture(autouse=True)
-def scratch_folder(tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
-
-
 def run(top=None, **experiment):
     """The claims, by name."""
     write_study({"world": WORLD, "prompts": TASK, **experiment}, **(top or {}))

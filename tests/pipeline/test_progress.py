@@ -9,9 +9,8 @@ from dualicl.plan.rates import Cost
 
 
 @pytest.fixture
-def jobs(tmp_path, monkeypatch):
+def jobs(monkeypatch):
     """The prompts and their evaluation, each estimated at 1,200 s of one core."""
-    monkeypatch.chdir(tmp_path)
     monkeypatch.setattr(progress, "cost", lambda job: Cost(1200))
     write_study({key: EXPERIMENT[key] for key in ("world", "prompts")})
     run = prepare()

@@ -9,10 +9,9 @@ import pytest
 from examples import written_experiments
 from in_process import prepare, run_study, write_study
 from PIL import Image
-from printing import assert_fit_for_print
+from printing import assert_all_fit_a_column
 from workspaces import ROOT
 
-from dualicl import load_figure
 from dualicl.core.errors import StudyError
 from dualicl.plan.costs import request
 from dualicl.store import tables
@@ -20,11 +19,6 @@ from dualicl.store import tables
 SURVEY = ROOT / "workflow" / "studies" / "survey.yaml"
 NAMES = set(written_experiments(SURVEY))
 CLASSES = {"kind": "gaussian_classes", "d": 4, "classes": 64, "labels": 4}
-
-
-@pytest.fixture(autouse=True)
-def in_scratch_folder(tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
 
 
 def write_omniglot(characters, drawings):
@@ -45,9 +39,7 @@ def test_every_system_has_a_figure_and_verdicts():
     systems = {"ginc", "garg", "akyurek", "attention", "chan", "raventos", "mixers"}
     assert {path.parent.name for path in Path("results").glob("*/curves.parquet")} == NAMES
     assert {name.partition("_")[0] for name in drawn & judged} == systems
-    for path in Path("results").glob("*/*.png"):
-        figure = load_figure(path.parent, path.stem, style={"width": 3.25})
-        assert_fit_for_print(figure, 3.25, path.stem)
+    assert_all_fit_a_column(Path("results"))
 
 
 def test_the_published_sizes_plan_and_probes_get_the_time_that_they_need():

@@ -8,6 +8,7 @@ import numpy as np
 import pytest
 from PIL import Image
 
+from dualicl import load_figure
 from dualicl.figures.shared.flaws import flaws
 
 
@@ -29,3 +30,9 @@ def assert_fit_for_print(figure, width, name=""):
     pixels = np.asarray(Image.open(io.BytesIO(saved(figure, "png"))).convert("L"))
     edges = np.concatenate([pixels[0], pixels[-1], pixels[:, 0], pixels[:, -1]])
     assert edges.min() == 255 and not flaws(figure), (name, flaws(figure))
+
+
+def assert_all_fit_a_column(results):
+    for path in results.glob("*/*.png"):
+        figure = load_figure(path.parent, path.stem, style={"width": 3.25})
+        assert_fit_for_print(figure, 3.25, str(path))
