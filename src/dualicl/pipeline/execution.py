@@ -84,7 +84,7 @@ def _compute(folder: Path, description: dict[str, Any], threads: int) -> None:
     started, stopwatch = datetime.now(UTC), Stopwatch()
     options = description["options"] | {"threads": threads, "run": description.get("run", "")}
     job = JobContext(folder, description["params"], inputs, options, label, stopwatch)
-    with watching(job.params) as warnings:
+    with watching(job.params, folder) as warnings:
         facts = sys.modules[f"dualicl.stages.{stage}"].run(job) or {}
     warnings = [*warnings, *facts.pop("warnings", ())]
     for warning in warnings:

@@ -8,6 +8,8 @@ from typing import Any
 from dualicl import store
 from dualicl.core.spec import keyed, plain, specs_within
 from dualicl.store.fingerprint import PACKAGE, bytes_digest, digest, fingerprints
+from dualicl.usercode.code import UserCode
+from dualicl.usercode.reads import followed
 
 KEY_LENGTH = 20
 
@@ -35,7 +37,12 @@ class Job:
     def key(self) -> str:
         inputs = {name: job.key for name, job in self.inputs.items()}
         identity = [self.stage, keyed(self.params), inputs, self.code]
-        return digest(identity)[:KEY_LENGTH]
+        key = digest(identity)[:KEY_LENGTH]
+        return followed(key) if self.runs_users_code else key
+
+    @cached_property
+    def runs_users_code(self) -> bool:
+        return any(isinstance(spec, UserCode) for spec in specs_within(self.params))
 
     @property
     def folder(self) -> Path:

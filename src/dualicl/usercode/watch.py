@@ -16,7 +16,7 @@ from dualicl.usercode.stamps import Stamps
 
 
 @contextmanager
-def watching(params: Mapping[str, Any]) -> Iterator[list[str]]:
+def watching(params: Mapping[str, Any], folder: Path) -> Iterator[list[str]]:
     """Wrap the stage of a job whose description holds `params`; the list then has its warnings.
 
     Every write to the store checks first, so a checkpoint is sound however the job ends.
