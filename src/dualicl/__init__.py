@@ -6,7 +6,7 @@ The public names load on first use, so that a job imports only what it needs.
 import importlib
 from typing import TYPE_CHECKING, Any
 
-__version__ = "0.1.0"
+__version__ = "0.4.0"
 
 if TYPE_CHECKING:
     from dualicl.api.comparing import compare
