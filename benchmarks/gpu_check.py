@@ -23,11 +23,12 @@ from dualicl.core.errors import JobError
 from dualicl.evaluation.scoring import score
 from dualicl.inference.linear_mixture import Engine
 from dualicl.metrics.risk import Risk
+from dualicl.nn.base import as_tensor
 from dualicl.nn.cuda_support import obstacle, usable_gpus
 from dualicl.nn.devices import device_name
 from dualicl.nn.memory import is_out_of_memory
 from dualicl.nn.network import build_network
-from dualicl.nn.predicting import NetworkPredictor, as_tensor
+from dualicl.nn.predicting import NetworkPredictor
 from dualicl.prompts.prior import Prior
 from dualicl.training.layout import weights_path
 from dualicl.training.long_run import train

@@ -25,7 +25,7 @@ from dualicl.core.prediction import PointPrediction, Prediction
 from dualicl.core.setup import Setup
 from dualicl.evaluation.scoring import score
 from dualicl.metrics.risk import Risk
-from dualicl.nn.predicting import as_tensor
+from dualicl.nn.base import as_tensor
 from dualicl.predictors.bayes import Bayes
 from dualicl.prompts.prior import Prior
 from dualicl.training.recipe import COOLDOWN, Training

@@ -1,7 +1,8 @@
 import torch
 
 from dualicl.core.loader import load
-from dualicl.nn.weights import load_network, save_network
+from dualicl.nn.predicting import load_network
+from dualicl.nn.weights import save_network
 from dualicl.training.recipe import Training
 from dualicl.training.trainer import Trainer
 

@@ -10,7 +10,8 @@ from examples import EXPERIMENT
 from in_process import prepare, write_study
 
 from dualicl.core.errors import JobError
-from dualicl.nn.weights import load_network, load_tensors
+from dualicl.nn.predicting import load_network
+from dualicl.nn.weights import load_tensors
 from dualicl.pipeline import execution
 from dualicl.store import tables
 from dualicl.training.trainer import Trainer

@@ -16,6 +16,7 @@ from scipy.stats import norm
 import dualicl
 from dualicl.core.errors import JobError, StudyError
 from dualicl.nn.heads import MixtureHead
+from dualicl.nn.predicting import predictions
 from dualicl.store import tables
 
 BASE = {"world": EXPERIMENT["world"], "prompts": {"kind": "prior", "k": [0, 1, 3], "count": 400}}
@@ -172,7 +173,7 @@ def test_the_heads_loss_is_the_log_loss_of_its_predictions():
     outputs, target = (
         torch.randn(*s, generator=generator).double() for s in ((9, 2, 3, 4), (9, 2))
     )
-    laws = head.predictions(outputs)
+    laws = predictions(head, outputs)
     expected = -np.mean([law.log_prob(y) for law, y in zip(laws, target.numpy().T, strict=True)])
     assert float(head.loss(outputs, target)) == approx(expected)
     assert head.mean(outputs)[:, 1, 0].numpy() == approx(laws[1].mean)

@@ -16,7 +16,6 @@ from dualicl.core.errors import JobError
 from dualicl.core.spec import plain
 from dualicl.nn.network import build_network
 from dualicl.pipeline import execution
-from dualicl.training import passes
 from dualicl.training.passes import Passes
 from dualicl.training.recipe import Training
 from dualicl.training.trainer import Trainer
@@ -25,11 +24,6 @@ CPU, CUDA = torch.device("cpu"), torch.device("cuda")
 WORLD = tetrahedron(1 / 16)
 SMALL = {"steps": 8, "batch_size": 16, "layers": 1, "width": 16, "heads": 2, "context": 6}
 needs_gpu = pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a CUDA device")
-
-
-@pytest.fixture(autouse=True)
-def fresh_notices():
-    passes._notify.cache_clear()
 
 
 def trainer_for(device=CPU, bfloat16=None, **keys):

@@ -11,8 +11,7 @@ from dualicl.core.loader import load
 from dualicl.core.stopwatch import Stopwatch
 from dualicl.evaluation.scoring import score
 from dualicl.inference.linear_mixture import Engine
-from dualicl.nn.predicting import NetworkPredictor
-from dualicl.nn.weights import load_network
+from dualicl.nn.predicting import NetworkPredictor, load_network
 from dualicl.store import tables
 from dualicl.training.batches import Batches, DeviceDraws
 from dualicl.training.layout import RESUME_STATE, weights_path

@@ -323,13 +323,10 @@ def trained():
     return json.loads((folder / "record.json").read_text())
 
 
-def test_a_training_outlives_a_harmless_edit_of_its_world_but_not_of_its_data(training):
-    assert "adopted" not in trained()
-    write("world.py", WORLD + "\nUNUSED = 1")
-    assert "adopted" in trained()
-    rewrite("data/scale.txt", "1\nUNREAD")  # no replay could tell
-    again = trained()
-    assert "adopted" not in again and again["resumed_from_step"] == 0
+def test_an_edit_of_a_worlds_data_trains_again(training):
+    first = trained()
+    rewrite("data/scale.txt", "1\nUNREAD")
+    assert trained() != first
     (warning,) = warnings("mine: bayes")
     assert "world.py:World reads" in warning and "guess.txt" in warning
 

@@ -4,15 +4,14 @@ from argparse import ArgumentParser, Namespace
 from contextlib import chdir
 from tempfile import TemporaryDirectory
 
-from dualicl import store
 from dualicl.cli.shared.study import STUDY_HELP, add_study_options, settings, study_file
 from dualicl.pipeline.ledger import RESULTS
 from dualicl.pipeline.reasons import Baseline
-from dualicl.pipeline.run import Run, adoptable, continuable
+from dualicl.pipeline.run import Run
 from dualicl.plan.costs import cost, duration
 from dualicl.plan.resolution import resolutions
+from dualicl.plan.reuse import continuable
 from dualicl.report.layout import WEIGHTS
-from dualicl.training.lineage import adoption
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -32,21 +31,15 @@ def main(arguments: Namespace) -> None:
         if pending and baseline.origin:
             last = baseline.origin
             print(f"Compared with the last finished run of {last.study} at scale {last.scale}:")
-        offers, relatives = adoptable(pending), continuable(pending)
+        relatives = continuable(pending)
         for job in pending:
             time, reason = duration(max(cost(job).core_seconds, 1)), baseline.reason(job)
             if (RESULTS / WEIGHTS / job.key).is_dir():
                 reason = f"not trained, but copied from {RESULTS / WEIGHTS}"
-            elif job in offers:
-                reason += f"; it adopts {offers[job][0]} instead if a short replay agrees"
             elif job in relatives:
                 other, shared = max(relatives[job].items(), key=lambda item: item[1])
                 reason += f"; it goes on from {other}, which shares its first {shared:,} steps"
             print(f"{job.stage:<8} {time:>7}  {job.label}  <- {reason}")
-        for job in run.pipeline.jobs.values():
-            if job.stage == "train" and job not in pending and (adopted := adoption(job.folder)):
-                evidence = "; ".join(adopted["evidence"])
-                print(f"Adopted from {store.STORE / adopted['from']}: {job.label}: {evidence}.")
         for name, section in run.pipeline.sections.items():
             if section.claims in pending:
                 for claim, words in resolutions(section.experiment):

@@ -2,7 +2,7 @@
 
 Kept are: what results/ was made from; the latest run, at each scale, of every study that has used
 this store, and what its file asks for now; checkpoints that those name, and trainings that they
-may adopt; and whatever is running.
+may reuse; and whatever is running.
 """
 
 from argparse import ArgumentParser, Namespace
@@ -16,7 +16,8 @@ from dualicl.core.context import SCALES
 from dualicl.core.errors import StudyError
 from dualicl.core.spec import plain, suggest
 from dualicl.pipeline import history, pruning
-from dualicl.pipeline.run import Run, adoptable, continuable
+from dualicl.pipeline.run import Run
+from dualicl.plan.reuse import continuable, made_by_other_code
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -63,7 +64,8 @@ def _asked_for(origin: history.Origin) -> Iterator[Path]:
     file, note = history.home() / origin.study, ""
     try:
         jobs = Run.from_command_line([file], {"scale": origin.scale}).pipeline.jobs.values()
-        for reusable in (*adoptable(jobs).values(), *continuable(jobs).values()):
+        yield from made_by_other_code(jobs).values()
+        for reusable in continuable(jobs).values():
             yield from reusable
         for job in jobs:
             yield job.folder

@@ -109,10 +109,6 @@ class Unkeyed:
     """Marks a field that cannot change a job's result, and so stays out of its cache key."""
 
 
-class SourceText:
-    """Marks a field that names or hashes code, which can change while its behaviour does not."""
-
-
 class Spec(BaseModel):
     """Frozen, validated parameters that refuse unknown keys."""
 

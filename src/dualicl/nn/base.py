@@ -4,16 +4,24 @@ from collections.abc import Callable, Mapping
 from contextlib import AbstractContextManager, nullcontext
 from typing import Any
 
+import numpy as np
 import torch
 from torch import Tensor, nn
 from torch.nn.parameter import is_lazy
 
+from dualicl.core.records import Array
 from dualicl.nn.architecture import Architecture
 from dualicl.nn.heads import head_of
 from dualicl.usercode.code import UserCode
 
 Positions = slice | list[int]
 EVERY_K = slice(None)
+
+
+def as_tensor(array: Array, device: torch.device) -> Tensor:
+    """Real numbers become float32; class indices stay integers."""
+    dtype = np.float32 if array.dtype.kind == "f" else np.int64
+    return torch.from_numpy(np.array(array, dtype=dtype, order="C")).to(device)
 
 
 def root_mean_square(values: Tensor) -> Tensor:

@@ -1,4 +1,4 @@
-"""What a network's outputs mean: the loss that trains them, and the prediction that they are."""
+"""What a network's outputs mean: their layout, their mean, and the loss that trains them."""
 
 import math
 
@@ -6,8 +6,6 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor
 
-from dualicl.core.gaussian_mixture import Components, GaussianMixture
-from dualicl.core.prediction import Categorical, PointPrediction, Prediction
 from dualicl.nn.architecture import Architecture
 
 #: In the labels' units. Components that began alike would get the same gradients for ever.
@@ -30,10 +28,6 @@ class Head:
     def loss_unit(self, label_scale: Tensor) -> Tensor | float:
         return 1.0
 
-    def predictions(self, outputs: Tensor) -> list[Prediction]:
-        """One for each k, from outputs on the CPU."""
-        raise NotImplementedError
-
 
 class MeanHead(Head):
     """Outputs are (prompts, ks) real labels."""
@@ -50,9 +44,6 @@ class MeanHead(Head):
     def loss_unit(self, label_scale: Tensor) -> Tensor:
         return label_scale.square()
 
-    def predictions(self, outputs: Tensor) -> list[Prediction]:
-        return [PointPrediction(at_k.numpy()) for at_k in outputs.unbind(dim=1)]
-
 
 class ClassHead(Head):
     """Outputs are (prompts, ks, classes) logits."""
@@ -62,9 +53,6 @@ class ClassHead(Head):
 
     def loss(self, outputs: Tensor, target: Tensor) -> Tensor:
         return F.cross_entropy(outputs.flatten(0, 1), target.flatten())
-
-    def predictions(self, outputs: Tensor) -> list[Prediction]:
-        return [Categorical(at_k.numpy().T) for at_k in outputs.log_softmax(dim=-1).unbind(dim=1)]
 
 
 class MixtureHead(Head):
@@ -86,14 +74,6 @@ class MixtureHead(Head):
         misfit = (target - means).square() * (-log_variances).exp() + log_variances
         log_density = (logits.log_softmax(0) - misfit / 2).logsumexp(0)
         return math.log(2 * math.pi) / 2 - log_density.mean()
-
-    def predictions(self, outputs: Tensor) -> list[Prediction]:
-        return [
-            GaussianMixture.of(
-                Components(logits.log_softmax(0).numpy(), means.numpy(), spreads.exp().numpy())
-            )
-            for logits, means, spreads in outputs.permute(1, 2, 3, 0).contiguous()
-        ]
 
 
 def head_of(shape: Architecture) -> Head:

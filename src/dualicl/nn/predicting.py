@@ -1,25 +1,29 @@
-"""Runs a saved network on blocks of prompts."""
+"""Loads a saved network, and runs it on blocks of prompts."""
 
 from collections.abc import Callable, Iterator
 from pathlib import Path
 
-import numpy as np
 import torch
 from torch import Tensor
 
 from dualicl.core.blocks import Sequences
-from dualicl.core.prediction import Prediction
+from dualicl.core.gaussian_mixture import Components, GaussianMixture
+from dualicl.core.prediction import Categorical, PointPrediction, Prediction
 from dualicl.core.records import Array, Floats
 from dualicl.nn.architecture import LARGE_PARAMETERS
-from dualicl.nn.base import Network
+from dualicl.nn.base import Network, as_tensor
 from dualicl.nn.causality import refuse_peeking
 from dualicl.nn.devices import device_name, hold_device, is_present, unclaimed_device
 from dualicl.nn.gpu_locks import JOB_LOCKS
+from dualicl.nn.heads import ClassHead, Head, MixtureHead
 from dualicl.nn.memory import halving
+from dualicl.nn.network import build_network
 from dualicl.nn.precision import full_float32
 from dualicl.nn.users_module import check_finite
-from dualicl.nn.weights import load_network
+from dualicl.nn.weights import load_tensors
+from dualicl.nn.weights_header import read_header
 from dualicl.usercode.code import UserCode
+from dualicl.usercode.copies import kept_copy
 from dualicl.usercode.seeding import seeded
 
 #: Token states per batch: few enough for a processor's cache, or enough to fill a GPU.
@@ -28,10 +32,36 @@ BATCH_STATES = {"cpu": 200_000, "accelerator": 30_000_000}
 SCORES_PER_STATE = 20
 
 
-def as_tensor(array: Array, device: torch.device) -> Tensor:
-    """Real numbers become float32; class indices stay integers."""
-    dtype = np.float32 if array.dtype.kind == "f" else np.int64
-    return torch.from_numpy(np.array(array, dtype=dtype, order="C")).to(device)
+def load_network(path: Path | str, code: UserCode | None = None) -> Network:
+    """The network in a ``.safetensors`` file of ours, on the CPU and ready to predict.
+
+    A user's module in it comes from `code`, or else from the copy beside the file.
+    """
+    (shape, training), tensors = read_header(Path(path)), load_tensors(Path(path))
+    if shape.class_name:
+        # From the same seed, since a module may draw tensors that it does not register.
+        code = code or kept_copy(Path(path).parent).code
+        network = build_network(shape, code, training["initial_seed"])
+    else:
+        with torch.device("meta"):  # so that no time goes into weights that are replaced
+            network = build_network(shape)
+    with network.running():
+        network.load_state_dict(tensors, assign=not network.code)
+    return network.eval()
+
+
+def predictions(head: Head, outputs: Tensor) -> list[Prediction]:
+    """One for each k, from outputs on the CPU."""
+    if isinstance(head, ClassHead):
+        return [Categorical(at_k.numpy().T) for at_k in outputs.log_softmax(dim=-1).unbind(dim=1)]
+    if isinstance(head, MixtureHead):
+        return [
+            GaussianMixture.of(
+                Components(logits.log_softmax(0).numpy(), means.numpy(), spreads.exp().numpy())
+            )
+            for logits, means, spreads in outputs.permute(1, 2, 3, 0).contiguous()
+        ]
+    return [PointPrediction(at_k.numpy()) for at_k in outputs.unbind(dim=1)]
 
 
 def _is_large(network: Network) -> bool:
@@ -77,7 +107,7 @@ class NetworkPredictor:
             outputs = torch.cat(self._in_batches(lambda x, y: self.network(x, y)[:, ks], prompts))
             if self.network.code:
                 check_finite(str(self.network.code), outputs, ks)
-            return iter(self.network.head.predictions(outputs.cpu().double()))
+            return iter(predictions(self.network.head, outputs.cpu().double()))
 
     def hidden_states(self, prompts: Sequences) -> Array:
         """(layers + 1, prompts, tokens, width) in float32: the embeddings, then each layer's.

@@ -8,7 +8,7 @@ import torch.nn.functional as F
 from torch import Tensor, nn
 
 from dualicl.core.records import Array, Floats
-from dualicl.nn.predicting import as_tensor
+from dualicl.nn.base import as_tensor
 
 #: From a step's number to (layers, prompts, tokens, width) states and (targets, prompts, d) values.
 Batches = Callable[[int], tuple[Array, Floats]]

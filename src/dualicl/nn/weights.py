@@ -1,4 +1,4 @@
-"""Saves and loads networks as safetensors files that describe and check themselves."""
+"""Saves networks and other tensors as safetensors files that describe and check themselves."""
 
 import json
 import zlib
@@ -12,11 +12,8 @@ from torch import Tensor
 
 from dualicl.core.errors import DamagedFile
 from dualicl.nn.base import Network
-from dualicl.nn.network import build_network
-from dualicl.nn.weights_header import KEY, Header, read_about, read_header
+from dualicl.nn.weights_header import KEY, Header, read_about
 from dualicl.store.atomic import replacing
-from dualicl.usercode.code import UserCode
-from dualicl.usercode.copies import kept_copy
 
 #: safetensors has no complex128, so the tensors listed under this key are kept as pairs of reals.
 AS_PAIRS = "complex128"
@@ -38,7 +35,7 @@ def save_tensors(path: Path, tensors: Mapping[str, Tensor], about: dict[str, Any
 
 
 def load_described(path: Path) -> tuple[dict[str, Any], dict[str, Tensor]]:
-    """What a file says of itself, and its tensors. Files of release 0.1 have no checksum."""
+    """What a file says of itself, and its tensors. The checksum is optional."""
     about = read_about(path)
     # Copies, because a mapped tensor's alignment follows the header's length and affects rounding.
     tensors = {name: tensor.clone() for name, tensor in load_file(path).items()}
@@ -62,21 +59,3 @@ def _checksum(tensors: Mapping[str, Tensor]) -> int:
 def save_network(path: Path, network: Network, training: dict[str, Any]) -> None:
     header = Header(network.shape, training | {"initial_seed": network.seed})
     save_tensors(path, network.state_dict(), header.about())
-
-
-def load_network(path: Path | str, code: UserCode | None = None) -> Network:
-    """The network in a ``.safetensors`` file of ours, on the CPU and ready to predict.
-
-    A user's module in it comes from `code`, or else from the copy beside the file.
-    """
-    (shape, training), tensors = read_header(Path(path)), load_tensors(Path(path))
-    if shape.class_name:
-        # From the same seed, since a module may draw tensors that it does not register.
-        code = code or kept_copy(Path(path).parent).code
-        network = build_network(shape, code, training["initial_seed"])
-    else:
-        with torch.device("meta"):  # so that no time goes into weights that are replaced
-            network = build_network(shape)
-    with network.running():
-        network.load_state_dict(tensors, assign=not network.code)
-    return network.eval()

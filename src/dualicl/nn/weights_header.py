@@ -36,7 +36,7 @@ def read_about(path: Path) -> dict[str, Any]:
         raise ValueError(
             f"{path} is not a whole safetensors file ({error}); pickled weights are never loaded"
         ) from None
-    # A checkpoint of release 0.1 has its format as a key of its own.
+    # A `resume/1` file may have its format as a key of its own.
     return json.loads(metadata[KEY]) if KEY in metadata else metadata
 
 

@@ -85,7 +85,7 @@ def _compute(folder: Path, description: dict[str, Any], threads: int) -> None:
     options = description["options"] | {"threads": threads, "run": description.get("run", "")}
     job = JobContext(folder, description["params"], inputs, options, label, stopwatch)
     with watching(job.params, folder) as warnings:
-        facts = sys.modules[f"dualicl.stages.{stage}"].run(job) or {}
+        facts = importlib.import_module(f"dualicl.stages.{stage}").run(job) or {}
     warnings = [*warnings, *facts.pop("warnings", ())]
     for warning in warnings:
         print(f"warning: {warning}", file=sys.stderr, flush=True)
@@ -109,7 +109,7 @@ def _compute(folder: Path, description: dict[str, Any], threads: int) -> None:
         **files,
     }
     write_json(folder / store.RECORD, record)
-    note = f" (adopted from {facts['adopted']['from']})" if "adopted" in facts else ""
+    note = ""
     if "continued" in facts:
         note = f" ({facts['continued']['steps_reused']:,} of its steps were already stored)"
     print(f"{stage:<8} {record['seconds']:6.1f} s  {label}{note}", flush=True)
@@ -135,7 +135,7 @@ def _import_planned_code(description: dict[str, Any]) -> None:
         importlib.import_module(module)
     if bytes_digest(planned) != description["code_bytes"]:
         current = fingerprints(planned)
-        if changed := sorted(name for name in current if current[name] != planned.get(name)):
+        if changed := sorted(name for name in planned if current[name] != planned[name]):
             named = ", ".join(changed[:3]) + " and others" * (len(changed) > 3)
             raise JobError(f"{named} changed after this job was planned; run the study again")
 

@@ -16,17 +16,16 @@ from dualicl.pipeline.conclusion import Conclusion, conclude
 from dualicl.pipeline.history import Origin
 from dualicl.pipeline.ledger import NOTICE_TEXT, RESULTS
 from dualicl.plan.batches import batches, early_batches
-from dualicl.plan.costs import announce, cost, duration
+from dualicl.plan.costs import announce
 from dualicl.plan.job import KEY_LENGTH, Job
 from dualicl.plan.pipeline import Pipeline, plan
+from dualicl.plan.reuse import notices
 from dualicl.plan.study import read_study
 from dualicl.report import layout
 from dualicl.results.selection import one_or_many
 from dualicl.store import contents
 from dualicl.store.atomic import write_json
 from dualicl.store.fingerprint import digest
-from dualicl.training.layout import RESUME_STATE
-from dualicl.training.lineage import Lineage
 
 ONE_STUDY = "give one study file; to run several together, list them under `include:` in a new one"
 
@@ -122,11 +121,8 @@ class Run:
         return pending[::-1]
 
     def overview(self, pending: list[Job]) -> str:
-        text = announce(pending, len(self.pipeline.jobs))
-        if offered := adoptable(pending):
-            saved = duration(sum(cost(job).core_seconds for job in offered))
-            text += f"\nOf one core's time, {saved} is for trainings that may be adopted instead."
-        return text
+        jobs = self.pipeline.jobs
+        return "\n".join([announce(pending, len(jobs)), *notices(pending, jobs.values())])
 
     def schedule(self, cores: int | None = None) -> list[Job]:
         """Show Snakemake which jobs are to be done, and return them. With `cores`, in batches."""
@@ -158,6 +154,8 @@ class Run:
         may_run = {j.key for job in self.scheduled for j in (job, *job.inputs.values())}
         with history.store_lock():
             for job in self.pipeline.jobs.values():
+                if job.reused:
+                    continue
                 if job.key in may_run or not (job.folder / store.MARKER).exists():
                     write_json(job.folder / store.DESCRIPTION, job.description() | this_run)
                     failures.forget(job.folder)
@@ -182,24 +180,6 @@ class Run:
         _unmark(pending)
         found = conclude(self.pipeline, self.manifest_path.name, pending, errors)
         return found._replace(lines=list(dict.fromkeys([*self._notices, *found.lines])))
-
-
-def adoptable(jobs: Iterable[Job]) -> dict[Job, list[Path]]:
-    """For each training among `jobs` that has yet to begin, the stored ones that it may adopt."""
-    fresh = [j for j in jobs if j.stage == "train" and not (j.folder / RESUME_STATE).exists()]
-    if not fresh:
-        return {}
-    lineage = Lineage(store.STORE / "train")
-    return {job: found for job in fresh if (found := lineage.forerunners(job.params, job.code))}
-
-
-def continuable(jobs: Iterable[Job]) -> dict[Job, dict[Path, int]]:
-    """For each unfinished training among `jobs`, the stored runs that share steps with it."""
-    waiting = [j for j in jobs if j.stage == "train" and not (j.folder / store.RECORD).exists()]
-    if not waiting:
-        return {}
-    lineage = Lineage(store.STORE / "train")
-    return {job: found for job in waiting if (found := lineage.relatives(job.params, job.code))}
 
 
 def _unmark(jobs: Iterable[Job]) -> None:

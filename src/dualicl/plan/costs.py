@@ -93,11 +93,15 @@ def announce(pending: list[Job], total: int) -> str:
     if not pending:
         return f"Nothing to compute: all that the study's {total} jobs produce is in the store."
     counts = ", ".join(f"{n} {stage}" for stage, n in Counter(j.stage for j in pending).items())
-    costs = [cost(job) for job in pending]
-    text = f"{len(pending)} of {total} jobs to run: {counts}.\n"
-    text += f"Estimated cost: {duration(sum(c.core_seconds for c in costs))} of one CPU core"
+    return f"{len(pending)} of {total} jobs to run: {counts}.\nEstimated cost: {estimate(pending)}."
+
+
+def estimate(jobs: list[Job]) -> str:
+    """Roughly what `jobs` cost, in words."""
+    costs = [cost(job) for job in jobs]
+    text = f"{duration(sum(c.core_seconds for c in costs))} of one CPU core"
     if any(c.gpus for c in costs):
         on_gpus = duration(sum(c.gpu_seconds or 0 for c in costs))
         on_cores = duration(sum(c.core_seconds for c in costs if not c.gpus))
         text += f"; or {on_gpus} of one GPU and {on_cores} of one core"
-    return text + "."
+    return text

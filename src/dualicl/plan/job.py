@@ -12,6 +12,13 @@ from dualicl.usercode.code import UserCode
 from dualicl.usercode.reads import followed
 
 KEY_LENGTH = 20
+#: A training's code is its loop's, which leaves out the locks and checks of its stage.
+TRAINING_LOOP = f"{PACKAGE}.training.long_run"
+#: These only keep files, or find and hash a user's code and arguments, which are parameters.
+FILE_HANDLING = tuple(
+    f"{PACKAGE}.{name}"
+    for name in ("store", "usercode.code", "usercode.files", "usercode.scripted")
+)
 
 
 @dataclass(frozen=True, eq=False)
@@ -23,18 +30,29 @@ class Job:
     params: dict[str, Any]
     inputs: dict[str, "Job"] = field(default_factory=dict)
     options: dict[str, Any] = field(default_factory=dict)
+    #: The key of the stored training that stands in for this one, under ``reuse: parameters``.
+    served_by: str | None = None
+
+    @property
+    def reused(self) -> bool:
+        """Whether other code made its folder. Such a job is never run, and nothing is written."""
+        return self.served_by is not None
 
     @cached_property
     def code(self) -> dict[str, str]:
-        modules = {f"{PACKAGE}.stages.{self.stage}"}
+        trains = self.stage == "train"
+        modules = {TRAINING_LOOP if trains else f"{PACKAGE}.stages.{self.stage}"}
         if modality := self.params.get("modality"):
             modules.add(f"{PACKAGE}.stages.{modality}.{self.stage}")
         for spec in specs_within(self.params):
             modules |= {type(spec).__module__, *spec.modules()}
-        return fingerprints(name for name in modules if name.startswith(f"{PACKAGE}."))
+        ours = (name for name in modules if name.startswith(f"{PACKAGE}."))
+        return fingerprints(ours, without=FILE_HANDLING if trains else ())
 
     @cached_property
     def key(self) -> str:
+        if self.served_by:
+            return self.served_by
         inputs = {name: job.key for name, job in self.inputs.items()}
         identity = [self.stage, keyed(self.params), inputs, self.code]
         key = digest(identity)[:KEY_LENGTH]

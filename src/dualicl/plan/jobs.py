@@ -9,10 +9,12 @@ from dualicl.plan.job import Job
 from dualicl.plan.modalities.base import DIAGNOSIS, language_models
 from dualicl.plan.placement import placed
 from dualicl.plan.point import Point
+from dualicl.plan.reuse import served
 from dualicl.plan.study import Settings
 from dualicl.predictors.base import Predictor
 from dualicl.predictors.bayes import Bayes
 from dualicl.results.selection import MODEL_KEYS, describe
+from dualicl.training.stored import StoredTrainings
 
 DIAGNOSIS_PROMPTS = {"smoke": 500, "laptop": 40_000}
 
@@ -28,12 +30,14 @@ class Part(NamedTuple):
 
 def table_job(experiment: Experiment, settings: Settings) -> Job:
     parts, inputs, geometry, models = [], {}, [], list[dict[str, Any]]()
+    stored = StoredTrainings()
     for point in experiment.points:
-        jobs = _PointJobs(experiment.name, point, settings)
+        jobs = _PointJobs(experiment.name, point, settings, stored)
         models += jobs.models()
         for part in jobs.parts():
             inputs[part.job.key] = part.job
             labels = {"series": part.series, "seed": part.seed, "steps": part.steps}
+            labels |= {"reused": True} if part.job.reused else {}
             parts.append({"input": part.job.key, "point": point.labels, **labels})
         if point.has_centres:
             geometry.append({"point": point.labels, "world": point.world, "task": _task(point)})
@@ -64,8 +68,11 @@ def figure_jobs(experiment: Experiment, table: Job) -> dict[str, Job]:
 
 
 class _PointJobs:
-    def __init__(self, experiment: str, point: Point, settings: Settings) -> None:
-        self.point, self.settings = point, settings
+    def __init__(
+        self, experiment: str, point: Point, settings: Settings, stored: StoredTrainings
+    ) -> None:
+        self.point, self.settings, self.stored = point, settings, stored
+        self._trainings: dict[str, dict[int, Job]] = {}
         self.place = f"{experiment} ({describe(point.labels)})" if point.labels else experiment
         params: dict[str, Any] = {"prompts": point.prompts, "form": point.form}
         if point.rare_for:
@@ -129,22 +136,20 @@ class _PointJobs:
         return Job("diagnose", self.place, params)
 
     def trainings(self, name: str, predictor: Predictor) -> dict[int, Job]:
-        shared = {
-            "world": self.point.world,
-            "seed": self.settings.seed,
-            "reuse": self.settings.reuse,
-        }
-        return {
-            seed: placed(
-                Job(
-                    "train",
-                    f"{self.place}: {name}, seed {seed}",
-                    {**shared, "recipe": recipe, "model_seed": seed},
-                    options={"device": self.settings.device},
-                )
+        if name in self._trainings:
+            return self._trainings[name]
+        jobs = self._trainings[name] = {}
+        shared = {"world": self.point.world, "seed": self.settings.seed}
+        for seed, recipe in predictor.trainings().items():
+            label, params = (
+                f"{self.place}: {name}, seed {seed}",
+                {"recipe": recipe, "model_seed": seed},
             )
-            for seed, recipe in predictor.trainings().items()
-        }
+            job = placed(
+                Job("train", label, shared | params, options={"device": self.settings.device})
+            )
+            jobs[seed] = served(job, self.stored) if self.settings.reuse == "parameters" else job
+        return jobs
 
     def readings(
         self, name: str, model: Job | None = None, steps: tuple[int, ...] = ()

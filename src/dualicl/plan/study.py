@@ -46,8 +46,9 @@ class Settings(Spec):
     device: Literal["auto", "cpu", "cuda", "mps"] = "auto"
     #: How many prompts a model is given at a time in evaluation. By default, it suits the model.
     evaluation_batch: Count | None = None
-    #: What must be unchanged for a stored training to be used again.
-    reuse: Literal["behaviour", "source"] = "behaviour"
+    #: What must be unchanged for a stored training to be used again: its parameters and the code
+    #: that determines it, or only its parameters and your own code. `behaviour` means `source`.
+    reuse: Literal["source", "parameters", "behaviour"] = "source"
     #: The folder of data sets. By default, `datasets` beside the store.
     data: str | None = None
     #: The language model of every predictor that names none.

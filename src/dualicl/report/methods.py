@@ -27,5 +27,6 @@ def methods(records: Sequence[Row]) -> dict[str, str]:
 
 def _training(record: Row) -> str:
     steps = record["params"]["recipe"]["steps"]
-    adopted = ", adopted from an earlier version of the code" * ("adopted" in record)
-    return f"{record['label']} ({record['parameters']:,} parameters, {steps:,} steps{adopted})"
+    is_reused = record.get("reused") or "adopted" in record
+    origin = ", reused from other code of dualicl" if is_reused else ""
+    return f"{record['label']} ({record['parameters']:,} parameters, {steps:,} steps{origin})"

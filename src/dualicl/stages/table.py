@@ -29,6 +29,9 @@ def run(job: JobContext) -> None:
             rows["answers"] += [row | labels for row in tables.read(folder, "answers")]
             continue
         labels["seed"] = part["seed"]
+        if part.get("reused"):
+            text = f"seed {part['seed']} was trained by other code of dualicl (reuse: parameters)"
+            rows["facts"].append({"name": "reused", "text": text} | labels)
         rows["loss"] += [row | labels for row in tables.read(folder, "loss")]
         for row in tables.read(folder, "scores"):
             step = row["step"] or part["steps"]

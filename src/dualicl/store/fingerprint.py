@@ -87,12 +87,17 @@ def _read(module: str) -> tuple[str, frozenset[str]]:
     return syntax_digest(tree), frozenset(name for name in names if module_path(name))
 
 
-def fingerprints(modules: Iterable[str]) -> dict[str, str]:
-    """The digests of `modules` and of every module of ours that they import, at any depth."""
+def fingerprints(modules: Iterable[str], without: tuple[str, ...] = ()) -> dict[str, str]:
+    """The digests of `modules` and of every module of ours that they import, at any depth.
+
+    The walk does not enter the modules and packages that are named in `without`.
+    """
     found: dict[str, str] = {}
     waiting = set(modules)
     while waiting:
         module = waiting.pop()
+        if any(f"{module}.".startswith(f"{name}.") for name in without):
+            continue
         found[module], imports = _read(module)
         waiting |= imports - found.keys()
     return dict(sorted(found.items()))

@@ -8,11 +8,10 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from dualicl.core.blocks import Sequences
 from dualicl.core.draws import Draws, Stream
 from dualicl.core.records import Sample
-from dualicl.nn.predicting import as_tensor
-from dualicl.training.recipe import StepPlan, Training
+from dualicl.nn.base import as_tensor
+from dualicl.training.recipe import TEACHER, StepPlan, Training
 from dualicl.worlds.base import World
 
 
@@ -49,7 +48,7 @@ class Batches:
         self.world, self.recipe, self.seeds, self.device = world, recipe, seeds, device
         self.teacher = None
         if recipe.teacher:
-            self.teacher = importlib.import_module(recipe.teacher).predictor(world, seeds[0])
+            self.teacher = importlib.import_module(TEACHER).Teacher(recipe.teacher, world, seeds[0])
         # torch's CPU generator keeps only 32 bits of a seed, so long runs would repeat batches.
         on_device = device.type != "cpu" and world.samples_on_device and not self.teacher
         self.device_draws = DeviceDraws(device) if on_device else None
@@ -79,6 +78,5 @@ class Batches:
 
     def _target(self, sample: Sample) -> Any:
         if self.teacher:
-            prompts = Sequences(tuple(range(sample.y.shape[1])), sample.x, sample.y)
-            return np.stack([prediction.mean for prediction in self.teacher(prompts)], axis=1)
+            return self.teacher(sample)
         return sample.clean if self.recipe.target == "clean" else sample.y

@@ -57,7 +57,8 @@ class Shortcuts:
     def facts(self) -> dict[str, Any]:
         """For the job's record."""
         sources = sorted(f"train/{other.name}" for other in self.sources)
-        return {"from": sources, "steps_reused": self.steps_skipped} if sources else {}
+        continued = {"from": sources, "steps_reused": self.steps_skipped}
+        return {"continued": continued} if sources else {}
 
 
 def _states(relatives: Mapping[Path, int]) -> Iterator[tuple[int, Path]]:

@@ -5,8 +5,6 @@ from pathlib import Path
 RESUME_STATE = ".resume.safetensors"
 #: The time that went into the work up to that state.
 TIME_SPENT = ".spent.json"
-#: What the training's code does, for a later version of that code to be compared with.
-BEHAVIOUR = "behaviour.json"
 
 
 def branch_path(folder: Path, step: int) -> Path:

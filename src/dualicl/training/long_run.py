@@ -9,11 +9,13 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+import torch
 from torch import Tensor
 from tqdm import tqdm
 
 from dualicl import store
 from dualicl.core.errors import Interrupted, JobError
+from dualicl.core.spec import keyed
 from dualicl.core.stopwatch import Stopwatch
 from dualicl.nn.weights import load_described, save_network, save_tensors
 from dualicl.store import tables
@@ -21,7 +23,7 @@ from dualicl.store.atomic import write_json
 from dualicl.store.formats import check_format
 from dualicl.training.continuation import Shortcuts
 from dualicl.training.layout import RESUME_STATE, TIME_SPENT, branch_path, weights_path
-from dualicl.training.recipe import Training
+from dualicl.training.recipe import Pretraining, Training
 from dualicl.training.trainer import Trainer
 
 RESUME_FORMAT = "resume/1"
@@ -30,6 +32,21 @@ MIN_CHECKPOINT_SECONDS = 5.0
 SAVES_PER_INTERVAL = 100
 PROGRESS_SECONDS = 20.0
 LOSS_LOG_ROWS = 1000
+
+
+def pretrain(
+    model: Pretraining,
+    device: torch.device,
+    folder: Path,
+    label: str,
+    stopwatch: Stopwatch,
+    shortcuts: Shortcuts,
+) -> tuple[Trainer, int]:
+    """`train` a new trainer. A training's key covers this module and all that it imports."""
+    torch.set_flush_denormal(True)  # they slow a processor down several times
+    trainer = Trainer(model.world, model.recipe, model.seeds, device)
+    about = keyed({"recipe": model.recipe, "world": model.world, "seeds": model.seeds})
+    return trainer, train(trainer, folder, about, label, stopwatch, shortcuts)
 
 
 def train(
@@ -45,7 +62,7 @@ def train(
     snapshots, branches = recipe.saved_steps(), recipe.branch_steps()
     resumed_from, stopwatch = _resume(trainer, folder, label), stopwatch or Stopwatch()
     if resumed_from:
-        with suppress(OSError, ValueError, KeyError):  # an adopted checkpoint comes without
+        with suppress(OSError, ValueError, KeyError):
             stopwatch.add(store.read_json(folder / TIME_SPENT))
     shortcuts = shortcuts or Shortcuts({})
     shortcuts.lay_out(trainer, folder, about)
@@ -81,7 +98,7 @@ def train(
     return resumed_from
 
 
-def read_checkpoint(folder: Path, recipe: Training) -> dict[str, Tensor] | None:
+def _read_checkpoint(folder: Path, recipe: Training) -> dict[str, Tensor] | None:
     """The state to resume from; ValueError if it, or a snapshot before it, is damaged."""
     path = folder / RESUME_STATE
     if not path.exists():
@@ -96,7 +113,7 @@ def read_checkpoint(folder: Path, recipe: Training) -> dict[str, Tensor] | None:
 
 def _resume(trainer: Trainer, folder: Path, label: str) -> int:
     try:
-        state = read_checkpoint(folder, trainer.recipe)
+        state = _read_checkpoint(folder, trainer.recipe)
     except ValueError as error:
         print(f"train    {label}: starting again, as a saved file is damaged: {error}", flush=True)
         return 0

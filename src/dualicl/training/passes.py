@@ -1,7 +1,7 @@
 """How a batch's forward and backward passes run on a device: precision, size and compilation."""
 
 from collections.abc import Callable, Sequence
-from functools import cache, partial
+from functools import partial
 
 import torch
 from torch import Tensor
@@ -124,7 +124,5 @@ def _cause(error: Exception) -> str:
     return f"{type(inner).__name__}: {inner}".splitlines()[0][:200]
 
 
-@cache
 def _notify(text: str) -> None:
-    """Once, although a job's rehearsals meet the same trouble as its training."""
     print(f"train    {text}", flush=True)

@@ -9,9 +9,9 @@ from dualicl.core.records import Signature
 from dualicl.core.spec import (
     BadKeyError,
     Count,
+    Natural,
     NonNegative,
     Positive,
-    SourceText,
     Spec,
     Unkeyed,
     suggest,
@@ -22,9 +22,11 @@ from dualicl.training.defaults import DEFAULT_CONTEXT, with_defaults
 from dualicl.training.schedules import Schedule, rate
 from dualicl.usercode.code import AnyCode, UserCode, user_code
 from dualicl.usercode.scripted import Arguments, Depends
+from dualicl.worlds.base import AnyWorld
 
 MAX_STEPS, MAX_PARAMETERS = 10**7, 2 * 10**9
 EPOCHS = 3
+TEACHER = "dualicl.training.teacher"
 DEFAULT_COMPONENTS = 4
 LEAST_SHARED_STEPS = 10
 #: Under `fast` nothing depends on the length of the run, up to the last `COOLDOWN` of its steps:
@@ -276,7 +278,21 @@ class Training(Recipe):
     """A recipe as a training job gets it."""
 
     #: The module of the posterior that stands in for the labels, if `target` says so.
-    teacher: Annotated[str | None, SourceText] = None
+    teacher: Annotated[str | None, Unkeyed] = None
 
     def modules(self) -> tuple[str, ...]:
-        return (self.teacher,) if self.teacher else ()
+        return (TEACHER, self.teacher) if self.teacher else ()
+
+
+class Pretraining(Spec):
+    """All the parameters that determine one model's weights."""
+
+    world: AnyWorld
+    #: The study's seed, and the model's own.
+    seed: Natural
+    recipe: Training
+    model_seed: Natural
+
+    @property
+    def seeds(self) -> tuple[int, int]:
+        return self.seed, self.model_seed

@@ -1,7 +1,5 @@
 """One pretraining run's state, and its step. It touches no file and never waits for a GPU."""
 
-import zlib
-from collections.abc import Sequence
 from contextlib import AbstractContextManager, nullcontext
 from typing import Any
 
@@ -12,19 +10,16 @@ from torch.optim import Adam, AdamW, Optimizer
 
 from dualicl.core.draws import Stream
 from dualicl.nn.base import Network
-from dualicl.nn.causality import refuse_peeking
 from dualicl.nn.network import build_network
-from dualicl.nn.unsaved_state import refuse_unsaved_state
 from dualicl.training.batches import Batches, integer_seed
 from dualicl.training.muon import Muon
 from dualicl.training.passes import Passes
 from dualicl.training.recipe import StepPlan, Training
 from dualicl.usercode.code import UserCodeError
-from dualicl.usercode.peeking import PROBE_PROMPTS
 from dualicl.usercode.seeding import seeded
 from dualicl.worlds.base import World
 
-CALIBRATION_SEQUENCES = 1024
+CALIBRATION_SEQUENCES, SIZING_SEQUENCES = 1024, 24
 #: Of each earlier layer's loss at the peak rate. It falls with the rate, so the last one's decides.
 DRAFT_WEIGHT = 0.3
 
@@ -47,11 +42,7 @@ def make_optimizers(network: Network, recipe: Training, device: torch.device) ->
     return optimizers
 
 
-def checksum(batch: Sequence[Tensor]) -> int:
-    return zlib.crc32(b"".join(part.cpu().numpy().tobytes() for part in batch))
-
-
-def under(prefix: str, tensors: dict[str, Tensor]) -> dict[str, Tensor]:
+def _under(prefix: str, tensors: dict[str, Tensor]) -> dict[str, Tensor]:
     return {k.removeprefix(prefix): v for k, v in tensors.items() if k.startswith(prefix)}
 
 
@@ -76,8 +67,6 @@ class Trainer:
         ]
         self.optimizers = make_optimizers(self.network, recipe, device)
         self.losses = torch.zeros(recipe.steps, device=device)
-        #: Of each step's data, where a user's code draws them.
-        self.checksums = torch.zeros(recipe.steps * (world.kind == "python"), dtype=torch.int64)
         self.passes = Passes(self.network, recipe, device, bfloat16)
 
     def _size_lazy_layers(self) -> None:
@@ -90,7 +79,7 @@ class Trainer:
         for training in (False, True):
             if lazy():
                 with seeded(network.seed + 1), torch.no_grad(), network.running():
-                    network.train(training)(*self.unseen(PROBE_PROMPTS)[:2])
+                    network.train(training)(*self.unseen(SIZING_SEQUENCES)[:2])
         network.train()
         if unused := lazy():
             raise UserCodeError(f"{network.code} never uses its lazy tensor '{unused[0]}'")
@@ -98,16 +87,6 @@ class Trainer:
     def unseen(self, count: int) -> tuple[Tensor, Tensor, Tensor]:
         """Sequences of the full length that no step trains on."""
         return self.batches.draw(self.recipe.unseen_step, count)
-
-    def check_network(self) -> None:
-        """Refuse a user's module that peeks, answers wrongly or cannot be saved whole.
-
-        The trainer is of no use afterwards.
-        """
-        if self.network.code:
-            x, y, _ = self.unseen(PROBE_PROMPTS)
-            refuse_peeking(self.network, x, y)
-            refuse_unsaved_state(self.network, x, y)
 
     def advance(self) -> None:
         """Take the next step."""
@@ -120,8 +99,6 @@ class Trainer:
     def take(self, plan: StepPlan) -> Tensor:
         """Update the weights once, and return the loss before the update."""
         batch = self.batches.planned(plan)
-        if len(self.checksums):
-            self.checksums[self.step] = checksum(batch)
         with self.network.running(), self._own_randomness(plan):
             loss = self.passes.backward(batch, DRAFT_WEIGHT * plan.rate / self.recipe.lr)
         if self.recipe.clip:
@@ -153,13 +130,13 @@ class Trainer:
         for number, optimizer in enumerate(self.optimizers):
             for index, entries in optimizer.state_dict()["state"].items():
                 tensors |= {f"optimizer{number}/{index}/{k}": v for k, v in entries.items()}
-        return tensors | {"losses": self.losses[: self.step], "data": self.checksums[: self.step]}
+        return tensors | {"losses": self.losses[: self.step]}
 
     def restore(self, tensors: dict[str, Tensor]) -> None:
-        self.network.load_state_dict(under("network/", tensors))
+        self.network.load_state_dict(_under("network/", tensors))
         for number, optimizer in enumerate(self.optimizers):
             state: dict[int, dict[str, Tensor]] = {}
-            for name, value in under(f"optimizer{number}/", tensors).items():
+            for name, value in _under(f"optimizer{number}/", tensors).items():
                 index, key = name.split("/")
                 state.setdefault(int(index), {})[key] = value.clone()
             optimizer.load_state_dict(optimizer.state_dict() | {"state": state})
@@ -170,5 +147,3 @@ class Trainer:
                         entries[key] = torch.empty_like(weights).copy_(value)
         self.step = len(tensors["losses"])
         self.losses[: self.step] = tensors["losses"]
-        if "data" in tensors:  # release 0.1 kept none
-            self.checksums[: self.step] = tensors["data"]

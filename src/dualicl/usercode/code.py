@@ -14,7 +14,7 @@ from pydantic import BeforeValidator
 
 from dualicl.core.context import Context
 from dualicl.core.errors import JobError
-from dualicl.core.spec import SourceText, Spec, Unkeyed
+from dualicl.core.spec import Spec, Unkeyed
 from dualicl.usercode.files import locate
 from dualicl.usercode.imports import Imports
 from dualicl.usercode.sources import Sources, check_defined, package_root, read_sources
@@ -29,7 +29,7 @@ class UserCode(Spec):
     #: Where its imports are looked for.
     folders: Annotated[tuple[str, ...], Unkeyed]
     name: str
-    contents: Annotated[str, SourceText]
+    contents: str
     #: Its path from the study, if it looks at ``__file__``: two copies may then read other data.
     place: str = ""
 

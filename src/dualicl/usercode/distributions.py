@@ -1,7 +1,9 @@
-"""How a user's function or module writes the law of real labels."""
+"""Reads what a user's code returns: arrays, and distributions of real labels."""
 
 from collections.abc import Sequence
 from typing import Any
+
+import numpy as np
 
 from dualicl.usercode.code import UserCodeError
 
@@ -10,6 +12,20 @@ FORMS = (
     "(prompts, n, components)"
 )
 MAX_COMPONENTS = 4096
+
+
+def returned_array(given: Any, what: str) -> "np.ma.MaskedArray[Any, Any]":
+    """`given` as an array of numbers, with its mask; `what` begins the message if it is none."""
+    if hasattr(given, "detach"):  # a torch tensor, perhaps on a GPU or in bfloat16
+        given = given.detach().cpu().double()
+    try:
+        array = np.ma.array(given if isinstance(given, list | tuple) else np.asanyarray(given))
+    except (ValueError, TypeError, RuntimeError):
+        array = np.ma.array(None)
+    if array.dtype.kind not in "fiub":
+        found = f"an array of {given.dtype}" if hasattr(given, "dtype") else type(given).__name__
+        raise UserCodeError(f"{what} must be an array of real numbers, not {found}")
+    return array
 
 
 def returned_parts(name: str, returned: object) -> Sequence[Any]:

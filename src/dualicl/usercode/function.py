@@ -15,24 +15,10 @@ from dualicl.core.prediction import Categorical, PointPrediction, Prediction
 from dualicl.core.records import Array, Floats, Signature
 from dualicl.core.spec import nesting
 from dualicl.usercode.code import UserCodeError
-from dualicl.usercode.distributions import as_mixture, check_mixture, returned_parts
+from dualicl.usercode.distributions import as_mixture, check_mixture, returned_array, returned_parts
 from dualicl.usercode.peeking import find_leak, remembers_first_batch
 from dualicl.usercode.seeding import seeded, start_cuda
 from dualicl.usercode.state import fresh_copy
-
-
-def returned_array(given: Any, what: str) -> "np.ma.MaskedArray[Any, Any]":
-    """`given` as an array of numbers, with its mask; `what` begins the message if it is none."""
-    if hasattr(given, "detach"):  # a torch tensor, perhaps on a GPU or in bfloat16
-        given = given.detach().cpu().double()
-    try:
-        array = np.ma.array(given if isinstance(given, list | tuple) else np.asanyarray(given))
-    except (ValueError, TypeError, RuntimeError):
-        array = np.ma.array(None)
-    if array.dtype.kind not in "fiub":
-        found = f"an array of {given.dtype}" if hasattr(given, "dtype") else type(given).__name__
-        raise UserCodeError(f"{what} must be an array of real numbers, not {found}")
-    return array
 
 
 class FunctionPredictor:

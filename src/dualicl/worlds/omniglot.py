@@ -55,6 +55,8 @@ class Omniglot(ClassWorld):
 
     @model_validator(mode="after")
     def _check_against_files(self, info: Any) -> Self:
+        if info.context is None and not all(path.exists() for path in self.paths):
+            return self  # a stored training's world, whose zips have moved since
         characters = _drawing_counts(self.archives)
         if (fewest := min(characters)) < self.drawings:
             raise BadKeyError("drawings", f"is {self.drawings}, but a character has only {fewest}")

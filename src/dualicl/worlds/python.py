@@ -10,7 +10,7 @@ from pydantic import model_validator
 from dualicl.core.draws import Draws
 from dualicl.core.records import Array, Sample, Signature
 from dualicl.usercode.code import UserCodeError
-from dualicl.usercode.function import returned_array
+from dualicl.usercode.distributions import returned_array
 from dualicl.usercode.scripted import Scripted
 from dualicl.worlds.base import World
 
