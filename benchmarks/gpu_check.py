@@ -21,7 +21,7 @@ import torch
 from dualicl.core.draws import Draws
 from dualicl.core.errors import JobError
 from dualicl.evaluation.scoring import score
-from dualicl.inference.linear_mixture import Engine
+from dualicl.inference.shared.isotropic_posterior import Engine
 from dualicl.metrics.risk import Risk
 from dualicl.nn.base import as_tensor
 from dualicl.nn.cuda_support import obstacle, usable_gpus

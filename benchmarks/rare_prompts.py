@@ -16,7 +16,7 @@ from verdicts import finish, report
 import dualicl
 from dualicl.core.noise import BATCHES
 from dualicl.evaluation.scoring import score
-from dualicl.inference.linear_mixture import Engine
+from dualicl.inference.shared.isotropic_posterior import Engine
 from dualicl.metrics.risk import Risk
 
 SEEDS, BLOCK, BLOCKS, ROUNDS = 100, 20_000, 25, 6

@@ -9,8 +9,8 @@ from numpy.testing import assert_allclose
 from pytest import approx
 
 from dualicl.bounds.base import Problem
-from dualicl.bounds.shared.chernoff import S, T, wrong_group_error
-from dualicl.inference.linear_mixture import Engine
+from dualicl.bounds.biased_closed_form import S, T, wrong_group_error
+from dualicl.inference.shared.isotropic_posterior import Engine
 from dualicl.prompts.fixed_task import FixedTask
 from dualicl.worlds.linear_mixture import LinearMixture
 

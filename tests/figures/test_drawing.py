@@ -11,7 +11,7 @@ from printing import assert_fit_for_print
 from dualicl.core.errors import StudyError
 from dualicl.core.loader import load
 from dualicl.figures.shared import words
-from dualicl.figures.shared.bands import band_ends
+from dualicl.figures.shared.limits import band_ends
 from dualicl.results.phrases import key_name, place_name
 from dualicl.results.selection import Results
 from dualicl.worlds.shared.arrangements import centres

@@ -11,7 +11,7 @@ from printing import assert_fit_for_print, saved, svg_texts
 
 import dualicl
 from dualicl.core.errors import StudyError
-from dualicl.figures.shared.flaws import flaws
+from dualicl.figures.shared.fitting import flaws
 from dualicl.figures.shared.words import own_label
 
 LONG = "a label that goes on and on, well past the width of any column in any journal"

@@ -24,8 +24,8 @@ from dualicl.core.loader import load
 from dualicl.core.row_statistics import row_statistics
 from dualicl.core.setup import Setup
 from dualicl.evaluation.diagnosis import diagnose
-from dualicl.inference.linear_mixture import Engine
-from dualicl.inference.shared.spectrum import scaled_spectrum
+from dualicl.inference.shared.gram import scaled_spectrum
+from dualicl.inference.shared.isotropic_posterior import Engine
 
 pytestmark = pytest.mark.filterwarnings("error::RuntimeWarning")
 

@@ -21,7 +21,7 @@ from dualicl.core.row_statistics import row_statistics
 from dualicl.core.setup import Setup
 from dualicl.inference.linear_mixture import engine_for
 from dualicl.inference.shared.general_posterior import GeneralEngine
-from dualicl.inference.shared.mending import Mended
+from dualicl.inference.shared.linear_base import MixedPrecisionPosterior
 
 CLOSE = {"rel": 1e-9, "abs": 1e-9}
 
@@ -158,7 +158,7 @@ def test_ordinary_prompts_need_no_decimals_and_rows_of_any_length_agree():
     engine, (x, y, _) = engine_for(world), dualicl.sample(world, 50, 40)
     assert isinstance(engine, GeneralEngine)
     by_k = list(map(engine.posterior, Sequences(tuple(range(40)), x, y).statistics()))
-    assert not any(isinstance(posterior, Mended) for posterior in by_k)
+    assert not any(isinstance(posterior, MixedPrecisionPosterior) for posterior in by_k)
     k, order = np.tile(np.arange(40), 50), np.arange(2000)
     ((_, statistics),) = row_statistics(x.reshape(-1, 3).T, y.ravel(), k, order, 2000)
     expected = np.array([posterior.prediction for posterior in by_k]).T.ravel()

@@ -18,7 +18,7 @@ from dualicl.core.context import Context
 from dualicl.core.loader import load
 from dualicl.core.setup import Setup
 from dualicl.evaluation.scoring import score
-from dualicl.inference.linear_mixture import Engine
+from dualicl.inference.shared.isotropic_posterior import Engine
 
 seeds = st.integers(0, 2**32 - 1)
 spreads = st.sampled_from([0.0, 1e-8, 0.05, 0.7, 6.0])

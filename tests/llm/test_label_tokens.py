@@ -10,7 +10,7 @@ from tiny_models import loaded, write_model
 from dualicl.core.blocks import Sequences
 from dualicl.core.context import Context
 from dualicl.core.setup import Setup
-from dualicl.llm import loading, outdated
+from dualicl.llm import loading, replies
 from dualicl.llm.cached_client import CachedClient
 from dualicl.llm.local import tokenise
 from dualicl.llm.model import Model
@@ -59,5 +59,5 @@ def test_stored_scores_are_reused_unless_their_prompt_ends_in_several_blanks(mod
     assert [len(reply["log_probabilities"]) for reply in client.ask(requests)] == [2, 1]
     reopened = CachedClient(model, Setup(device="cpu"))
     assert reopened.ask(requests) == client.ask(requests) and "backend" not in vars(reopened)
-    assert outdated.method_version("v", requests[:1]) == "v"
-    assert outdated.method_version("v", requests) != "v"
+    assert replies.method_version("v", requests[:1]) == "v"
+    assert replies.method_version("v", requests) != "v"

@@ -12,7 +12,7 @@ from tiny_models import FAMILIES, SMALLEST, loaded, write_model
 from dualicl.core.errors import JobError
 from dualicl.llm import prefix_tree, prompting
 from dualicl.llm.local import Local
-from dualicl.llm.reasoning import first_line
+from dualicl.llm.parsing import first_line
 from dualicl.llm.requests import Chat, Completion, Scoring
 
 pytestmark = pytest.mark.llm

@@ -16,7 +16,7 @@ from texts import write_datasets
 from workspaces import Workspace, wait_for
 
 from dualicl.core.errors import JobError
-from dualicl.llm.request_fields import NO_PENALTY
+from dualicl.llm.server import NO_PENALTY
 from dualicl.store import tables
 
 pytestmark = pytest.mark.llm
@@ -52,7 +52,7 @@ def test_a_server_that_adds_is_right_about_addition_and_wrong_about_the_bias(ser
     assert facts()["decoding"].startswith("sampled")
 
 
-def test_passing_failures_are_retried_after_growing_waits(server):
+def test_transient_failures_are_retried_after_growing_waits(server):
     server.script = [500, 503, 500, 500, None, 429, "hang", "no body", "no choices"]
     write(server, timeout=2, backoff=0.05)
     run_study()

@@ -14,7 +14,7 @@ from dualicl.core.prediction import PointPrediction
 from dualicl.core.setup import Setup
 from dualicl.evaluation.diagnosis import diagnose
 from dualicl.evaluation.scoring import score
-from dualicl.inference.linear_mixture import Engine
+from dualicl.inference.shared.isotropic_posterior import Engine
 from dualicl.results.pooling import retrieval_shares
 from dualicl.worlds.linear_mixture import LinearMixture
 

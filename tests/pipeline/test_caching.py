@@ -116,7 +116,7 @@ def test_editing_plotting_code_redraws_figures_only(space):
     ("module", "expected"),
     [
         ("inference/linear_mixture.py", {"evaluate": 2, "bounds": 1}),
-        ("inference/shared/solve.py", {"evaluate": 2, "bounds": 1}),
+        ("inference/shared/gram.py", {"evaluate": 2, "bounds": 1}),
         ("worlds/linear_mixture.py", {"train": 1, "evaluate": 2, "bounds": 1}),
         ("nn/backbone.py", {"train": 1, "evaluate": 1}),
         ("training/muon.py", {"train": 1, "evaluate": 1}),
@@ -263,10 +263,10 @@ def test_a_job_runs_alone_unless_its_code_has_changed(space):
     assert (job / "scores.parquet").read_bytes() == expected
 
     (job / "scores.parquet").unlink()
-    edit(space, "inference/shared/solve.py")
+    edit(space, "inference/shared/gram.py")
     refused = run_alone(space, job)
     assert refused.returncode == 1
-    assert "dualicl.inference.shared.solve changed after this job was planned" in refused.stderr
+    assert "dualicl.inference.shared.gram changed after this job was planned" in refused.stderr
 
 
 def test_a_key_covers_every_module_that_its_job_loads(space):

@@ -12,10 +12,10 @@ from dualicl.core.moments import Moments
 from dualicl.core.noise import BATCHES
 from dualicl.core.setup import Setup
 from dualicl.evaluation.scoring import score
-from dualicl.inference.linear_mixture import Engine
+from dualicl.inference.shared.isotropic_posterior import Engine
 from dualicl.metrics.retrieval_risk import RetrievalRisk
 from dualicl.metrics.risk import Risk
-from dualicl.prompts.shared.chi import Chi
+from dualicl.prompts.shared.rotation import Chi
 from dualicl.prompts.shared.sobol import COORDINATES, Points, sobol_digits
 
 WORLD = random_world(np.random.default_rng(11), 3, 3, sigma_x=1.4, sigma_y=0.7)

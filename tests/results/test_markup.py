@@ -6,8 +6,7 @@ import re
 
 import pytest
 
-from dualicl.results.markup import as_html, as_latex, as_markdown, as_plain
-from dualicl.results.spreadsheet import as_csv
+from dualicl.results.markup import as_csv, as_html, as_latex, as_markdown, as_plain
 
 AWKWARD = r"<b>$5 & $6</b> 100% a_b|c \x {y} #1 ~^ *z* [l](m)"
 

@@ -5,7 +5,7 @@ import numpy as np
 from dualicl.bounds.shared.curve import curve
 from dualicl.core.loader import load
 from dualicl.evaluation.scoring import score
-from dualicl.inference.linear_mixture import Engine
+from dualicl.inference.shared.isotropic_posterior import Engine
 from dualicl.metrics.retrieval_risk import RetrievalRisk
 from dualicl.metrics.risk import Risk
 from dualicl.prompts.fixed_task import FixedTask

@@ -9,7 +9,7 @@ import pytest
 from PIL import Image
 
 from dualicl import load_figure
-from dualicl.figures.shared.flaws import flaws
+from dualicl.figures.shared.fitting import flaws
 
 
 def saved(figure, form):

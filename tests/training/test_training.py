@@ -10,7 +10,7 @@ from dualicl.core.errors import JobError
 from dualicl.core.loader import load
 from dualicl.core.stopwatch import Stopwatch
 from dualicl.evaluation.scoring import score
-from dualicl.inference.linear_mixture import Engine
+from dualicl.inference.shared.isotropic_posterior import Engine
 from dualicl.nn.predicting import NetworkPredictor, load_network
 from dualicl.store import tables
 from dualicl.training.batches import Batches, DeviceDraws

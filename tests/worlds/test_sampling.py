@@ -13,7 +13,7 @@ from scipy import stats
 from dualicl.core.blocks import sequence_block
 from dualicl.core.draws import Draws
 from dualicl.core.moments import Moments
-from dualicl.inference.linear_mixture import Engine
+from dualicl.inference.shared.isotropic_posterior import Engine
 from dualicl.results.pooling import pool_seeds
 from dualicl.stages.shared.stored_prompts import stored_blocks
 from dualicl.store import prompt_store

@@ -48,7 +48,7 @@ def load_figure(
     drawn = figure.render(
         Results(cache(partial(tables.read, folder)), about["swept"], about["series"])
     )
-    from dualicl.figures.shared.flaws import advice  # it imports matplotlib
+    from dualicl.figures.shared.fitting import advice  # it imports matplotlib
 
     drawn.draw_without_rendering()
     for text in advice(drawn):

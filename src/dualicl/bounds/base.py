@@ -1,10 +1,11 @@
-"""What every theorem offers: a curve over k, named numbers, or both."""
+"""What every theorem offers, the problem that it is stated for, and the conditions on that."""
 
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, ClassVar, Literal
 
-from dualicl.bounds.shared.geometry import Geometry
+import numpy as np
+
 from dualicl.core.estimate import Estimate
 from dualicl.core.modality import OfModality
 from dualicl.core.records import Floats
@@ -15,6 +16,54 @@ Facts = dict[str, float | str | Estimate]
 #: Proved at each k; true only as k grows; a rule of thumb.
 Standing = Literal["proved", "asymptotic", "estimate"]
 MAX_LISTED_GROUPS = 64
+#: How far a typed coordinate, such as 0.707107, may be from the exact one.
+TOLERANCE = 1e-6
+
+
+def squared_norms(rows: Floats) -> Floats:
+    return (rows**2).sum(axis=-1)
+
+
+class Geometry:
+    """Where a task lies among a world's centres. Groups come first, and are counted from 0."""
+
+    def __init__(self, world: LinearMixture, task: FixedTask) -> None:
+        self.mu, self.w = world.centres
+        self.task_mu, self.task_w = np.array(task.mu), np.array(task.w)
+        self.input_sd = task.input_sd
+        self.prior = world.shares
+        with np.errstate(divide="ignore"):
+            self.log_prior = np.log(self.prior)
+        #: Δ_m = w_m - w*
+        self.offsets = self.w - self.task_w
+        #: |μ_m - μ*|² and |Δ_m|²
+        self.mu_distances = squared_norms(self.mu - self.task_mu)
+        self.w_distances = squared_norms(self.offsets)
+        #: E|x|² = tr S, where S = E x x'
+        self.input_energy = float(squared_norms(self.task_mu) + squared_norms(self.input_sd))
+
+    def mean_square(self, vectors: Floats) -> Floats:
+        """E(a·x)² = a'Sa, for each row a."""
+        return (vectors @ self.task_mu) ** 2 + squared_norms(vectors * self.input_sd)
+
+    @cached_property
+    def basis(self) -> Floats:
+        """(d, rank): orthonormal columns that span the inputs."""
+        varies = self.input_sd > 0
+        columns = np.eye(len(varies))[:, varies]
+        fixed = np.where(varies, 0.0, self.task_mu)
+        if not fixed.any():
+            return columns
+        fixed /= np.abs(fixed).max()
+        return np.column_stack([columns, fixed / np.linalg.norm(fixed)])
+
+    @cached_property
+    def spectrum(self) -> tuple[Floats, Floats]:
+        """The eigenvalues of S on the inputs' span, and their (d, rank) eigenvectors."""
+        # Singular values of a square root of S keep small eigenvalues positive and accurate.
+        root = np.vstack([self.task_mu @ self.basis, self.input_sd[:, None] * self.basis])
+        _, singular, rotation = np.linalg.svd(root, full_matrices=False)
+        return singular**2, self.basis @ rotation.T
 
 
 class ConditionError(Exception):
@@ -58,6 +107,8 @@ class Problem:
 
 
 class Bound(OfModality):
+    """A theorem: a curve over k, named numbers, or both."""
+
     kind: str
     #: The metric that the curve bounds; None for a theorem that has only `facts`.
     metric: ClassVar[str | None]
@@ -81,3 +132,28 @@ class Bound(OfModality):
     def facts(self, problem: Problem) -> Facts:
         """Constants, intervals and predictions, for the report."""
         return {}
+
+
+def require_target(problem: Problem) -> None:
+    _ = problem.target
+
+
+def require_clean_labels(problem: Problem) -> None:
+    require(problem.task.tau_y == 0, "the prompts' labels are free of noise (tau_y = 0)")
+
+
+def require_isotropic_inputs(problem: Problem) -> None:
+    require(problem.tau > 0, "the prompts' inputs vary (tau_x > 0)")
+
+
+def require_spreads(problem: Problem) -> None:
+    require(problem.world.sigma_mu > 0, "mu varies within a group (sigma_mu > 0)")
+    require_w_spread(problem)
+
+
+def require_w_spread(problem: Problem) -> None:
+    require(problem.world.sigma_w > 0, "w varies within a group (sigma_w > 0)")
+
+
+def require_unit_norm(vectors: Floats, name: str) -> None:
+    require(np.abs(squared_norms(vectors) ** 0.5 - 1).max() <= TOLERANCE, f"{name} has unit norm")

@@ -8,9 +8,15 @@ from typing import Literal
 
 import numpy as np
 
-from dualicl.bounds.base import Bound, Facts, Problem, require
-from dualicl.bounds.shared.conditions import require_clean_labels, require_w_spread
-from dualicl.bounds.shared.retrieval import retrieved_group
+from dualicl.bounds.base import (
+    Bound,
+    Facts,
+    Problem,
+    require,
+    require_clean_labels,
+    require_w_spread,
+)
+from dualicl.bounds.theorem_5_2 import retrieved_group
 
 LOG_RANGE = 300.0
 BISECTIONS = 60

@@ -2,10 +2,11 @@
 
 from typing import Literal
 
+import numpy as np
+
 from dualicl.bounds.base import Bound, Problem
-from dualicl.bounds.shared.jensen import mean_squared_error_of_groups
 from dualicl.core.records import Floats
-from dualicl.inference.shared.linear_posterior import Posterior
+from dualicl.inference.shared.isotropic_posterior import Posterior
 
 
 class Jensen(Bound):
@@ -17,3 +18,9 @@ class Jensen(Bound):
 
     def samples(self, problem: Problem, posterior: Posterior) -> Floats:
         return mean_squared_error_of_groups(posterior, problem.geometry.task_w)
+
+
+def mean_squared_error_of_groups(posterior: Posterior, w: Floats) -> Floats:
+    """Σ_m p_m (x·(ŵ_m - w))² for each prompt."""
+    errors = np.einsum("mip,ip->mp", posterior.w_means - w[:, None], posterior.statistics.query)
+    return np.einsum("mp,mp->p", posterior.weights, errors**2)

@@ -2,11 +2,10 @@
 
 from typing import Literal
 
-from dualicl.bounds.base import Bound, Problem
-from dualicl.bounds.shared.conditions import require_target
-from dualicl.bounds.shared.jensen import mean_squared_error_of_groups
+from dualicl.bounds.base import Bound, Problem, require_target
+from dualicl.bounds.jensen import mean_squared_error_of_groups
 from dualicl.core.records import Floats
-from dualicl.inference.shared.linear_posterior import Posterior
+from dualicl.inference.shared.isotropic_posterior import Posterior
 
 
 class JensenBiased(Bound):

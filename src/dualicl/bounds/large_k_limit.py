@@ -2,9 +2,19 @@
 
 from typing import Literal
 
-from dualicl.bounds.base import Bound, Facts, Problem, per_group, require
-from dualicl.bounds.shared.conditions import require_clean_labels, require_spreads
-from dualicl.bounds.shared.large_k import limit_offset, limit_weights
+import numpy as np
+
+from dualicl.bounds.base import (
+    Bound,
+    Facts,
+    Problem,
+    per_group,
+    require,
+    require_clean_labels,
+    require_spreads,
+    squared_norms,
+)
+from dualicl.core.records import Floats
 
 
 class LargeKLimit(Bound):
@@ -29,3 +39,20 @@ class LargeKLimit(Bound):
 def _constant(problem: Problem) -> float:
     eigenvalues, _ = problem.geometry.spectrum
     return float(((limit_offset(problem) / problem.world.delta_w) ** 2 / eigenvalues).sum())
+
+
+def limit_weights(problem: Problem) -> Floats:
+    """q: the prior's posterior given the task itself, as far as the inputs' span reveals w."""
+    world, geometry = problem.world, problem.geometry
+    logs = (
+        geometry.log_prior
+        - geometry.mu_distances / (2 * world.sigma_mu**2)
+        - squared_norms(geometry.offsets @ geometry.basis) / (2 * world.sigma_w**2)
+    )
+    weights = np.exp(logs - logs.max())
+    return weights / weights.sum()
+
+
+def limit_offset(problem: Problem) -> Floats:
+    """Σ_m q_m (w_m - w*), in the eigenvectors of S on the inputs' span."""
+    return limit_weights(problem) @ problem.geometry.offsets @ problem.geometry.spectrum[1]

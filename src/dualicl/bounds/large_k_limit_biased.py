@@ -2,9 +2,17 @@
 
 from typing import Literal
 
-from dualicl.bounds.base import Bound, Facts, Problem, per_group, require
-from dualicl.bounds.shared.conditions import require_clean_labels, require_spreads, require_target
-from dualicl.bounds.shared.large_k import limit_offset, limit_weights
+from dualicl.bounds.base import (
+    Bound,
+    Facts,
+    Problem,
+    per_group,
+    require,
+    require_clean_labels,
+    require_spreads,
+    require_target,
+)
+from dualicl.bounds.large_k_limit import limit_offset, limit_weights
 
 
 class LargeKLimitBiased(Bound):

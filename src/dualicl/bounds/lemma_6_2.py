@@ -5,10 +5,17 @@ from typing import Literal
 
 import numpy as np
 
-from dualicl.bounds.base import Bound, Facts, Problem, require
-from dualicl.bounds.shared.conditions import TOLERANCE
-from dualicl.bounds.shared.interval import Interval, eigenvalue, input_margin, last_k
-from dualicl.bounds.shared.margins import Margins, log_c0, margins, require_input_margin
+from dualicl.bounds.base import TOLERANCE, Bound, Facts, Problem, require
+from dualicl.bounds.shared.margins import (
+    Interval,
+    Margins,
+    eigenvalue,
+    input_margin,
+    last_k,
+    log_c0,
+    margins,
+    require_input_margin,
+)
 
 
 class Lemma62(Bound):

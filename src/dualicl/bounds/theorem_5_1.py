@@ -2,11 +2,10 @@
 
 from typing import Literal
 
-from dualicl.bounds.base import Bound, Problem
-from dualicl.bounds.shared.conditions import require_clean_labels
-from dualicl.bounds.shared.shrinkage import worst_direction_error
+from dualicl.bounds.base import Bound, Problem, require_clean_labels, squared_norms
 from dualicl.core.records import Floats
-from dualicl.inference.shared.linear_posterior import Posterior
+from dualicl.inference.shared.gram import scaled_spectrum
+from dualicl.inference.shared.isotropic_posterior import Posterior
 
 
 class Theorem51(Bound):
@@ -21,3 +20,17 @@ class Theorem51(Bound):
 
     def samples(self, problem: Problem, posterior: Posterior) -> Floats:
         return worst_direction_error(posterior, problem.geometry.offsets)
+
+
+def worst_direction_error(
+    posterior: Posterior, offsets: Floats, basis: Floats | None = None
+) -> Floats:
+    """Σ_m p_m |Δ_m|² |x|² λ_max(A)² for each prompt, within the span of `basis` if given."""
+    statistics = posterior.statistics
+    if basis is not None:
+        offsets = offsets @ basis
+    error = (squared_norms(offsets) @ posterior.weights) * squared_norms(statistics.query.T)
+    if not 0 < offsets.shape[1] <= statistics.k:
+        return error  # G is singular, so λ_max(A) = 1
+    smallest = scaled_spectrum(statistics, posterior.engine.world.delta_w, basis)[:, -1]
+    return error / (1 + smallest) ** 2

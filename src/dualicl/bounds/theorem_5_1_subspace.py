@@ -2,11 +2,10 @@
 
 from typing import Literal
 
-from dualicl.bounds.base import Bound, Facts, Problem
-from dualicl.bounds.shared.conditions import require_clean_labels
-from dualicl.bounds.shared.shrinkage import worst_direction_error
+from dualicl.bounds.base import Bound, Facts, Problem, require_clean_labels
+from dualicl.bounds.theorem_5_1 import worst_direction_error
 from dualicl.core.records import Floats
-from dualicl.inference.shared.linear_posterior import Posterior
+from dualicl.inference.shared.isotropic_posterior import Posterior
 
 
 class Theorem51Subspace(Bound):

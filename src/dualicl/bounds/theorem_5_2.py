@@ -7,18 +7,19 @@ from typing import Literal
 
 import numpy as np
 
-from dualicl.bounds.base import Bound, Facts, Problem, per_group
-from dualicl.bounds.shared.geometry import squared_norms
-from dualicl.bounds.shared.retrieval import retrieved_group, scores, winners
+from dualicl.bounds.base import Bound, ConditionError, Facts, Problem, per_group, squared_norms
 from dualicl.core.draws import Draws, Stream
 from dualicl.core.estimate import Estimate
 from dualicl.core.moments import Moments
+from dualicl.core.records import Floats
 
 QUERIES = 400_000
 MAX_VALUES = 200_000_000
 VALUES_AT_ONCE = 200_000
 #: An ascent is predicted only if it is this many standard errors of the zero-shot risk.
 STANDARD_ERRORS = 4
+#: Scores that agree to this relative difference are tied.
+TIE = 1e-9
 
 
 class Theorem52(Bound):
@@ -65,3 +66,25 @@ def zero_shot_risk(problem: Problem) -> Estimate:
         weights = np.exp(logs - logs.max(axis=0))
         moments.add(((weights * (geometry.offsets @ x)).sum(axis=0) / weights.sum(axis=0)) ** 2)
     return moments.estimate()
+
+
+def scores(problem: Problem, label_errors: Floats | None = None) -> Floats:
+    """Each group's expected negative log-likelihood per example, up to a constant."""
+    world, geometry = problem.world, problem.geometry
+    if label_errors is None:
+        label_errors = geometry.mean_square(geometry.offsets)
+    return (geometry.mu_distances / world.sigma_x**2 + label_errors / world.sigma_y**2) / 2
+
+
+def winners(problem: Problem, group_scores: Floats) -> list[int]:
+    """The groups, counted from 0, that share the least score. Those of no weight cannot win."""
+    possible = problem.geometry.prior > 0
+    best = group_scores[possible].min()
+    return np.flatnonzero(possible & (group_scores <= best * (1 + TIE))).tolist()
+
+
+def retrieved_group(problem: Problem) -> int:
+    groups = winners(problem, scores(problem))
+    if len(groups) != 1:
+        raise ConditionError("one group explains the prompts better than every other")
+    return groups[0]

@@ -6,8 +6,17 @@ from typing import Literal
 import numpy as np
 
 from dualicl.bounds.base import Bound, Facts, Problem
-from dualicl.bounds.shared.interval import Interval, eigenvalue, input_margin, label_margin, last_k
-from dualicl.bounds.shared.margins import Margins, log_c0, margins, require_all_margins
+from dualicl.bounds.shared.margins import (
+    Interval,
+    Margins,
+    eigenvalue,
+    input_margin,
+    label_margin,
+    last_k,
+    log_c0,
+    margins,
+    require_all_margins,
+)
 
 
 class Theorem61(Bound):

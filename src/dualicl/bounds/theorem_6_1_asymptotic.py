@@ -5,8 +5,7 @@ from typing import Literal
 
 import numpy as np
 
-from dualicl.bounds.base import Bound, Facts, Problem, require
-from dualicl.bounds.shared.conditions import require_spreads
+from dualicl.bounds.base import Bound, Facts, Problem, require, require_spreads
 from dualicl.bounds.shared.margins import margins, require_all_margins
 
 

@@ -1,21 +1,26 @@
 """Theorem C.1 at finite k: risk ≤ 4(1 + dτ²) min_t [(1 + kδ_w L)⁻² + exp(-kt²/8)]."""
 
+from collections.abc import Callable
 from typing import Literal
 
 import numpy as np
 
-from dualicl.bounds.base import Bound, Facts, Problem
-from dualicl.bounds.shared.concentration import lower, printed_lower
-from dualicl.bounds.shared.conditions import (
+from dualicl.bounds.base import (
+    Bound,
+    Facts,
+    Problem,
     require_clean_labels,
     require_isotropic_inputs,
     require_unit_norm,
 )
-from dualicl.bounds.shared.search import first_k, least
+from dualicl.bounds.shared.concentration import lower, printed_lower
+from dualicl.bounds.shared.margins import first_k
 from dualicl.core.records import Floats
 
 #: Past this value of t√k, exp(-kt²/8) underflows.
 MAX_SCALED_T = 76.0
+GRID = np.linspace(0, 1, 129)
+REFINEMENTS = 3
 
 
 class TheoremC1(Bound):
@@ -62,3 +67,13 @@ def _share_of_trivial(problem: Problem, k: int, *, printed: bool = False) -> flo
         return (1 + growth) ** -2.0 + tails * np.exp(-(k / 8) * t**2)
 
     return min(least(bracket, 0, min(2, MAX_SCALED_T / k**0.5)), 1.0)
+
+
+def least(function: Callable[[Floats], Floats], low: float, high: float) -> float:
+    """The least value on a grid that closes in on its best point. It is always attained."""
+    for _ in range(REFINEMENTS):
+        points = low + (high - low) * GRID
+        values = function(points)
+        best = int(values.argmin())
+        low, high = points[max(best - 1, 0)], points[min(best + 1, len(GRID) - 1)]
+    return float(values[best])

@@ -1,15 +1,26 @@
 """What planning knows of how far a predictor's scores can be trusted, and scoring with that."""
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from typing import Any
 
-from dualicl.core.blocks import Block
-from dualicl.core.estimate import Estimate
+import numpy as np
+
+from dualicl.core.blocks import Block, Sequences
+from dualicl.core.estimate import Estimate, mean_over_k
+from dualicl.core.moments import Moments
+from dualicl.core.records import Array, Floats
 from dualicl.core.spec import Spec
-from dualicl.evaluation.contest import Contest
 from dualicl.evaluation.scoring import score
 from dualicl.metrics.base import Metric, MetricInput
 from dualicl.predictors.base import Predict
 from dualicl.prompts.prior import Prior
+from dualicl.usercode.code import UserCodeError
+
+#: The chance that a true posterior is refused.
+FALSE_ALARM = 1e-6
+#: A smaller share of the labels' mean square is put down to rounding.
+ROUNDING = 1e-6
 
 
 class Checks(Spec):
@@ -44,3 +55,51 @@ class Checks(Spec):
             score(own, predict, [], bayes, seed, keep=contest.add)
         contest.check()
         return found
+
+
+class Contest:
+    """Refuses a user's posterior that a predictor beats on its own prior, as none beats Bayes.
+
+    It goes by squared error: for classes the Brier score, which only the truth minimises.
+    """
+
+    def __init__(self, world: Any) -> None:
+        self.world, self.size = world, 0.0
+        #: By the label that is scored, and by k: how much less loss the predictor has.
+        self.leads: dict[str, dict[int, Moments]] = defaultdict(lambda: defaultdict(Moments))
+
+    def add(self, scored: MetricInput) -> None:
+        ours, bayes = scored.prediction.mean, scored.references["bayes"].prediction.mean
+        for name, truth in self._truths(scored):
+            lead = np.atleast_2d((truth - bayes) ** 2 - (truth - ours) ** 2).sum(axis=0)
+            self.leads[name][scored.k].add(lead, skips_nan=True)
+            self.size = max(self.size, float(np.mean(truth**2)))
+
+    def _truths(self, scored: MetricInput) -> Iterator[tuple[str, Floats]]:
+        """Probabilities may be those of the clean label or of the shown one."""
+        if not (classes := self.world.signature.label_classes):
+            yield "clean", scored.clean
+            return
+        assert isinstance(scored.prompts, Sequences)
+        labels: dict[str, Array] = {"clean": scored.clean, "shown": scored.prompts.y[:, scored.k]}
+        for name, each in labels.items():
+            yield name, np.arange(classes)[:, None] == each
+
+    def check(self) -> None:
+        wins = [self._win(by_k) for by_k in self.leads.values()]
+        if wins and all(wins):
+            raise UserCodeError(
+                f"{self.world.target}.{self.world.posterior_name} is not the posterior of its "
+                f"world: on prompts from that world's sampler, this predictor has a squared error "
+                f"that is {wins[0]}. Correct it, give it more samples, or make it a predictor"
+            )
+
+    def _win(self, by_k: dict[int, Moments]) -> str:
+        found = {f"at k = {k}": each.estimate("prior") for k, each in by_k.items() if each.n > 1}
+        places: dict[str, Estimate] = {}
+        if found:
+            places = {"on average over k": mean_over_k(list(found.values())), **found}
+        for place, lead in places.items():
+            if lead.value > lead.noise.reach(FALSE_ALARM / len(places)) + ROUNDING * self.size:
+                return f"lower by {lead.value:.2g} ± {lead.stderr:.1g} {place}"
+        return ""

@@ -65,3 +65,18 @@ class Figure(Spec):
                 series[name][key] = chosen[name]
         with house_style(self.style):
             return self.draw(tables._replace(series=series))
+
+
+class Spatial(Figure):
+    """The base of figures that draw a world's centres."""
+
+    def check(self, catalogue: Catalogue) -> None:
+        super().check(catalogue)
+        shown = self.where.get("world.d") or catalogue.dimensions
+        if min(shown, default=4) > 3:
+            raise ValueError("needs a linear_mixture world of at most three dimensions")
+
+    def points(self, tables: Results, part: str) -> list[Row]:
+        """The centres and tasks of `part` (mu or w), from the worlds that can be drawn."""
+        rows = self.rows(tables, "geometry")
+        return [row for row in rows if row["part"] == part and len(row["coordinates"]) <= 3]

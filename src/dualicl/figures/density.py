@@ -27,8 +27,8 @@ class Density(Figure):
 
     def draw(self, tables: Results) -> Any:
         from dualicl.figures.shared import style, words
-        from dualicl.figures.shared.bands import band_ends, column
         from dualicl.figures.shared.layout import Grid
+        from dualicl.figures.shared.limits import band_ends, column
 
         rows = self.data(tables)
         columns, ks = distinct(rows, self.columns) if self.columns else [None], distinct(rows, "k")

@@ -5,7 +5,7 @@ from typing import Annotated, Any, Literal
 from pydantic import BeforeValidator, Field
 
 from dualicl.core.records import Row
-from dualicl.figures.shared.spatial import Spatial
+from dualicl.figures.base import Spatial
 from dualicl.results.selection import Results, distinct, one_or_many
 
 SYMBOLS = {"mu": r"\mu", "w": "w"}

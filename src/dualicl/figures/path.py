@@ -3,7 +3,7 @@
 from typing import Any, Literal
 
 from dualicl.core.spec import BadKeyError
-from dualicl.figures.shared.spatial import Spatial
+from dualicl.figures.base import Spatial
 from dualicl.results.selection import Catalogue, Results, distinct, select
 
 

@@ -5,8 +5,7 @@ import math
 import numpy as np
 
 from dualicl.core.records import Array, Floats
-from dualicl.implied.chain_model import LARGEST_LOG, LEAST_LOG, Prior, Rows
-from dualicl.implied.chain_search import ChainSearch
+from dualicl.implied.chain_model import LARGEST_LOG, LEAST_LOG, ChainSearch, Prior, Rows
 from dualicl.implied.refits import Fits
 from dualicl.implied.result import (
     LEAST_PROMPTS,

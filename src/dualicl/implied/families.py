@@ -1,13 +1,39 @@
-"""The families of priors that can be fitted, as planning and the stage see them."""
+"""The key `implied_prior` of an experiment, and the families of priors that it can fit."""
 
-from collections.abc import Iterator
-from typing import Any
+from collections.abc import Iterator, Mapping
+from typing import Annotated, Any
+
+from pydantic import BeforeValidator
 
 from dualicl.core.records import Array, Floats, Row, Signature
-from dualicl.core.spec import BadKeyError
+from dualicl.core.spec import BadKeyError, Count, Spec, Unkeyed
 from dualicl.implied import chain_mixture, linear_mixture
-from dualicl.implied.request import PriorRequest
 from dualicl.implied.result import BY_TRUTH, GAIN, ImpliedPrior
+from dualicl.results.selection import Names
+
+
+class PriorRequest(Spec):
+    """Whose prior to fit, and how. A name, or a list of names, stands for `of`."""
+
+    #: The predictors whose prior is fitted.
+    of: Annotated[Names, Unkeyed]
+    #: The fitted prior's number of groups, at most 24. By default, the number that held-out prompts
+    #: choose.
+    groups: Count | None = None
+    #: How many of the experiment's prompts the fit uses, at most. It needs 20 or more.
+    prompts: Count = 1000
+    #: For coins and chains: also fit a factor by which each older symbol counts for less.
+    discount: bool = False
+
+
+def _written_short(given: Any) -> Any:
+    return given if isinstance(given, Mapping | PriorRequest) else {"of": given}
+
+
+AnyPriorRequest = Annotated[
+    PriorRequest,
+    BeforeValidator(_written_short, json_schema_input_type=str | list[str] | PriorRequest),
+]
 
 
 class Family:

@@ -6,8 +6,7 @@ import numpy as np
 
 from dualicl.core.blocks import Sequences
 from dualicl.core.records import Array, Floats
-from dualicl.implied.linear_model import Prior, Rows
-from dualicl.implied.linear_search import Clues, LinearSearch, has_idle_weight
+from dualicl.implied.linear_model import Clues, LinearSearch, Prior, Rows, has_idle_weight
 from dualicl.implied.refits import Fits
 from dualicl.implied.result import (
     LEAST_PROMPTS,

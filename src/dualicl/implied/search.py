@@ -1,5 +1,6 @@
 """Searches a family for the prior with each number of groups, and picks one on other prompts."""
 
+import warnings
 from collections.abc import Iterator
 from typing import Any, Generic, NamedTuple, Protocol, Self, TypeVar
 
@@ -29,6 +30,8 @@ REFIT_ROWS, ROWS_PER_PARAMETER = 1500, 40
 #: A prompt's number, modulo 4, gives its role. Half are fitted, a quarter choose the number of
 #: groups, and a quarter judge the result.
 ROLES, CHOOSING, JUDGING = 4, 2, 3
+#: A small group is missed by most single runs.
+RUNS, STEPS = 12, 10
 
 
 class AnyRows(Protocol):
@@ -184,3 +187,14 @@ class Search(Generic[PriorT, RowsT]):
                 self.held_out[groups] = np.bincount(prompt, squares) / len(squares)
             if fit.loss <= self.exact:
                 return
+
+
+def best_clusters(points: Floats, count: int, rng: np.random.Generator) -> Floats:
+    """(points, count): 1 where a point belongs to a cluster. A cluster may be empty."""
+    from scipy.cluster.vq import kmeans2
+
+    distinct = min(count, len(np.unique(points, axis=0)))
+    with warnings.catch_warnings(action="ignore"):  # of an empty cluster
+        runs = [kmeans2(points, distinct, STEPS, minit="++", seed=rng) for _ in range(RUNS)]
+    _, labels = min(runs, key=lambda run: ((points - run[0][run[1]]) ** 2).sum())
+    return np.eye(count)[labels]

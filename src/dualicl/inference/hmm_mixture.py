@@ -9,8 +9,8 @@ import numpy as np
 from dualicl.core.blocks import Sequences
 from dualicl.core.prediction import Categorical, Prediction
 from dualicl.core.records import Floats
+from dualicl.inference.base import ClassPosterior
 from dualicl.inference.shared.forward import begin, next_token, read
-from dualicl.inference.shared.grouped import ClassPosterior
 from dualicl.worlds.base import DELIMITER
 from dualicl.worlds.hmm_mixture import HmmMixture
 

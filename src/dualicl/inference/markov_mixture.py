@@ -6,7 +6,7 @@ import numpy as np
 
 from dualicl.core.blocks import Sequences
 from dualicl.core.prediction import Categorical, Prediction
-from dualicl.inference.shared.grouped import ClassPosterior
+from dualicl.inference.base import ClassPosterior
 from dualicl.worlds.markov_mixture import MarkovMixture
 from dualicl.worlds.shared.contexts import Tally
 

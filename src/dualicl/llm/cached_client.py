@@ -11,10 +11,9 @@ from filelock import FileLock
 
 from dualicl import store
 from dualicl.core.setup import Setup
-from dualicl.llm import hub, outdated
+from dualicl.llm import hub
 from dualicl.llm.model import Model
-from dualicl.llm.replies import Replies
-from dualicl.llm.request_budget import RequestBudget
+from dualicl.llm.replies import VERSION, Replies, is_outdated
 from dualicl.llm.requests import Backend, PrecisionCheck, Reply, Request
 from dualicl.store.fingerprint import digest
 
@@ -80,7 +79,7 @@ class CachedClient:
             from dualicl.llm.local import Local
 
             return Local(self.loaded)
-        from dualicl.llm.server import Served
+        from dualicl.llm.server import RequestBudget, Served
 
         counts = _lock_path(self.model, self.setup).with_suffix(".json")
         return Served(self.model, RequestBudget(counts, self.setup.run, server.max_requests))
@@ -88,7 +87,7 @@ class CachedClient:
     def ask(self, requests: Sequence[Request]) -> list[Reply | None]:
         """None for a request that does not fit the model's context."""
         if new := [request for request in dict.fromkeys(requests) if self._is_open(request)]:
-            version = {"version": outdated.VERSION}
+            version = {"version": VERSION}
             self.backend.serve(new, lambda r, reply: self.replies.keep(r, reply | version))
         replies = [self.fitting(self.replies.get(request)) for request in requests]
         self.has_sampled |= any(reply and "sampled" in reply for reply in replies)
@@ -97,7 +96,7 @@ class CachedClient:
     def _is_open(self, request: Request) -> bool:
         """Unasked; or refused, or perhaps cut, by a server that has more room now."""
         reply = self.replies.get(request)
-        if reply is None or outdated.is_outdated(request, reply):
+        if reply is None or is_outdated(request, reply):
             return True
         room = min(reply.get("length", math.inf), self.model.context or 0)
         return reply.get("context", math.inf) < room

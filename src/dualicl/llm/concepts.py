@@ -11,8 +11,7 @@ from torch.nn.utils.rnn import pad_sequence
 
 from dualicl.core.draws import Draws, Stream
 from dualicl.core.errors import JobError
-from dualicl.llm.encoding import encode
-from dualicl.llm.loading import Loaded
+from dualicl.llm.loading import Loaded, encode
 from dualicl.llm.local import Scored, tokenise
 from dualicl.llm.requests import ConceptTraining, Scoring
 from dualicl.nn.weights import load_described, save_tensors

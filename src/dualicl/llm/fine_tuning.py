@@ -10,8 +10,7 @@ from torch import Tensor
 
 from dualicl.core.errors import JobError
 from dualicl.llm.attention import Observation, observe
-from dualicl.llm.encoding import encode
-from dualicl.llm.loading import Loaded
+from dualicl.llm.loading import Loaded, encode
 from dualicl.llm.local import tokenise
 from dualicl.llm.prefix_tree import common_length
 from dualicl.llm.requests import Comparison, Reply

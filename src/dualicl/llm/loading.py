@@ -2,15 +2,15 @@
 
 import math
 from collections.abc import Sequence
-from functools import lru_cache
+from functools import lru_cache, partial
 from pathlib import Path
 from typing import Any, NamedTuple
 
 import torch
+from torch import Tensor
 
 from dualicl.core.errors import JobError
-from dualicl.llm import cpu_layers, hub, memory
-from dualicl.llm.encoding import encode
+from dualicl.llm import hub, memory
 from dualicl.llm.model import Model
 from dualicl.llm.prefix_tree import PrefixTree, Tokens, Unshared, common_length
 from dualicl.nn.devices import hold_device
@@ -69,7 +69,7 @@ def load(model: Model, device: str, locks: Path) -> Loaded:
         raise JobError(f"cannot load {model.name} as a causal language model: {cause}") from None
     network.eval().requires_grad_(False)
     if place.type == "cpu":
-        cpu_layers.prepare(network)
+        _prepare_for_cpu(network)
     (words,) = encode(tokenizer, [_PROBE_TEXT])
     probe = [[words[place % len(words)] for place in places] for places in _PROBE_PLACES]
     if not _is_causal(network, model, probe):
@@ -116,3 +116,36 @@ def _passes_probe(network: Any, model: Model, probe: Sequence[Tokens]) -> bool:
         except (RuntimeError, ValueError, TypeError, AttributeError, LookupError):
             return False
     return bool((plain - shared).abs().max() <= _PROBE_TOLERANCE[model.precision] * plain.std())
+
+
+def encode(tokenizer: Any, texts: list[str]) -> list[list[int]]:
+    """A text is to be continued, so an end token that the tokenizer appends is taken off."""
+    closing = _closing_tokens(tokenizer)
+    return [tokens[: len(tokens) - closing] for tokens in tokenizer(texts).input_ids]
+
+
+@lru_cache(maxsize=2)
+def _closing_tokens(tokenizer: Any) -> int:
+    last = tokenizer("a b", add_special_tokens=False).input_ids[-1]
+    return tokenizer("a b").input_ids[::-1].index(last)
+
+
+def _prepare_for_cpu(network: Any) -> None:
+    """Send float32 layers through oneDNN, twice as fast as torch's default on EPYC and Xeon.
+
+    The last layer is always in float32: in bfloat16, logits of the usual size come in steps of
+    1/8, and labels would often tie.
+    """
+    head = network.get_output_embeddings()
+    for layer in network.modules():
+        if type(layer) is torch.nn.Linear and (layer is head or network.dtype == torch.float32):
+            bias = None if layer.bias is None else layer.bias.float()
+            forward = partial(_in_float32, weight=layer.weight.float(), bias=bias)
+            layer.forward = forward  # type: ignore[method-assign]
+
+
+def _in_float32(states: Tensor, weight: Tensor, bias: Tensor | None) -> Tensor:
+    has_kernel = hasattr(torch.ops.mkldnn, "_linear_pointwise") and states.numel()
+    if has_kernel and not torch.is_grad_enabled():  # it has no gradient
+        return torch.ops.mkldnn._linear_pointwise(states.float(), weight, bias, "none", [], "")
+    return torch.nn.functional.linear(states.float(), weight, bias)

@@ -7,10 +7,9 @@ from typing import Any, NamedTuple
 import torch
 
 from dualicl.core.errors import JobError
-from dualicl.llm.encoding import encode
-from dualicl.llm.loading import Loaded
+from dualicl.llm.loading import Loaded, encode
+from dualicl.llm.parsing import first_line
 from dualicl.llm.prefix_tree import PrefixTree, Tokens, Unshared, batches, common_length
-from dualicl.llm.reasoning import first_line
 from dualicl.llm.requests import Chat, Completion, Keep, Reply, Request, Scoring
 
 

@@ -1,21 +1,30 @@
 """Which language model to ask, and where it runs. No torch, so the planner can read it."""
 
+import math
 import re
+from contextlib import suppress
 from pathlib import Path
 from typing import Annotated, Any, Literal
 from urllib.parse import urlsplit
 
 from pydantic import AfterValidator, BeforeValidator, Field, JsonValue
 from pydantic.json_schema import SkipJsonSchema
+from safetensors import SafetensorError, safe_open
 
 from dualicl.core import extras
 from dualicl.core.context import Context
 from dualicl.core.spec import BadKeyError, Count, Natural, Positive, Spec, Unkeyed
-from dualicl.llm import sizes
 from dualicl.usercode.files import UserFile, locate, user_file
 
 #: Assumed, for estimates of cost, of a model whose files and name do not give its size.
 USUAL_PARAMETERS = 300_000_000
+_GPT2_MILLIONS = {
+    "distilgpt2": 82,
+    "gpt2": 124,
+    "gpt2-medium": 355,
+    "gpt2-large": 774,
+    "gpt2-xl": 1558,
+}
 
 
 def _address(url: str) -> str:
@@ -135,13 +144,13 @@ class Model(Spec):
         folder = (
             Path(self.folder.location)
             if self.folder
-            else sizes.downloaded(self.name, self.revision)
+            else _downloaded_folder(self.name, self.revision)
         )
-        return sizes.counted(folder) if folder and not self.server else None
+        return _counted_parameters(folder) if folder and not self.server else None
 
     @property
     def known_parameters(self) -> int | None:
-        return self.counted_parameters or sizes.stated(self.name)
+        return self.counted_parameters or _stated_parameters(self.name)
 
     @property
     def parameters(self) -> int:
@@ -181,3 +190,34 @@ def without_auto_precision(given: Any, context: Context | None) -> Any:
 AnyModel = Annotated[
     Model, BeforeValidator(lambda given, info: with_study_model(given, info.context))
 ]
+
+
+def _counted_parameters(folder: Path) -> int | None:
+    """From the headers of its weights, if they are there and whole."""
+    total = 0
+    with suppress(SafetensorError, OSError):
+        for path in folder.glob("model*.safetensors"):
+            with safe_open(path, framework="numpy") as file:
+                names = file.keys()
+                total += sum(math.prod(file.get_slice(name).get_shape()) for name in names)
+        return total or None
+    return None
+
+
+def _downloaded_folder(name: str, revision: str) -> Path | None:
+    """Its folder in the Hugging Face cache."""
+    with suppress(ImportError, ValueError):
+        from huggingface_hub import try_to_load_from_cache
+
+        config = try_to_load_from_cache(name, "config.json", revision=revision)
+        return Path(config).parent if isinstance(config, str) else None
+    return None
+
+
+def _stated_parameters(name: str) -> int | None:
+    """In its name, such as 135M or 8x7B."""
+    title = name.rpartition("/")[2]
+    if found := re.search(r"(?i)(?:(\d+)x)?(\d+(?:\.\d+)?)([mb])(?![a-z])", title):
+        unit = 10**6 if found[3].lower() == "m" else 10**9
+        return math.ceil(int(found[1] or 1) * float(found[2]) * unit)
+    return _GPT2_MILLIONS[title] * 10**6 if title in _GPT2_MILLIONS else None

@@ -8,7 +8,7 @@ from pathlib import Path
 import torch
 
 from dualicl.llm import hub, loading, memory
-from dualicl.llm.encoding import encode
+from dualicl.llm.loading import encode
 from dualicl.llm.model import Model
 from dualicl.llm.prefix_tree import Unshared
 from dualicl.llm.requests import PrecisionCheck, Reply

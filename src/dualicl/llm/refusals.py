@@ -8,10 +8,10 @@ from datetime import UTC, datetime
 from email.utils import parsedate_to_datetime
 from typing import Literal
 
-Meaning = Literal["too_long", "cut_off", "filtered", "passing", "lasting"]
+Meaning = Literal["too_long", "cut_off", "filtered", "transient", "permanent"]
 Ending = Literal["finished", "cut_off", "filtered", "failed"]
 
-_PASSING_STATUSES = (408, 409, 429)
+_TRANSIENT_STATUSES = (408, 409, 429)
 _TOO_LONG = re.compile(
     r"(?i)context.?(length|size|window)|max\w*.model.len|(prompt|input).{0,40}too (long|large)"
     r"|too many (input )?tokens|tokens \+ `?max_new_tokens"
@@ -43,14 +43,14 @@ def meaning(status: int, body: str) -> Meaning:
     """It goes by the message and the codes, since the rest of a body may quote the prompt."""
     words, codes = own_words(body), " ".join(_texts(body, ("code", "type")))
     if _CACHE_IS_FULL.search(words):
-        return "passing"
+        return "transient"
     if status == 400 and _CUT_OFF.search(words):
         return "cut_off"
     if status == 413 or (status in (400, 422, 500) and _TOO_LONG.search(f"{words} {codes}")):
         return "too_long"
     if status in (400, 422) and (_FILTER_CODES.search(codes) or _FILTER_WORDS.search(words)):
         return "filtered"
-    return "passing" if status in _PASSING_STATUSES or status >= 500 else "lasting"
+    return "transient" if status in _TRANSIENT_STATUSES or status >= 500 else "permanent"
 
 
 def ending(finish_reason: str | None) -> Ending:

@@ -9,19 +9,22 @@ import re
 import threading
 import uuid
 import zlib
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
 from dualicl.core.errors import JobError
-from dualicl.llm.requests import Reply
+from dualicl.llm.parsing import log_probabilities, without_reasoning
+from dualicl.llm.requests import Completion, Reply, Request, Scoring, most_tokens
 from dualicl.store.atomic import check_preconditions
 from dualicl.store.fingerprint import digest
 from dualicl.store.formats import check_format
 
 FOLDER = "replies"
 FORMAT = "replies/1"
+#: Of the replies that are kept now. Those of release 0.1 have none, and count as 1.
+VERSION = 3
 
 
 def request_key(request: Any) -> str:
@@ -86,3 +89,39 @@ def _check(found: object, path: Path) -> None:
         check_format(found, FORMAT, path)
     except ValueError as error:
         raise JobError(str(error)) from None
+
+
+def is_outdated(request: Request, reply: Reply) -> bool:
+    """Whether the version that stored it may have got it wrong, so that it is asked once more."""
+    version = reply.get("version", 1)
+    if version < 2 and _is_outdated_since_2(request, reply):
+        return True
+    return version < 3 and bool(reply.get("length")) and _is_outdated_since_3(request, reply)
+
+
+def _is_outdated_since_2(request: Request, reply: Reply) -> bool:
+    """Version 1 took a busy server's error for an overflow, and stopped at a leading newline."""
+    return "length" not in reply or (isinstance(request, Completion) and not reply["text"].strip())
+
+
+def _is_outdated_since_3(request: Request, reply: Reply) -> bool:
+    """Version 2 scored a prompt's last blanks with the label. From a server, it kept replies that
+    were aborted, and completions that had gone through a chat template.
+    """
+    is_served = "context" in reply
+    if isinstance(request, Scoring):
+        if is_served:
+            return log_probabilities(reply, request.continuation) is None
+        return _ends_in_blanks(request)
+    prompt_tokens = reply["length"] - request.max_tokens
+    templated = isinstance(request, Completion) and prompt_tokens > most_tokens(request.prompt)
+    return is_served and (templated or (reply["finished"] and not without_reasoning(reply["text"])))
+
+
+def method_version(version: str, scorings: Iterable[Scoring]) -> str:
+    """For a request that holds `scorings`. It is new only where their labels' tokens may be."""
+    return f"{version}/3" if any(map(_ends_in_blanks, scorings)) else version
+
+
+def _ends_in_blanks(request: Scoring) -> bool:
+    return len(request.context) - len(request.context.rstrip()) > 1

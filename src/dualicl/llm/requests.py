@@ -9,7 +9,7 @@ from typing import Any, NamedTuple, Protocol
 #: JSON data, as it is kept. ``length`` is the most tokens that its request needed room for. From a
 #: server it has the ``context`` under which it was asked, and no length if that was too short.
 #: A length of 0 is unknown. It is ``filtered`` if a content filter stopped it, and ``sampled`` if
-#: it was not asked for at temperature 0. Its ``version`` is explained in outdated.py.
+#: it was not asked for at temperature 0. Its ``version`` is explained in replies.py.
 Reply = dict[str, Any]
 
 

@@ -2,24 +2,94 @@
 
 import json
 import os
+import re
 import threading
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor, as_completed
+from contextlib import suppress
+from pathlib import Path
 from typing import Any
 
 import tenacity
 
+from dualicl import store
 from dualicl.core.errors import JobError
 from dualicl.llm import refusals
 from dualicl.llm.model import Model
-from dualicl.llm.reasoning import first_line
-from dualicl.llm.request_budget import RequestBudget
-from dualicl.llm.request_fields import RequestFields
+from dualicl.llm.parsing import first_line
 from dualicl.llm.requests import Chat, Keep, Reply, Request, Scoring, most_tokens, whole_text
+from dualicl.store.atomic import write_json
 
+#: Unless a request says otherwise, servers apply the penalty in a model's generation_config.json,
+#: or one of their own, and it falls on the labels that the prompt has shown. These are the names
+#: by which vLLM, llama.cpp and `transformers serve` turn it off.
+NO_PENALTY = {"repetition_penalty": 1.0, "repeat_penalty": 1.0, "frequency_penalty": 0.0}
+_UNSUPPORTED = re.compile(r"(?i)unsupported|not (be )?support|deprecated|\bonly\b")
 MAX_WAIT_SECONDS = 120
 FILTERED: Reply = {"filtered": True, "length": 0}
 CUT_OFF: Reply = {"text": "", "finished": False, "length": 0}
+
+
+class RequestBudget:
+    """The cap on the requests that one run sends to one server, over all of its jobs.
+
+    The caller holds the server's lock, so only its own threads count at the same time.
+    """
+
+    def __init__(self, path: Path, run: str, limit: int) -> None:
+        self.path, self.run, self.limit = path, run, limit
+        self.counting = threading.Lock()
+        self.counts: dict[str, int] = {}
+        with suppress(OSError, ValueError):
+            self.counts = store.read_json(path)
+
+    def spend(self) -> None:
+        """Count a request before it is sent."""
+        with self.counting:
+            if self.counts.get(self.run, 0) >= self.limit:
+                raise JobError(
+                    f"this run has sent its max_requests of {self.limit:,}. The replies are kept: "
+                    "run again to go on, or raise the server's max_requests"
+                )
+            self.counts[self.run] = self.counts.get(self.run, 0) + 1
+            write_json(self.path, self.counts)
+
+
+class RequestFields:
+    """Builds a request's body. No one set of fields suits all servers, so refused ones go."""
+
+    def __init__(self, model: Model) -> None:
+        assert model.server
+        self.name, self.options = model.name, model.server.options
+        self.refused: set[str] = set()
+
+    def body(self, request: Request) -> dict[str, Any]:
+        ours: dict[str, Any] = {"temperature": 0}
+        if not isinstance(request, Scoring):  # no stop at a newline: a reply may begin with one
+            limit = "max_completion_tokens" if "max_tokens" in self.refused else "max_tokens"
+            ours |= NO_PENALTY | {limit: request.max_tokens}
+        body = {key: value for key, value in ours.items() if key not in self.refused}
+        body["model"] = self.name
+        if isinstance(request, Chat):
+            body["messages"] = request.messages()
+        else:
+            body["prompt"] = whole_text(request)
+        body |= self.options
+        if isinstance(request, Scoring):  # reading its reply relies on these
+            body |= {"max_completion_tokens": None, "max_tokens": 1, "echo": True, "logprobs": 1}
+        return {key: value for key, value in body.items() if value is not None}
+
+    def leave_out_refused(self, sent: dict[str, Any], error: str) -> bool:
+        """Whether the error is about fields of ours, which later bodies then go without."""
+        words = refusals.own_words(error)
+        named = {field for field in NO_PENALTY if field in error}
+        if "temperature" in words.lower() and _UNSUPPORTED.search(words):
+            named.add("temperature")
+        if "messages" in sent and "max_completion_tokens" in words and _UNSUPPORTED.search(words):
+            named.add("max_tokens")
+        named &= sent.keys() - self.options.keys()
+        self.refused.update(named)
+        return bool(named)
 
 
 class TransientError(Exception):
@@ -105,7 +175,7 @@ class Served:
                 return {} if meaning == "too_long" else FILTERED
             if meaning == "cut_off" and not isinstance(request, Scoring):
                 return CUT_OFF
-            if meaning == "passing":
+            if meaning == "transient":
                 wait = refusals.retry_after(error.response.headers)
                 raise TransientError(f"status {status}, {cause}", wait) from None
             if status in (400, 422) and self.fields.leave_out_refused(sent, body):

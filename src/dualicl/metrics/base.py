@@ -1,7 +1,9 @@
 """What every metric offers. A metric gives a number per prompt; the stage takes the means."""
 
 from collections.abc import Iterable, Iterator, Mapping
-from typing import Any, ClassVar, NamedTuple
+from typing import Any, ClassVar, NamedTuple, Self
+
+from pydantic import model_validator
 
 from dualicl.core.blocks import Prompts
 from dualicl.core.modality import OfModality
@@ -89,3 +91,23 @@ def numbered(stem: str, count: int) -> tuple[str, ...]:
 def each_row(stem: str, rows: Floats) -> Samples:
     """Name the rows of a (count, prompts) array ``stem_1``, ``stem_2``, ..."""
     return zip(numbered(stem, len(rows)), rows, strict=True)
+
+
+class Paired(Metric):
+    """Compares a predictor with each reference, as ``<stem>_to_<reference>`` for each stem."""
+
+    @model_validator(mode="after")
+    def _check_real(self, info: Any) -> Self:
+        if info.context:
+            info.context.world.signature.require_real(self.kind)
+        return self
+
+    @property
+    def stems(self) -> tuple[str, ...]:
+        return (self.kind,)
+
+    def names(self, world: Any) -> tuple[str, ...]:
+        return ()
+
+    def paired_names(self, references: Iterable[str]) -> tuple[str, ...]:
+        return tuple(f"{stem}_to_{name}" for name in references for stem in self.stems)

@@ -2,8 +2,8 @@
 
 from typing import Any, Literal
 
-from dualicl.inference.shared.linear_posterior import Posterior
-from dualicl.inference.shared.spectrum import scaled_spectrum
+from dualicl.inference.shared.gram import scaled_spectrum
+from dualicl.inference.shared.isotropic_posterior import Posterior
 from dualicl.metrics.base import MetricInput, Samples, each_row, numbered
 from dualicl.metrics.shared.of_posterior import OfPosterior
 

@@ -8,8 +8,7 @@ from pydantic import Field
 from dualicl.core.blocks import Sequences
 from dualicl.core.records import Floats
 from dualicl.core.spec import Count
-from dualicl.metrics.base import MetricInput, Samples
-from dualicl.metrics.shared.paired import Paired
+from dualicl.metrics.base import MetricInput, Paired, Samples
 from dualicl.metrics.shared.questioning import among_first, answers_to
 from dualicl.predictors.base import Predict
 

@@ -6,15 +6,15 @@ from pydantic import Field
 
 from dualicl.core.context import Context
 from dualicl.core.spec import Count
-from dualicl.metrics.base import MetricInput, Samples
-from dualicl.metrics.shared.paired import Paired
+from dualicl.metrics.base import MetricInput, Paired, Samples
 from dualicl.metrics.shared.questioning import (
     QUERIES_PER_DIMENSION,
+    AnySource,
     among_first,
     fresh_queries,
     implied_weights,
+    with_source,
 )
-from dualicl.metrics.shared.sampling import AnySource, with_source
 
 
 class Ilwd(Paired):

@@ -10,8 +10,7 @@ import numpy as np
 from pydantic import model_validator
 
 from dualicl.core.records import Floats
-from dualicl.metrics.base import MetricInput, Samples
-from dualicl.metrics.shared.paired import Paired
+from dualicl.metrics.base import MetricInput, Paired, Samples
 from dualicl.predictors.base import Predict
 
 

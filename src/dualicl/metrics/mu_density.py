@@ -9,7 +9,7 @@ import numpy as np
 from pydantic import Field, model_validator
 
 from dualicl.core.spec import BadKeyError, Count, Number
-from dualicl.inference.shared.linear_posterior import Posterior
+from dualicl.inference.shared.isotropic_posterior import Posterior
 from dualicl.metrics.base import MetricInput, Samples
 from dualicl.metrics.shared.of_posterior import OfPosterior
 

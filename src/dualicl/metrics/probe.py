@@ -18,7 +18,7 @@ from dualicl.core.records import Array, Floats
 from dualicl.core.spec import BadKeyError, Count, Natural, NonEmpty, Positive
 from dualicl.inference.shared.least_squares import least_squares_weights
 from dualicl.metrics.base import Metric, MetricInput, Samples
-from dualicl.metrics.shared.sampling import AnySource, with_source
+from dualicl.metrics.shared.questioning import AnySource, with_source
 from dualicl.predictors.base import Predictor
 from dualicl.predictors.shared.trained import Trained
 

@@ -2,8 +2,7 @@
 
 from typing import Literal
 
-from dualicl.metrics.base import MetricInput, Samples
-from dualicl.metrics.shared.paired import Paired
+from dualicl.metrics.base import MetricInput, Paired, Samples
 
 
 class Spd(Paired):

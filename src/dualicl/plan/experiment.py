@@ -10,8 +10,7 @@ from dualicl.core.loader import kind_class, kinds, load
 from dualicl.core.spec import BadKeyError, Spec, suggest
 from dualicl.evaluation.diagnosis import is_diagnosable
 from dualicl.figures.shared.options import Style
-from dualicl.implied.families import family_for
-from dualicl.implied.request import AnyPriorRequest, PriorRequest
+from dualicl.implied.families import AnyPriorRequest, PriorRequest, family_for
 from dualicl.plan.catalogue import catalogue_of
 from dualicl.plan.measures import assign_metrics, assign_references, read_list
 from dualicl.plan.messages import within

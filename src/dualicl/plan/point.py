@@ -8,7 +8,7 @@ from dualicl.bounds.base import Bound
 from dualicl.core.blocks import Block
 from dualicl.core.spec import keyed
 from dualicl.evaluation.checks import Checks
-from dualicl.implied.request import PriorRequest
+from dualicl.implied.families import PriorRequest
 from dualicl.metrics.base import Metric
 from dualicl.plan.modalities import MODALITIES
 from dualicl.plan.modalities.base import Modality, language_models

@@ -17,7 +17,7 @@ from dualicl.plan.messages import located, within
 from dualicl.plan.names import check_file_names
 from dualicl.plan.variation import at_scale, sweep_size, with_value
 from dualicl.plan.yaml_file import parse_yaml
-from dualicl.report.options import ReportOptions
+from dualicl.report.findings import ReportOptions
 from dualicl.results.selection import one_or_many
 from dualicl.usercode.files import locate
 

@@ -6,20 +6,43 @@ from typing import Any, Literal, Self
 
 from pydantic import model_validator
 
+from dualicl.core.context import Context
 from dualicl.core.loader import kinds
-from dualicl.core.prediction import Distribution
+from dualicl.core.prediction import Distribution, Prediction
 from dualicl.core.setup import Setup
-from dualicl.predictors.base import Predict
-from dualicl.predictors.shared.assuming import AssumesWorld
-from dualicl.worlds.base import World
+from dualicl.core.spec import BadKeyError
+from dualicl.inference.base import MixturePosterior
+from dualicl.predictors.base import Predict, Predictor
+from dualicl.worlds.base import AnyWorld, World
 
 SECONDS_PER_GROUP_WEIGHT = 1e-8
 #: Label noise of so many steps of rounding hides the rounding.
 NOISE_STEPS = 5
 
 
-class Bayes(AssumesWorld):
+class Bayes(Predictor):
     kind: Literal["bayes"] = "bayes"
+    #: The prior that it assumes: a whole world or, without a `kind`, only the keys in which it
+    #: differs from the true one. By default, the experiment's.
+    world: AnyWorld
+
+    @classmethod
+    def expand(cls, values: dict[str, Any], short: None, context: Context | None) -> dict[str, Any]:
+        if context is None:
+            return values
+        given = values.setdefault("world", context.world)
+        if isinstance(given, dict) and "kind" not in given:
+            values["world"] = context.world.changed(given)
+        return values
+
+    @model_validator(mode="after")
+    def _check_signature(self, info: Any) -> Self:
+        true = info.context and info.context.world
+        if true and true.signature != self.world.signature:
+            raise BadKeyError(
+                "world", f"has {self.world.signature}, but the prompts have {true.signature}"
+            )
+        return self
 
     @model_validator(mode="after")
     def _check_tractable(self) -> Self:
@@ -69,3 +92,23 @@ class Bayes(AssumesWorld):
 
 def exact_law_is_known(world: World) -> bool:
     return world.has_posterior and Bayes(world=world).offers(Distribution)
+
+
+class OneMode(Bayes):
+    """The base of the two predictors that freeze one of the posterior's mechanisms."""
+
+    @model_validator(mode="after")
+    def _check_modes(self) -> Self:
+        if not super().offers(MixturePosterior):
+            raise ValueError(f"{self.kind} needs a mixture, and a {self.world.kind} world is none")
+        return self
+
+    def offers(self, interface: type) -> bool:
+        return issubclass(interface, Prediction) and super().offers(interface)
+
+    def of_posterior(self, posterior: MixturePosterior) -> Prediction:
+        raise NotImplementedError
+
+    def build(self, setup: Setup) -> Predict:
+        predict = super().build(setup)
+        return lambda prompts: (self.of_posterior(full.posterior) for full in predict(prompts))

@@ -15,10 +15,10 @@ from dualicl.core.errors import MissingData
 from dualicl.core.moments import Moments
 from dualicl.core.setup import Setup
 from dualicl.core.spec import BadKeyError, Count, Positive
-from dualicl.llm import outdated, prompting
+from dualicl.llm import prompting
 from dualicl.llm.cached_client import CachedClient
 from dualicl.llm.model import AnyModel
-from dualicl.llm.replies import request_key
+from dualicl.llm.replies import method_version, request_key
 from dualicl.llm.requests import CONCEPTS_VERSION, ConceptScoring, ConceptTraining, Reply
 from dualicl.predictors.base import Needs
 from dualicl.predictors.language_model import LanguageModel
@@ -114,7 +114,7 @@ class ConceptSelection(LanguageModel):
             tuple(tuple(own[: self.examples]) for own in drawn),
             tuple(tuple(own[self.examples :]) for own in drawn),
             *(self.tokens, self.steps, self.batch_size, self.lr, seed),
-            outdated.method_version(CONCEPTS_VERSION, chain(*drawn)),
+            method_version(CONCEPTS_VERSION, chain(*drawn)),
         )
 
     def answer(

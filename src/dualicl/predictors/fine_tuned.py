@@ -10,9 +10,10 @@ from dualicl.core.context import Context
 from dualicl.core.episodes import Answer, Case, Item
 from dualicl.core.setup import Setup
 from dualicl.core.spec import BadKeyError, Positive
-from dualicl.llm import outdated, prompting
+from dualicl.llm import prompting
 from dualicl.llm.cached_client import CachedClient
 from dualicl.llm.model import without_auto_precision
+from dualicl.llm.replies import method_version
 from dualicl.llm.requests import COMPARISON_VERSION, Comparison
 from dualicl.predictors.base import Needs
 from dualicl.predictors.shared.text import (
@@ -77,7 +78,7 @@ class FineTuned(UsesModel):
                 options,
                 self.lr,
                 case.episode.seed,
-                outdated.method_version(COMPARISON_VERSION, chain(*options)),
+                method_version(COMPARISON_VERSION, chain(*options)),
             )
             if (reply := client.replies.get(request)) is None:
                 from dualicl.llm.fine_tuning import compare

@@ -6,7 +6,7 @@ import numpy as np
 from pydantic import Field
 
 from dualicl.core.spec import Count, Positive
-from dualicl.predictors.shared.estimator import FitsEstimator
+from dualicl.predictors.shared.regressor import FitsEstimator
 
 
 class FittedNetwork(FitsEstimator):

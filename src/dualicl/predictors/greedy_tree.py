@@ -6,7 +6,7 @@ import numpy as np
 from pydantic import Field
 
 from dualicl.core.spec import Count
-from dualicl.predictors.shared.trees import FitsTrees
+from dualicl.predictors.shared.regressor import FitsTrees
 
 
 class GreedyTree(FitsTrees):

@@ -5,7 +5,7 @@ from typing import Any, Literal
 import numpy as np
 
 from dualicl.core.spec import Positive
-from dualicl.predictors.shared.estimator import FitsEstimator
+from dualicl.predictors.shared.regressor import FitsEstimator
 
 #: A small alpha with fewer examples than dimensions converges slowly.
 MAX_ITERATIONS = 100_000

@@ -4,7 +4,7 @@ from typing import Literal
 
 from dualicl.core.prediction import Prediction
 from dualicl.inference.base import MixturePosterior
-from dualicl.predictors.shared.one_mode import OneMode
+from dualicl.predictors.bayes import OneMode
 
 
 class ReweightingOnly(OneMode):

@@ -6,7 +6,7 @@ from pydantic import Field, model_validator
 
 from dualicl.core.setup import Setup
 from dualicl.core.spec import BadKeyError, Positive, Spec
-from dualicl.inference.shared.ridge import ridge_predictions
+from dualicl.inference.shared.least_squares import ridge_predictions
 from dualicl.predictors.base import Predict, Predictor
 
 

@@ -10,6 +10,7 @@ from dualicl.core.blocks import Block, sequence_block
 from dualicl.core.context import Context, for_scale
 from dualicl.core.draws import Draws, Stream
 from dualicl.core.errors import JobError
+from dualicl.core.loader import load
 from dualicl.core.modality import OfModality
 from dualicl.core.noise import BATCHES
 from dualicl.core.records import Array, Floats, Sample, Signature
@@ -18,9 +19,9 @@ from dualicl.core.sufficient import packed_size
 from dualicl.prompts.shared.rotation import sample_statistics
 from dualicl.prompts.shared.sobol import Points
 from dualicl.prompts.shared.tilt_search import Tasks, can_search, search
-from dualicl.prompts.shared.tilted_sequences import Weighted
-from dualicl.prompts.shared.tilts import Search
+from dualicl.prompts.shared.tilts import Search, Weighted
 from dualicl.store.fingerprint import digest
+from dualicl.worlds.base import AnyWorld
 
 MAX_K = 10**9
 MAX_K_VALUES = 4096
@@ -34,6 +35,8 @@ BLOCK_PROMPTS = 5000
 BLOCK_VALUES = 8_000_000
 #: A designed sample is held one k at a time, and its prompts do not depend on its blocks.
 DESIGNED_BLOCK_PROMPTS = 10_240
+#: Of a value to its noise. Rounding is then about 1% of what k examples can resolve.
+MAX_RATIO = 1e14
 
 
 class KRange(Spec):
@@ -254,3 +257,50 @@ class PromptSource(OfModality):
         self.sample(draws, min(step, 64), self.k[-1] + 1)
         layout = [self.kind, self.signature.d, self.k[-1], self.count, step]
         return digest([*layout, draws.uniform(1).item()])[:16]
+
+
+def world_of_class(wanted: type, names: str) -> BeforeValidator:
+    """Narrows the field `world`; `names` are the kinds that pass."""
+
+    def checked(given: object, info: Any) -> Any:
+        world: Any = load("worlds", given, info.context)
+        if not issubclass(type(world), wanted):
+            raise ValueError(f"these prompts need a world of kind {names}, not {world.kind}")
+        return world
+
+    return BeforeValidator(checked)
+
+
+class OfWorld(PromptSource):
+    """The base of prompt sources that are made from a world's own parts."""
+
+    #: The world that the prompts are drawn from. By default, the experiment's.
+    world: AnyWorld
+
+    @classmethod
+    def expand(cls, values: dict[str, Any], short: Any, context: Context | None) -> dict[str, Any]:
+        own = {"world": context.world} if context else {}
+        return super().expand(own | values, short, context)
+
+    @property
+    def signature(self) -> Signature:
+        return self.world.signature
+
+
+def check_resolution(world: Any, x: Floats, w: Floats, sd_x: float, sd_y: float, k: int) -> None:
+    """Refuse prompts in which rounding to float64 would rival the noise that `world` expects.
+
+    `x` and `w` hold each coordinate's usual size, and `world` is the experiment's.
+    """
+    if world.kind != "linear_mixture":
+        return
+    _, of_w, of_x, of_y = world.spreads
+    sizes = [("inputs", x.max(), of_x.key, max(sd_x, of_x.sizes.max()))]
+    if of_w.sizes.any():  # otherwise the labels only choose among the groups
+        sizes.append(("labels", np.linalg.norm(x * w), of_y.key, max(sd_y, of_y.sizes.min())))
+    for what, size, key, noise in sizes:
+        if size * max(k, 1) ** 0.5 > MAX_RATIO * noise:
+            raise ValueError(
+                f"{what} of about {size:.0e} are too large beside {key} = {noise:g}: at k = {k:,}, "
+                f"64-bit numbers would round that noise away; raise {key} or shrink the {what}"
+            )

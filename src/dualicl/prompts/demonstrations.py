@@ -1,18 +1,23 @@
 """Text prompts: for each seed a set of demonstrations, spoilt as a condition says, and queries."""
 
 from collections.abc import Iterator
+from functools import lru_cache
+from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import Field, model_validator
+from pydantic import BeforeValidator, Field, model_validator
 
 from dualicl.core.context import Context, for_scale
 from dualicl.core.episodes import Episode, Item
 from dualicl.core.loader import load
 from dualicl.core.spec import BadKeyError, Count, Natural, NonNegative, Spec
-from dualicl.prompts.base import Ks
-from dualicl.prompts.shared import conditions, lines
-from dualicl.prompts.shared.lines import AnyLines
-from dualicl.prompts.shared.of_world import OfWorld
+from dualicl.datasets import formats
+from dualicl.datasets.catalogue import LINES
+from dualicl.datasets.loading import find, read_lines
+from dualicl.prompts.base import Ks, OfWorld
+from dualicl.prompts.shared import conditions
+from dualicl.readers.table_file import read_bytes
+from dualicl.usercode.files import UserFile, user_file
 from dualicl.worlds.shared.text import Template, TextWorld, Turn
 
 MAX_K = 10_000
@@ -33,6 +38,33 @@ CONDITIONS: dict[str, dict[str, str]] = {
     "learning": {"names": "symbols", "template": "minimal"},
     "both": {"template": "natural"},
 }
+
+
+class Lines(Spec):
+    """Unlabelled text, a line each: a public list by its name, or a user's file."""
+
+    file: UserFile
+    #: Its name in the catalogue, if it is a public list.
+    name: str | None = None
+
+
+@lru_cache(maxsize=4)
+def distinct_lines(lines: Lines) -> list[str]:
+    path = Path(lines.file.location)
+    raw = read_bytes(path)
+    found = read_lines(lines.name, path, raw) if lines.name else formats.lines(raw)
+    return list(dict.fromkeys(line.strip() for line in found))
+
+
+def _named(given: Any, info: Any) -> Any:
+    if info.context is None or isinstance(given, Lines):
+        return given
+    if isinstance(given, str) and given in LINES:
+        return Lines(file=user_file(find(given, info.context.data)[0], None), name=given)
+    return Lines(file=user_file(given, info.context))
+
+
+AnyLines = Annotated[Lines, BeforeValidator(_named, json_schema_input_type=str)]
 
 
 class Shorthand(Spec):
@@ -128,9 +160,9 @@ class Demonstrations(OfWorld):
                 raise BadKeyError(key, f"needs classes that all the examples of {task} share")
             if self.names != "natural" and classes > len(conditions.NAMES[self.names]):
                 raise BadKeyError("names", f"there are too few for the {classes} classes of {task}")
-            if self.words and classes > len(lines.read(self.words)):
+            if self.words and classes > len(distinct_lines(self.words)):
                 raise BadKeyError("words", f"has fewer lines than the {classes} classes of {task}")
-        if self.foreign and not lines.read(self.foreign):
+        if self.foreign and not distinct_lines(self.foreign):
             raise BadKeyError("foreign", f"{self.foreign.file.location} is empty")
         self.task.check_sizes(self._ends[-1], self.count, self.seeds, self.balanced)
         return self
@@ -170,11 +202,11 @@ class Demonstrations(OfWorld):
             names = names if self.names == "unrelated" else naming.permutation(names).tolist()
             shown, queries = (conditions.renamed(p, names[:classes]) for p in (shown, queries))
         if self.words:  # the queries keep their own options
-            words = lines.read(self.words)
+            words = distinct_lines(self.words)
             drawn = naming.choice(len(words), classes, replace=False)
             shown = conditions.renamed(shown, [words[index] for index in drawn])
         if self.foreign:
-            sentences = lines.read(self.foreign)
+            sentences = distinct_lines(self.foreign)
             shown = conditions.with_foreign_inputs(shown, sentences, turn.generator("inputs"))
         blanks = {"input": self.inputs == "none", "output": self.labels == "none"}
         blanked: dict[str, Any] = {part: "" for part, blank in blanks.items() if blank}

@@ -19,8 +19,7 @@ from dualicl.core.spec import (
     Vector,
     parse_integer,
 )
-from dualicl.prompts.base import Form, LabelLaw, PromptSource
-from dualicl.prompts.shared.resolution import check_resolution
+from dualicl.prompts.base import Form, LabelLaw, PromptSource, check_resolution
 from dualicl.prompts.shared.sobol import Points
 
 

@@ -8,8 +8,7 @@ from pydantic import AfterValidator, Field
 from dualicl.core.draws import Draws
 from dualicl.core.records import Array, Floats, Sample
 from dualicl.core.spec import Count, NonEmpty
-from dualicl.prompts.base import Form
-from dualicl.prompts.shared.of_world import OfWorld, world_of_class
+from dualicl.prompts.base import Form, OfWorld, world_of_class
 from dualicl.worlds.hmm_mixture import MAX_CONCEPTS, Concepts, HmmMixture
 
 #: Probabilities that differ by less than this share are a tie, which the lowest token wins.

@@ -10,9 +10,7 @@ from dualicl.core.context import Context
 from dualicl.core.draws import Draws
 from dualicl.core.records import Floats, Sample
 from dualicl.core.spec import BadKeyError, Spec
-from dualicl.prompts.base import LabelLaw
-from dualicl.prompts.shared.of_world import OfWorld
-from dualicl.prompts.shared.resolution import check_resolution
+from dualicl.prompts.base import LabelLaw, OfWorld, check_resolution
 from dualicl.prompts.shared.sobol import Points
 
 

@@ -13,7 +13,7 @@ from dualicl.core.context import Context
 from dualicl.core.draws import Draws
 from dualicl.core.records import Floats, Sample
 from dualicl.core.spec import BadKeyError, Positive
-from dualicl.prompts.shared.of_world import OfWorld
+from dualicl.prompts.base import OfWorld
 from dualicl.worlds.shared.functions import FunctionClass, Functions
 
 SCALINGS = ("scaled_inputs", "scaled_function")

@@ -5,6 +5,7 @@ from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 from dualicl.core.records import Row
+from dualicl.core.spec import Spec
 from dualicl.results.phrases import capitalised, some_of
 
 #: Outcome -> its name, and what one claim and several claims do.
@@ -15,6 +16,19 @@ OUTCOMES = {
     "inconclusive": ("inconclusive", "is inconclusive", "are inconclusive"),
     "not_applicable": ("not applicable", "does not apply", "do not apply"),
 }
+
+
+class ReportOptions(Spec):
+    """The report's first screen, and its list of terms."""
+
+    #: The figure on the first screen, as ``experiment/figure``. By default, the first.
+    figure: str | None = None
+    #: What the findings call the source of the claims that are ``about: paper``.
+    paper: str = "the paper"
+    #: What they call the networks and language models.
+    models: str = "the models"
+    #: Term: its definition. They join the built-in ones.
+    terms: dict[str, str] = {}  # noqa: RUF012 (pydantic copies defaults)
 
 
 class Summary(NamedTuple):

@@ -5,9 +5,8 @@ from collections.abc import Collection, Mapping
 from itertools import chain
 
 from dualicl.report.table import Sheet
-from dualicl.results.markup import as_latex, as_markdown, as_plain
+from dualicl.results.markup import as_csv, as_latex, as_markdown, as_plain
 from dualicl.results.rounding import Rounded
-from dualicl.results.spreadsheet import as_csv
 
 DAGGER, RARE = "†", "Rare prompts carry it; it may be too low."
 MACROS = r"""% Written by dualicl, and replaced by every run. \input it in the preamble, and write

@@ -1,4 +1,4 @@
-"""A table for a paper: means picked from an experiment's curves, and rounded by their errors."""
+"""Tables of means, picked from an experiment's curves and rounded by their errors, and of facts."""
 
 from typing import Annotated, Any, Literal, NamedTuple
 
@@ -9,6 +9,7 @@ from dualicl.core.records import Row
 from dualicl.core.spec import BadKeyError, Natural, Spec, suggest
 from dualicl.results import phrases
 from dualicl.results.markup import with_subscripts
+from dualicl.results.phrases import place_name
 from dualicl.results.pooling import average_over_k
 from dualicl.results.rounding import Rounded, rounded
 from dualicl.results.selection import (
@@ -139,3 +140,25 @@ class Table(Spec):
         if key == "metric":
             return self.labels.get(value, phrases.capitalised(phrases.metric_name(value)))
         return phrases.value_name(value)
+
+
+def summaries(results: Results) -> list[tuple[str, str]]:
+    """Each place in the sweep, and what was found there."""
+    rows = select(results.read("facts"), {"name": ["summary"]})
+    return [(place_name({key: row[key] for key in results.swept}), row["text"]) for row in rows]
+
+
+def fact_tables(results: Results) -> dict[str, Any]:
+    """For each series, a table with a row per fact and a column per point of the sweep."""
+    found: dict[str, Any] = {}
+    for row in results.read("facts"):
+        if row["name"] == "summary":
+            continue
+        heading = results.series.get(row["series"], {"title": row["series"].capitalize()})["title"]
+        table = found.setdefault(heading, {"columns": [], "rows": {}})
+        column = place_name({key: row[key] for key in results.swept})
+        table["columns"] = list(dict.fromkeys([*table["columns"], column]))
+        cells = table["rows"].setdefault(row["name"].replace("_", " "), {})
+        text = row["text"] if row["text"] is not None else rounded(row["value"], row["stderr"], 6)
+        cells[column] = f"{cells[column]}. {text}" if column in cells else str(text)
+    return found

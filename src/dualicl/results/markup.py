@@ -1,8 +1,11 @@
-r"""A user's text in HTML, LaTeX and Markdown. All of it stays text, but what is within \( \)."""
+r"""A user's text in HTML, LaTeX, Markdown and CSV. All stays text, but what is within \( \)."""
 
+import csv
 import html
+import io
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Sequence
+from typing import Any
 from xml.etree.ElementTree import Element
 
 from dualicl.results import latex
@@ -11,6 +14,9 @@ MATHEMATICS = re.compile(r"\\\((.+?)\\\)", re.DOTALL)
 _SYMBOL = re.compile(r"([α-ω])_([^\W_])\b")
 #: The attributes that shape a formula. No link, style or handler gets into a page.
 _MATHML_ATTRIBUTES = ("mathvariant", "stretchy", "accent", "width", "linethickness")
+#: A spreadsheet would run such text as a formula. A signed number is no formula.
+FORMULA = r"(?s)^([=@\t\r]|[-+].*[^0-9.])"
+_NUMBER = re.compile(r"-[\d.]+(e-?\d+)?")
 
 
 def rewritten(text: str, words: Callable[[str], str], formula: Callable[[str], str]) -> str:
@@ -75,3 +81,16 @@ def _serialised(element: Element) -> str:
     inner = html.escape(html.unescape(element.text or "")) + "".join(map(_serialised, element))
     tag = element.tag if re.fullmatch(r"m[a-z]+", element.tag) else "mrow"
     return f"<{tag}{attributes}>{inner}</{tag}>"
+
+
+def as_csv(rows: Iterable[Sequence[Any]]) -> str:
+    """Rows as CSV, the header first. Text that a spreadsheet would run gets an apostrophe."""
+    text = io.StringIO()
+    csv.writer(text, lineterminator="\n").writerows(map(_cell, row) for row in rows)
+    return text.getvalue()
+
+
+def _cell(value: Any) -> Any:
+    if not isinstance(value, str) or _NUMBER.fullmatch(value):
+        return value
+    return re.sub(FORMULA, r"'\1", value.replace("\r", "\n"))

@@ -7,10 +7,10 @@ from functools import cache, partial
 from typing import Any
 
 from dualicl.core.records import Row
-from dualicl.figures.shared.flaws import advice
+from dualicl.figures.shared.fitting import advice
 from dualicl.figures.shared.style import house_style, save
+from dualicl.results.markup import as_csv
 from dualicl.results.selection import Results
-from dualicl.results.spreadsheet import as_csv
 from dualicl.stages.base import JobContext, restore
 from dualicl.store import tables
 from dualicl.store.atomic import replacing, write_text

@@ -8,8 +8,7 @@ import numpy as np
 from dualicl.core.blocks import Sequences
 from dualicl.core.errors import JobError
 from dualicl.core.records import Row, Signature
-from dualicl.implied.families import Family, family_for
-from dualicl.implied.request import PriorRequest
+from dualicl.implied.families import Family, PriorRequest, family_for
 from dualicl.implied.result import BY_TRUTH, GAIN, ImpliedPrior, in_words
 from dualicl.stages.base import JobContext, restore
 from dualicl.stages.shared.predicting import built, sharing_gpus

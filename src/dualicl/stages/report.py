@@ -5,11 +5,10 @@ from typing import Any
 from dualicl import store
 from dualicl.core.estimate import Estimate
 from dualicl.core.records import Row
-from dualicl.report.facts import fact_tables, summaries
 from dualicl.report.forms import TABLE_FORMS
 from dualicl.report.layout import SECTION, table_path
 from dualicl.report.number import NamedNumber
-from dualicl.report.table import Table, number_of
+from dualicl.report.table import Table, fact_tables, number_of, summaries
 from dualicl.results.margins import MARGINS
 from dualicl.results.opening import open_results
 from dualicl.results.phrases import value_name

@@ -13,7 +13,7 @@ from dualicl.core.blocks import Block, squared_miss
 from dualicl.core.estimate import Estimate
 from dualicl.core.moments import Moments
 from dualicl.core.query_control import QueryControl
-from dualicl.inference.linear_mixture import Engine
+from dualicl.inference.shared.isotropic_posterior import Engine
 from dualicl.prompts.fixed_task import FixedTask
 from dualicl.worlds.linear_mixture import LinearMixture
 

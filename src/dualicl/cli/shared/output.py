@@ -11,7 +11,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.csv
 
-from dualicl.results.spreadsheet import FORMULA
+from dualicl.results.markup import FORMULA
 from dualicl.store.atomic import replacing
 
 

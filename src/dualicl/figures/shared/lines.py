@@ -10,9 +10,8 @@ from matplotlib.lines import Line2D
 
 from dualicl.core.records import Floats, Row
 from dualicl.figures.shared import style, words
-from dualicl.figures.shared.bands import band_ends, column
-from dualicl.figures.shared.frame import in_frame
 from dualicl.figures.shared.layout import Grid
+from dualicl.figures.shared.limits import band_ends, column, in_frame
 from dualicl.results.selection import Results, distinct
 
 MAX_LEGEND_COLOURS = 12

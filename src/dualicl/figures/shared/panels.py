@@ -129,7 +129,7 @@ class Panelled(Figure):
 
     def draw(self, tables: Results) -> Any:
         from dualicl.figures.shared import words
-        from dualicl.figures.shared.frame import set_frame
+        from dualicl.figures.shared.limits import set_frame
         from dualicl.figures.shared.lines import (
             Encoding,
             add_legends,

@@ -13,11 +13,14 @@ import numpy as np
 from dualicl.core.exact import Indices, decimals, digits, digits_for
 from dualicl.core.records import Array, Floats
 from dualicl.core.sufficient import Statistics, packed_index
-from dualicl.inference.shared.linear_base import LinearPosterior, LinearTerms
-from dualicl.inference.shared.linear_rounding import TOLERANCE
-from dualicl.inference.shared.mending import Mended, error_in_weights
-from dualicl.inference.shared.rounding import EPSILON, exceeds, gram_diagonal
-from dualicl.inference.shared.solve import solve_with_pivots
+from dualicl.inference.shared.gram import EPSILON, exceeds, gram_diagonal, solve_with_pivots
+from dualicl.inference.shared.linear_base import (
+    TOLERANCE,
+    LinearPosterior,
+    LinearTerms,
+    MixedPrecisionPosterior,
+    error_in_weights,
+)
 
 #: Of a root whose rows have unit length, a smaller singular value is the rounding of 0.
 NULL = 1e-10
@@ -181,8 +184,10 @@ class GeneralEngine(GeneralTerms):
         with digits(precision):
             terms, exact = DecimalGeneralTerms(self.world, self.centres), statistics.exact(doubtful)
             precise = GeneralPosterior(terms, exact, terms.solve(exact))
-        mended = Mended(self, statistics, rough, precise, doubtful, precision, rough.has_rough_odds)
-        return cast(GeneralPosterior, mended)
+        mixed = MixedPrecisionPosterior(
+            self, statistics, rough, precise, doubtful, precision, rough.has_rough_odds
+        )
+        return cast(GeneralPosterior, mixed)
 
     def _losses(self, statistics: Statistics, solved: Solved) -> tuple[Floats, Floats]:
         """How many times ε the error is: of a centre, in its own spreads, and of a log-weight."""

@@ -1,17 +1,23 @@
-"""Puts new queries to a predictor, after the examples of the prompts being scored."""
+"""For metrics that put queries or prompts of their own to a predictor."""
 
-from typing import cast
+from typing import Annotated, Any, cast
 
 import numpy as np
+from pydantic import BeforeValidator
 
 from dualicl.core.blocks import Sequences
+from dualicl.core.context import Context
 from dualicl.core.draws import Draws, Stream
+from dualicl.core.loader import load
 from dualicl.core.records import Floats
 from dualicl.metrics.base import MetricInput
 from dualicl.predictors.base import Predict
 from dualicl.prompts.base import PromptSource
 
 QUERIES_PER_DIMENSION = 4
+AnySource = Annotated[
+    PromptSource, BeforeValidator(lambda given, info: load("prompts", given, info.context))
+]
 
 
 def among_first(prompts: int, scored: MetricInput) -> int:
@@ -39,3 +45,13 @@ def fresh_queries(source: PromptSource, count: int, scored: MetricInput) -> Floa
 def implied_weights(queries: Floats, predict: Predict, scored: MetricInput) -> Floats:
     """The (prompts, d) least-squares weights of the answers: a linear learner's own."""
     return (np.linalg.pinv(queries) @ answers_to(queries, predict, scored)[..., None])[..., 0]
+
+
+def with_source(kind: str, values: dict[str, Any], context: Context | None) -> dict[str, Any]:
+    if context is None:
+        return values
+    if type(context.prompts).sample is PromptSource.sample:
+        raise ValueError(
+            f"{kind} draws fresh inputs, which prompts of kind {context.prompts.kind} cannot give"
+        )
+    return {**values, "source": context.prompts}

@@ -4,8 +4,7 @@ from typing import Annotated
 
 from pydantic import AfterValidator
 
-from dualicl.prompts.base import BLOCK_PROMPTS, BLOCK_VALUES, Form, Ks
-from dualicl.prompts.shared.of_world import OfWorld, world_of_class
+from dualicl.prompts.base import BLOCK_PROMPTS, BLOCK_VALUES, Form, Ks, OfWorld, world_of_class
 from dualicl.worlds.shared.classes import ClassWorld
 
 

@@ -6,16 +6,30 @@ or sigma_mu, so a finite pool of tasks, where they are zero, is no special case.
 
 from collections.abc import Iterator
 from functools import cached_property
-from typing import Self
+from typing import NamedTuple, Self, cast
 
 import numpy as np
+from numpy.typing import NDArray
 
-from dualicl.core.exact import Indices, decimals
+from dualicl.core.exact import Indices, decimals, digits, digits_for
 from dualicl.core.records import Array, Floats
 from dualicl.core.sufficient import Statistics, packed_index, packed_size
-from dualicl.inference.shared.linear_base import LinearPosterior, LinearTerms
-from dualicl.inference.shared.rounding import EPSILON
-from dualicl.inference.shared.solve import solve_shifted
+from dualicl.inference.shared.gram import (
+    EPSILON,
+    condition,
+    exceeds,
+    gram_diagonal,
+    lengths,
+    scaled_inverse,
+    solve_shifted,
+)
+from dualicl.inference.shared.linear_base import (
+    TOLERANCE,
+    LinearPosterior,
+    LinearTerms,
+    MixedPrecisionPosterior,
+    error_in_weights,
+)
 from dualicl.worlds.linear_mixture import LinearMixture
 
 #: A larger pool is summed this many groups at a time, so that its weights are never held whole.
@@ -24,6 +38,8 @@ POOL_CHUNK = 256
 LOWEST_LOG_WEIGHT = -200.0
 #: A group this far behind the best adds nothing to a float, even in the largest pool.
 OUT_OF_CONTENTION = 60.0
+#: A prediction need not be nearer than this share of the labels' size.
+RESOLUTION = 1e-13
 
 
 class Terms(LinearTerms):
@@ -204,3 +220,133 @@ class DecimalPoolPosterior(LargePoolPosterior):
         return np.column_stack(
             [shares @ decimals(w[groups]) for groups, shares in self._contests()]
         )
+
+
+class Errors(NamedTuple):
+    """Each is (prompts,)."""
+
+    shifting_is_off: NDArray[np.bool_]
+    #: Of any group's log-weight.
+    evidence: Floats
+
+
+class Rounding:
+    """Finds the prompts whose posterior float64 does not get right.
+
+    Both estimates follow one chain: rounding perturbs the equations by ε·`noise`, and A carries
+    that into the shifted centres, the prediction and the groups' evidence.
+    """
+
+    def __init__(self, world: LinearMixture, mu: Floats, w: Floats) -> None:
+        self.world = world
+        #: (d,): the largest size of each coordinate of the centres.
+        mu, self.w = (np.maximum(part.max(axis=0), -part.min(axis=0)) for part in (mu, w))
+        self.mu_length, self.w_length = np.linalg.norm(mu), np.linalg.norm(self.w)
+
+    def worst_loss(self, statistics: Statistics, solved_xy: Floats, trace: float = np.inf) -> float:
+        """A quick bound for a whole block on how many times ε any relative error is.
+
+        `solved_xy` is A h or something larger, and `trace` the largest of A as floats gave it.
+        """
+        world, delta, d, w = self.world, self.world.delta_w, len(self.w), self.w_length
+        gram, labels = statistics.gram.max(), _largest(statistics.yy) ** 0.5
+        query, pull = d**0.5 * _largest(statistics.query), d**0.5 * _largest(solved_xy)
+        square = 1 + delta * gram
+        scale = square**0.5
+        reach = scale * min(1, abs(trace) + d**2 * EPSILON * square)  # of D A
+        pull += w * d**1.5 * gram / square
+        noise = scale * pull + (gram * w + gram**0.5 * labels) / scale
+        shifted = delta * reach * noise + w + delta * pull
+        k: Array = statistics.k
+        fewest, most = (k.min() + 1, k.max() + 1) if np.ndim(k) else (k + 1, k + 1)
+        return float(
+            scale * reach
+            + (shifted and shifted / (w + world.sigma_w))
+            + shifted * query / world.sigma_y
+            + self._input_loss(most, (d * most * gram) ** 0.5 + query, fewest)
+            + w * (d**0.5 * reach * noise + pull) / world.sigma_y**2
+        )
+
+    def errors(self, statistics: Statistics) -> Errors:
+        """Sharper, for each prompt, at the price of forming A."""
+        world, delta, w = self.world, self.world.delta_w, self.w[:, None]
+        query, sizes = statistics.query, np.sqrt(gram_diagonal(statistics))
+        scales, scaled = scaled_inverse(statistics, delta)
+        inverse = scaled / scales[:, None]
+        solved_gram = np.einsum("ijp,jcp->icp", inverse, statistics.gram[packed_index(len(w))])
+        solved_xy = np.einsum("ijp,jp->ip", inverse, statistics.xy)
+        pull = np.abs(solved_xy) + self.w @ np.abs(solved_gram)
+        noise = lengths(scales * pull)
+        noise += (sizes / scales).max(axis=0) * (lengths(sizes * w) + np.sqrt(statistics.yy))
+        centres = w + delta * pull
+
+        towards_query = np.einsum("ijp,jp->ip", scaled, query)
+        prediction = delta * lengths(towards_query) * noise + lengths(query * centres)
+        variance = world.sigma_y**2 + world.sigma_w**2 * (query * towards_query / scales).sum(
+            axis=0
+        )
+        fitted = np.abs(statistics.xy / np.where(sizes, sizes, 1)).max(axis=0)
+        label = fitted / np.sqrt(np.maximum(statistics.k, 1))
+        off = exceeds(EPSILON * condition(scales, scaled), TOLERANCE)
+        off |= exceeds(EPSILON * prediction, TOLERANCE * np.sqrt(variance) + RESOLUTION * label)
+        shifted = delta * lengths(scaled).max(axis=0) * noise
+        off |= exceeds(EPSILON * shifted, TOLERANCE * (lengths(centres) + world.sigma_w))
+
+        n = statistics.k + 1
+        inputs = self._input_loss(n, np.sqrt(n) * lengths(sizes) + lengths(query), n)
+        labels = lengths(self.w @ np.abs(scaled)) * noise + self.w @ pull
+        return Errors(off, EPSILON * (inputs + labels / world.sigma_y**2))
+
+    def _input_loss(self, n: Array, x_sum: Floats, fewest: Array) -> Floats:
+        mu = self.mu_length
+        return mu * (x_sum + n * mu) / (self.world.sigma_x**2 + fewest * self.world.sigma_mu**2)
+
+
+def _largest(values: Array) -> Array:
+    return np.maximum.reduce(np.abs(values), axis=None)
+
+
+class Engine(Terms):
+    """For isotropic worlds, where one solve serves every group."""
+
+    def __init__(self, world: LinearMixture) -> None:
+        super().__init__(world, world.centres)
+        self.rounding = Rounding(world, *self.centres)
+
+    def posterior(self, statistics: Statistics, with_odds: bool = False) -> Posterior:
+        with np.errstate(all="ignore"):
+            rough = self._in_floats(statistics, self.solve(statistics))
+            if self._is_surely_accurate(rough):
+                return rough
+            doubtful = self._doubtful(rough, with_odds)
+            if not len(doubtful):
+                return rough
+            some = statistics.of(doubtful)
+            precision = digits_for(self.rounding.worst_loss(some, some.xy))
+        with digits(precision):
+            terms, exact = DecimalTerms(self.world, self.centres), statistics.exact(doubtful)
+            kind = DecimalPoolPosterior if self.is_large_pool else Posterior
+            precise = kind(terms, exact, terms.solve(exact))
+        mixed = MixedPrecisionPosterior(
+            self, statistics, rough, precise, doubtful, precision, rough.has_rough_odds
+        )
+        return cast(Posterior, mixed)
+
+    def _in_floats(self, statistics: Statistics, solved: Floats) -> Posterior:
+        return (LargePoolPosterior if self.is_large_pool else Posterior)(self, statistics, solved)
+
+    def _is_surely_accurate(self, rough: Posterior) -> bool:
+        solved, trace = rough.solved, np.inf
+        if not self.basis_is_w:  # then A = I - δAG is at hand
+            trace = len(solved) - self.delta_w * np.einsum("iip->p", solved[:, :-1]).min()
+        loss = self.rounding.worst_loss(rough.statistics, solved[:, -1], trace)
+        return bool(EPSILON * loss <= TOLERANCE)
+
+    def _doubtful(self, rough: Posterior, with_odds: bool) -> Indices:
+        shifting_is_off, error = self.rounding.errors(rough.statistics)
+        unsure = np.flatnonzero(exceeds(error, TOLERANCE) & ~shifting_is_off)
+        rough.has_rough_odds = len(unsure) > 0 and not with_odds
+        if rough.has_rough_odds:
+            some = self._in_floats(rough.statistics.of(unsure), rough.solved[..., unsure])
+            error[unsure] = error_in_weights(some, error[unsure])
+        return np.flatnonzero(shifting_is_off | exceeds(error, TOLERANCE))
