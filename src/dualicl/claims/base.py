@@ -73,7 +73,7 @@ class Claim(Spec):
 
     @property
     def averaging(self) -> str:
-        return "averaged over k, " * self.mean_over_k
+        return "averaged over k, " if self.mean_over_k else ""
 
     def series(self) -> list[str]:
         named = (q.of for part in self.parts() for q in part.quantities().values())

@@ -21,7 +21,8 @@ class Below(Pairwise):
 
     def compare(self, a: Measured, b: Measured, level: Level, evidence: str) -> Finding:
         side = "lower" if self.left.of else "higher"  # of the first quantity that is measured
-        evidence += f", where it must be {side} by {self.margin:g}" * (self.margin > 0)
+        if self.margin > 0:
+            evidence += f", where it must be {side} by {self.margin:g}"
         a = a.plus(Estimate(self.margin))
         finding = less(a, b, level, evidence, strict=self.strict)
         if finding.verdict == Verdict.INCONCLUSIVE:

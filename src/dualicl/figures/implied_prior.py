@@ -64,9 +64,9 @@ class ImpliedPrior(Figure):
             key = "Band and brackets: 95% of refits"
         else:
             self._set_limits(block, self.data(tables))
-            key = "Area and number: weight" + ". Dotted: one standard deviation" * any(
-                a.patches for a in block
-            )
+            key = "Area and number: weight"
+            if any(axes.patches for axes in block):
+                key += ". Dotted: one standard deviation"
             key += ".\nBars, shading and ranges: 95% of refits"
         grid.add_legend(
             block[0].get_legend_handles_labels()[0], f"{key}. Percentages: variance unexplained"

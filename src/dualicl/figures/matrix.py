@@ -102,7 +102,7 @@ class Matrix(Figure):
             series = distinct(rows, "series")
             whose = f"{series_label(tables, series[0])}, " if len(series) == 1 else ""
             title = f"{own_label(panel.label)}\n{whose}$k$ = {rows[0]['k']}"
-            axes.set_title(title.strip() * bool(columns[0] == 0))
+            axes.set_title(title.strip() if columns[0] == 0 else "")
         tallest = max(heights)
         fitting.fit(figure, grid, self.style, height * tallest, sum(heights) / tallest)
         return figure
@@ -176,7 +176,7 @@ def _draw_cells(
     for i, j in np.argwhere(~np.isnan(values)):
         value, error = rounded(values[i, j], np.nan_to_num(errors[i, j])).cells()
         ink = "white" if image.norm(shades[i, j]) > 0.65 else "black"
-        text = value + f"\n± {error}" * bool(error)
+        text = f"{value}\n± {error}" if error else value
         axes.text(j, i, text, fontsize=size, color=ink, ha="center", va="center")
     for i, j in enumerate(np.nanargmin(cells.values, axis=1) if panel.mark_least else ()):
         look: Any = {"fill": False, "edgecolor": COLOURS[1], "linewidth": 1.6, "clip_on": False}

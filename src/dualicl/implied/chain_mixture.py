@@ -1,4 +1,4 @@
-"""The mixture of Dirichlet coins, dice or chains whose posterior best gives some laws."""
+"""The mixture of Dirichlet coins, dice or chains whose posterior best gives some distributions."""
 
 import math
 
@@ -49,20 +49,20 @@ def check_size(prompts: int, ks: Array, symbols: int, order: int, groups: int | 
 def fit_chain_mixture(
     y: Array,
     ks: Array,
-    laws: Floats,
+    probabilities: Floats,
     order: int,
     groups: int | None,
     discounted: bool,
     seed: int,
     truth: MarkovMixture | None = None,
 ) -> ImpliedPrior:
-    """`laws` is (prompts, k, symbols). A discount is judged against a fit without one."""
-    symbols = laws.shape[2]
+    """`probabilities` is (prompts, k, symbols). A discount is judged against a fit without one."""
+    symbols = probabilities.shape[2]
     check_size(len(y), ks, symbols, order, groups)
     rng, shape = np.random.default_rng(seed), (symbols**order, symbols)
     most = max(MAX_VALUES // (len(ks) * ks[-1] * symbols), LEAST_PROMPTS)
     used = rng.permutation(len(y))[:most]
-    rows = Rows.of(y[used], ks, laws[used], shape[0])
+    rows = Rows.of(y[used], ks, probabilities[used], shape[0])
 
     def fitted(with_discount: bool) -> Fits[Prior, Rows]:
         return Fits(
@@ -136,7 +136,7 @@ def cumulative_shares(world: MarkovMixture, edges: Floats) -> Floats:
 
 
 def chain_distance(one: MarkovMixture, other: MarkovMixture) -> float:
-    """The earth mover's distance between their laws of a probability, at the worst cell."""
+    """The earth mover's distance between their distributions of a cell, at the worst one."""
     middles = (np.arange(2000) + 0.5) / 2000
     ours, theirs = (cumulative_shares(world, middles).sum(axis=0) for world in (one, other))
     return float(np.abs(ours - theirs).mean(axis=1).max())

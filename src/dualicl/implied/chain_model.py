@@ -1,4 +1,4 @@
-"""A Markov mixture's law of the next symbol, and its derivatives, as a function of the prior.
+"""A Markov mixture's prediction and its derivatives as functions of the prior, and their fit.
 
 With a discount γ, a symbol that was seen `age` steps before the last counts for γ^age. That is the
 exact posterior under a likelihood whose terms are raised to those powers.
@@ -35,9 +35,9 @@ class Rows(NamedTuple):
     target: Floats
 
     @classmethod
-    def of(cls, y: Array, ks: Array, laws: Floats, contexts: int) -> Self:
-        """`y` is (prompts, at least the last k), and `laws` is (prompts, k, symbols)."""
-        prompts, _, symbols = laws.shape
+    def of(cls, y: Array, ks: Array, probabilities: Floats, contexts: int) -> Self:
+        """`y` is (prompts, at least the last k), and `probabilities` is (prompts, k, symbols)."""
+        prompts, _, symbols = probabilities.shape
         context = np.zeros((prompts, ks[-1] + 1), np.int64)
         for k in range(ks[-1]):
             context[:, k + 1] = next_context(context[:, k], y[:, k], contexts, symbols)
@@ -45,8 +45,8 @@ class Rows(NamedTuple):
         places = (ks[:, None] - 1 - np.arange(ks[-1])).clip(min=-1)
         prompt, at, symbol = np.indices((prompts, len(ks), symbols - (symbols == 2))).reshape(3, -1)
         history = cells.astype(np.int16)[prompt[:, None], places[at]]
-        offset = laws.mean(axis=(0, 1))[symbol]
-        target = laws[prompt, at, symbol] - offset
+        offset = probabilities.mean(axis=(0, 1))[symbol]
+        target = probabilities[prompt, at, symbol] - offset
         return cls(prompt, history, context[prompt, ks[at]], symbol, offset, target)
 
     def where(self, chosen: Array) -> "Rows":

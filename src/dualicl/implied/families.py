@@ -102,7 +102,7 @@ class MarkovMixtures(Family):
             yield {"weight": weight, "alpha": alpha, "density": density}
 
     def names(self, has_truth: bool) -> set[str]:
-        plain = [chain_mixture.WITHOUT_DISCOUNT] * self.request.discount
+        plain = [chain_mixture.WITHOUT_DISCOUNT] if self.request.discount else []
         return super().names(has_truth) | {*chain_mixture.MEASURES, *plain}
 
 

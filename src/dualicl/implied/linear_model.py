@@ -1,4 +1,4 @@
-"""An isotropic mixture's posterior mean, and its derivatives, as a function of the prior."""
+"""An isotropic mixture's posterior mean and its derivatives as functions of the prior, and a fit."""
 
 from collections.abc import Iterator
 from typing import NamedTuple, Self

@@ -78,6 +78,6 @@ class ClassPosterior(MixturePosterior):
         return Categorical(_log_mixture(weights, self.shifted))
 
 
-def _log_mixture(weights: Floats, laws: Floats) -> Floats:
+def _log_mixture(weights: Floats, probabilities: Floats) -> Floats:
     with np.errstate(divide="ignore"):  # a class that no group allows
-        return np.log(np.einsum("gp,gpc->cp", weights, laws))
+        return np.log(np.einsum("gp,gpc->cp", weights, probabilities))

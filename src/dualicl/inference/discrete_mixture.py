@@ -17,16 +17,16 @@ MAX_GROUPS = 1024
 
 @dataclass
 class Posterior(MixturePosterior):
-    """A group has one offset, so nothing shifts its law of the label."""
+    """A group has one offset, so nothing shifts its distribution of the label."""
 
     weights: Floats  # (groups, prompts)
     prior: Floats  # (groups,)
     #: [j, m]: the probability that y - x = j in group m.
-    label_law: Floats
+    label_distribution: Floats
     query: Array  # (prompts,)
 
     def _mixed(self, weights: Floats) -> Floats:
-        by_offset, classes = np.log(self.label_law @ weights), len(self.label_law)
+        by_offset, classes = np.log(self.label_distribution @ weights), len(self.label_distribution)
         offsets = (np.arange(classes)[:, None] - self.query) % classes
         return np.take_along_axis(by_offset, offsets, axis=0)
 
@@ -64,7 +64,7 @@ def _predict(world: DiscreteMixture, prompts: Sequences) -> Iterator[Prediction]
     """Log-probabilities of the next label as the prompt would show it, noise included."""
     classes, x = world.classes, prompts.x[..., 0]
     tokens = np.arange(classes)[:, None]
-    label_law = np.array(world.noise(world.sigma_y))[(tokens - world.w) % classes]
+    label_distribution = np.array(world.noise(world.sigma_y))[(tokens - world.w) % classes]
     inputs, offsets = np.zeros((2, classes, len(x)))
     seen = 0
     for k in prompts.ks:
@@ -72,7 +72,7 @@ def _predict(world: DiscreteMixture, prompts: Sequences) -> Iterator[Prediction]
         offsets += _counts((prompts.y[:, seen:k] - x[:, seen:k]) % classes, classes)
         seen = k
         weights = _weights(world, inputs + (tokens == x[:, k]), offsets)
-        yield Posterior(weights, world.shares, label_law, x[:, k]).predictive()
+        yield Posterior(weights, world.shares, label_distribution, x[:, k]).predictive()
 
 
 def _counts(tokens: Array, classes: int) -> Array:

@@ -42,8 +42,10 @@ def _predict(world: HmmMixture, prompts: Sequences) -> Iterator[Prediction]:
     for k in range(prompts.ks[-1] + 1):
         asked = read(models, belief, prompts.x[:, k])
         if k in prompts.ks:
-            laws = next_token(models, asked, world.vocabulary)
+            probabilities = next_token(models, asked, world.vocabulary)
             evidence = asked.log_likelihood
-            yield Posterior(world.shares, evidence, laws, laws, belief.log_likelihood).predictive()
+            yield Posterior(
+                world.shares, evidence, probabilities, probabilities, belief.log_likelihood
+            ).predictive()
         if k < prompts.ks[-1]:
             belief = read(models, asked, np.column_stack([prompts.y[:, k], ending]))

@@ -30,11 +30,11 @@ def predictor(world: LinearFunctions, seed: int) -> Callable[[Sequences], Iterat
 def _predict(world: LinearFunctions, prompts: Sequences) -> Iterator[Prediction]:
     points = predict_least_squares(prompts, (world.sigma_y / world.sigma_w) ** 2)
     for k, point in zip(prompts.ks, points, strict=True):
-        law = partial(_law, world, prompts.x[:, : k + 1], point.mean)
-        yield GaussianMixture(point.mode, law) if world.sigma_y else point
+        components = partial(_components, world, prompts.x[:, : k + 1], point.mean)
+        yield GaussianMixture(point.mode, components) if world.sigma_y else point
 
 
-def _law(world: LinearFunctions, x: Floats, mean: Floats) -> Components:
+def _components(world: LinearFunctions, x: Floats, mean: Floats) -> Components:
     _, values, axes = np.linalg.svd(x[:, :-1], full_matrices=x.shape[1] <= world.d)
     seen = np.pad(values, ((0, 0), (0, world.d - values.shape[1])))
     precisions = world.sigma_w**-2 + (seen / world.sigma_y) ** 2

@@ -49,7 +49,7 @@ class Posterior(MixturePosterior):
 
 
 def offers(world: TanhMixture) -> tuple[type, ...]:
-    """Its law would be a mixture of all the particles, and no exact one."""
+    """Its distribution would be a mixture of all the particles, and no exact one."""
     return (Posterior,)
 
 

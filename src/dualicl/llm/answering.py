@@ -18,7 +18,7 @@ LabelScore = Literal["auto", "per_token", "whole"]
 WINDOW = 256
 UNALIGNED = (
     "the tokens that the server echoed do not spell the text that was sent, so nothing can be "
-    "scored. Set its logprobs to false; or mend it, and change the model's revision"
+    "scored. Set its logprobs to false; or fix it, and change the model's revision"
 )
 
 

@@ -53,8 +53,8 @@ class CachedClient:
     @property
     def description(self) -> str:
         where = "on a server" if self.model.server else self.model.precision
-        about = [f"revision {self.revision[:10]}", where, *["untrained"] * self.model.untrained]
-        return f"{self.model.name} ({', '.join(about)})"
+        untrained = ", untrained" if self.model.untrained else ""
+        return f"{self.model.name} (revision {self.revision[:10]}, {where}{untrained})"
 
     @property
     def facts(self) -> dict[str, Any]:

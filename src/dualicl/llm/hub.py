@@ -30,7 +30,7 @@ def files(model: Model) -> Path:
         return Path(model.folder.location)
     from huggingface_hub import snapshot_download
 
-    patterns = SMALL_FILES + WEIGHTS * (not model.untrained)
+    patterns = SMALL_FILES if model.untrained else SMALL_FILES + WEIGHTS
     with _explained(model):
         return Path(snapshot_download(model.name, revision=commit(model), allow_patterns=patterns))
 

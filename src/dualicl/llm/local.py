@@ -126,7 +126,7 @@ class Local:
 
     def _opened_reasoning(self, prompt: list[int]) -> str:
         """Some chat templates open the block. Without its tag it would pass for an answer."""
-        return "<think>" * self.tokenizer.decode(prompt[-10:]).rstrip().endswith("<think>")
+        return "<think>" if self.tokenizer.decode(prompt[-10:]).rstrip().endswith("<think>") else ""
 
     def _reply(self, request: Completion | Chat, tokens: list[int]) -> Reply | None:
         """None while there is more to write."""

@@ -133,7 +133,7 @@ class Model(Spec):
 
     @property
     def title(self) -> str:
-        return self.name.rpartition("/")[2] + ", untrained" * self.untrained
+        return self.name.rpartition("/")[2] + (", untrained" if self.untrained else "")
 
     @property
     def bytes_per_parameter(self) -> int:

@@ -15,7 +15,7 @@ from dualicl.llm.requests import PrecisionCheck, Reply
 from dualicl.nn.devices import hold_device
 from dualicl.nn.precision import has_bfloat16
 
-#: Of the mean KL from float32's law of the next token to bfloat16's, in nats.
+#: Of the mean KL from float32's distribution of the next token to bfloat16's, in nats.
 MOST_DIVERGENCE = 0.005
 
 

@@ -26,7 +26,7 @@ SHOWN_CHARACTERS = 300
 
 
 class PromptedModel:
-    """Classes get the law of the next words. A real label is read from a greedy reply."""
+    """Classes get the distribution of the next words. A real label is read from a greedy reply."""
 
     def __init__(
         self, model: Model, template: Template, max_tokens: int | None, setup: Setup
@@ -50,7 +50,7 @@ class PromptedModel:
             found = np.array(list(self._sequences(client, prompts)))  # (prompts, k, values)
             self._about |= client.facts
             self.device_name = client.device_name
-        return map(_law if self.template.labels else _points, found.transpose(1, 2, 0))
+        return map(_distribution if self.template.labels else _points, found.transpose(1, 2, 0))
 
     def _sequences(self, client: CachedClient, prompts: Sequences) -> Iterator[list[list[float]]]:
         size = max(1, WINDOW // (len(prompts.ks) * max(len(self.template.labels), 1)))
@@ -114,7 +114,7 @@ class PromptedModel:
         return np.nan if value is None else value
 
 
-def _law(logs: Floats) -> Prediction:
+def _distribution(logs: Floats) -> Prediction:
     total = np.logaddexp.reduce(logs, axis=0)
     return Categorical(logs - total, unparsable=-np.expm1(total.clip(max=0)))
 

@@ -23,7 +23,7 @@ from dualicl.store.formats import check_format
 
 FOLDER = "replies"
 FORMAT = "replies/1"
-#: Of the replies that are kept now. Those of release 0.1 have none, and count as 1.
+#: Of the replies that are kept now. Those that name none count as 1.
 VERSION = 3
 
 
@@ -80,7 +80,7 @@ def _rank(reply: Reply) -> tuple[int, int]:
 
 
 def _checksum(key: str, reply: Reply) -> int:
-    """Replies that release 0.1 kept have none."""
+    """The CRC-32 of an entry. Replies of version 1 have none."""
     return zlib.crc32(json.dumps([key, reply]).encode())
 
 

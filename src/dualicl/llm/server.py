@@ -180,7 +180,7 @@ class Served:
                 raise TransientError(f"status {status}, {cause}", wait) from None
             if status in (400, 422) and self.fields.leave_out_refused(sent, body):
                 return self._attempt(request)
-            hint = f"; is the key in {self.server.key_variable}?" * (status in (401, 403))
+            hint = f"; is the key in {self.server.key_variable}?" if status in (401, 403) else ""
             if status == 404:
                 hint = "; check the url and the name, and chat: true if it serves only chats"
             raise JobError(

@@ -25,5 +25,5 @@ class Coverage(OfNoisyLabel):
 
     def measure(self, scored: MetricInput) -> Samples:
         levels = np.array([self.level, *np.divide(PERCENTAGES, 100)])
-        covered = self.law(scored).coverage(self.label(scored), levels)
+        covered = self.distribution(scored).coverage(self.label(scored), levels)
         return zip(self.names(None), covered, strict=True)

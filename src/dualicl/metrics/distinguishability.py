@@ -56,12 +56,12 @@ class Distinguishability(Metric):
                 yield f"log_ratio_{rival}", (logs[true - 1] - logs[rival - 1]) / scored.k
 
     def kl_sums(self, inputs: Array) -> Floats:
-        """(concepts, examples): over an example's tokens, the KL divergence from the prompts' law
-        of the next token to that of a smoothed concept whose document opens with the example.
+        """(concepts, examples): over an example's tokens, the KL divergence from the prompts'
+        next-token distribution to that of a smoothed concept whose document opens with the example.
         """
         world, true = self.prompts.world, self.prompts.models
         rivals = world.tables().smoothed(world.smoothing)
-        truth = begin(self.prompts.start_laws().mean(axis=0, keepdims=True), len(inputs))
+        truth = begin(self.prompts.start_distributions().mean(axis=0, keepdims=True), len(inputs))
         belief, total = begin(rivals.start, len(inputs)), np.zeros((world.concepts, len(inputs)))
         for place in range(self.prompts.example_length):
             p = next_token(true, truth, world.vocabulary)

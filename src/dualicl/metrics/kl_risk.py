@@ -1,4 +1,4 @@
-"""The risk on a fixed chain: KL(its law of the next symbol ‖ the predictor's)."""
+"""The risk on a fixed chain: KL(its distribution of the next symbol ‖ the predictor's)."""
 
 from typing import Any, Literal, cast
 
@@ -33,4 +33,5 @@ class KlRisk(OfDistribution):
         with np.errstate(divide="ignore"):
             logs = np.log(self.transitions)
         truth = logs[context_at(cast(Sequences, scored.prompts).y, scored.k, *logs.shape)]
-        yield self.kind, self.finite(Categorical(truth.T).divergence(self.law(scored)), scored)
+        nats = Categorical(truth.T).divergence(self.distribution(scored))
+        yield self.kind, self.finite(nats, scored)

@@ -1,4 +1,4 @@
-"""KL(Bayes ‖ predictor), between their laws of the query's noisy label."""
+"""KL(Bayes ‖ predictor), between their distributions of the query's noisy label."""
 
 from typing import Any, Literal, cast
 
@@ -9,7 +9,7 @@ from dualicl.core.prediction import Distribution
 from dualicl.core.spec import Positive
 from dualicl.metrics.base import MetricInput, Samples
 from dualicl.metrics.shared.of_distribution import OfDistribution
-from dualicl.predictors.bayes import exact_law_is_known
+from dualicl.predictors.bayes import exact_distribution_is_known
 
 
 class KlToBayes(OfDistribution):
@@ -20,15 +20,16 @@ class KlToBayes(OfDistribution):
 
     @classmethod
     def expand(cls, values: dict[str, Any], short: None, context: Context | None) -> dict[str, Any]:
-        if context and not exact_law_is_known(context.world):
+        if context and not exact_distribution_is_known(context.world):
             raise ValueError(
-                f"kl_to_bayes needs the exact law of the label, which this {context.world.kind} "
-                "world does not give; log_loss needs none"
+                f"kl_to_bayes needs the exact distribution of the label, which this "
+                f"{context.world.kind} world does not give; log_loss needs none"
             )
         return values
 
     def measure(self, scored: MetricInput) -> Samples:
-        bayes, own = cast(Distribution, scored.references["bayes"].prediction), self.law(scored)
+        bayes = cast(Distribution, scored.references["bayes"].prediction)
+        own = self.distribution(scored)
         first = scored.prompts.first
         nats = np.zeros(len(scored.clean)) if bayes is own else bayes.divergence(own, first)
         yield self.kind, self.finite(nats.clip(max=self.at_most or np.inf), scored)

@@ -10,4 +10,5 @@ class LogLoss(OfNoisyLabel):
     kind: Literal["log_loss"] = "log_loss"
 
     def measure(self, scored: MetricInput) -> Samples:
-        yield self.kind, self.finite(-self.law(scored).log_prob(self.label(scored)), scored)
+        nats = -self.distribution(scored).log_prob(self.label(scored))
+        yield self.kind, self.finite(nats, scored)

@@ -1,6 +1,6 @@
 """The martingale property (Falck et al., 2024): a learner expects no news from its own samples.
 
-The query gets a label from the predictor's own law, joins the examples, and is asked again.
+The query gets a label from the predictor's distribution, joins the examples, and is asked again.
 ``martingale_update`` is the mean squared change in the answer. ``martingale_drift`` is the square
 of the mean change, which is 0 for Bayes unless the inputs themselves tell the groups apart.
 """
@@ -20,7 +20,7 @@ from dualicl.metrics.shared.of_distribution import OfDistribution
 from dualicl.metrics.shared.questioning import among_first
 from dualicl.predictors.base import Predictor
 
-#: Of the Gauss-Hermite rule over each component of a real label's law.
+#: Of the Gauss-Hermite rule over each component of a real label's distribution.
 NODES = 10
 #: Each label that the query may get costs a pass of the predictor.
 MAX_LABELS = 320
@@ -74,16 +74,18 @@ class Martingale(OfDistribution):
         # After the last k, one more example might not fit in a network's context.
         if k == block.ks[-1] or not (count := among_first(self.prompts, scored)):
             return
-        law = cast(Distribution, scored.prediction.first(count))
-        labels, weights = law.quadrature(NODES)
+        distribution = cast(Distribution, scored.prediction.first(count))
+        labels, weights = distribution.quadrature(NODES)
         if len(labels) > MAX_LABELS:
-            raise JobError(f"martingale is limited to laws of {MAX_LABELS // NODES} components")
+            raise JobError(
+                f"martingale is limited to distributions of {MAX_LABELS // NODES} components"
+            )
         rows = np.r_[: k + 1, k]
         x, y = (np.concatenate([part[:count, rows]] * len(labels)) for part in (block.x, block.y))
         y[:, k] = labels.ravel()
         (after,) = scored.predict(Sequences((k + 1,), x, y, block.first))
         # (classes or 1, labels, prompts)
-        changes = after.mean.reshape(-1, *labels.shape) - law.mean.reshape(-1, 1, count)
+        changes = after.mean.reshape(-1, *labels.shape) - distribution.mean.reshape(-1, 1, count)
         drift = ((weights * changes).sum(axis=1) ** 2).sum(axis=0)
         update = (weights * changes**2).sum(axis=(0, 1))
         yield "martingale_drift", np.where(drift > ROUNDING * update, drift, 0)

@@ -1,4 +1,4 @@
-"""Dai et al.'s Rec2FTP: of the mistakes that fine-tuning mends, the share that context mends."""
+"""Dai et al.'s Rec2FTP: of the mistakes that fine-tuning fixes, the share that context fixes."""
 
 from collections.abc import Sequence
 from typing import Any, Literal, cast

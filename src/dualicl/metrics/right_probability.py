@@ -35,8 +35,10 @@ class RightProbability(OfAnswers):
         return predictor.has_probabilities
 
     def names(self, world: Any) -> tuple[str, ...]:
-        further = ["probability_gain"] * self.has_options
-        return (self.kind, *further, *["retrieval_probability"] * self.is_biased)
+        further = ["probability_gain"] if self.has_options else []
+        if self.is_biased:
+            further.append("retrieval_probability")
+        return (self.kind, *further)
 
     def of_answers(self, given: TextPrediction, queries: Sequence[Item]) -> Samples:
         def chances(outputs: list[str]) -> Floats:

@@ -1,4 +1,4 @@
-"""The share of replies with no answer in them; of a law, the probability of words that are none."""
+"""The share of replies with no answer; of a distribution, the probability of all other words."""
 
 from typing import Literal
 

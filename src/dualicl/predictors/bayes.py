@@ -69,8 +69,8 @@ class Bayes(Predictor):
     @property
     def how_to_get_a_distribution(self) -> str:
         return (
-            "The exact law of real labels is known for a linear_mixture of up to 4,096 groups, and "
-            "for linear_functions with sigma_y above 0"
+            "The exact distribution of real labels is known for a linear_mixture of up to 4,096 "
+            "groups, and for linear_functions with sigma_y above 0"
         )
 
     def remarks(self, prompts: Any) -> tuple[str, ...]:
@@ -90,7 +90,7 @@ class Bayes(Predictor):
         return self.inference.predictor(self.world, setup.seed)
 
 
-def exact_law_is_known(world: World) -> bool:
+def exact_distribution_is_known(world: World) -> bool:
     return world.has_posterior and Bayes(world=world).offers(Distribution)
 
 

@@ -82,8 +82,8 @@ class Checkpoint(Predictor):
         return self.code is not None
 
     def offers(self, interface: type) -> bool:
-        gives_law = self.shape.components or self.shape.signature.label_classes
-        return interface is Distribution and bool(gives_law)
+        gives_distribution = self.shape.components or self.shape.signature.label_classes
+        return interface is Distribution and bool(gives_distribution)
 
     @property
     def wants_likelihood_scores(self) -> bool:

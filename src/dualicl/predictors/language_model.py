@@ -70,12 +70,16 @@ class LanguageModel(UsesModel):
 
     @model_validator(mode="after")
     def _check_scoring(self, info: Any) -> Self:
-        if info.context is None or not (self._reads_law or self.scoring in ("direct", "channel")):
+        if info.context is None or not (
+            self._reads_distribution or self.scoring in ("direct", "channel")
+        ):
             return self
         if self.scoring and not info.context.world.has_options:
             raise BadKeyError("scoring", f"{info.context.world.kind} has no options to score")
         if not self._has_logprobs:
-            purpose = f"{self.scoring} scoring" if self.scoring else "The law of the next label"
+            purpose = (
+                f"{self.scoring} scoring" if self.scoring else "The distribution of the next label"
+            )
             raise Unavailable(
                 f"{purpose} needs a prompt's log-probabilities. If the server of "
                 f"{self.model.name} returns them, set its logprobs to true."
@@ -97,11 +101,11 @@ class LanguageModel(UsesModel):
         return self.scoring or ("direct" if has_options and self._has_logprobs else "generate")
 
     @property
-    def _reads_law(self) -> bool:
+    def _reads_distribution(self) -> bool:
         return bool(self.template and self.template.labels)
 
     def offers(self, interface: type) -> bool:
-        return self._reads_law and issubclass(Categorical, interface)
+        return self._reads_distribution and issubclass(Categorical, interface)
 
     def remarks(self, prompts: Any) -> tuple[str, ...]:
         is_direct = not self.template and self.method(prompts.task.has_options) == "direct"
@@ -139,8 +143,8 @@ class LanguageModel(UsesModel):
                         f"{self.model.name}; lower k, or set overflow: mark"
                     )
                 yield answer
-            form = (", in a chat" if self.model.chat else ", as a completion") * (
-                method == "generate"
-            )
+            form = ""
+            if method == "generate":
+                form = ", in a chat" if self.model.chat else ", as a completion"
             facts |= client.facts | {"scoring": method + form}
             facts["device"] = client.device_name

@@ -1,4 +1,4 @@
-"""A user's function that gives the whole law of a real label.
+"""A user's function that gives the whole distribution of a real label.
 
 It is a kind of its own because every further key of `python` goes to the function.
 """

@@ -79,7 +79,7 @@ def _variety(values: Array) -> int:
     return int(np.count_nonzero(values != np.median(values)))
 
 
-class LabelLaw(NamedTuple):
+class LabelDistribution(NamedTuple):
     """How to come by a query's label as the world draws it."""
 
     #: Whether the prompts' own labels are such.
@@ -142,9 +142,9 @@ class PromptSource(OfModality):
         """Whether its tasks are linear and Gaussian: `noises` and the three after it work."""
         return False
 
-    def label_law(self, world: Any) -> LabelLaw:
+    def label_distribution(self, world: Any) -> LabelDistribution:
         """`world` is the experiment's. Raises ValueError if there is no way."""
-        return LabelLaw(True, None)
+        return LabelDistribution(True, None)
 
     def sample(self, draws: Draws, count: int, length: int) -> Sample:
         raise NotImplementedError

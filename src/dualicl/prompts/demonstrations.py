@@ -1,4 +1,4 @@
-"""Text prompts: for each seed a set of demonstrations, spoilt as a condition says, and queries."""
+"""Text prompts: for each seed, demonstrations corrupted as a condition says, and queries."""
 
 from collections.abc import Iterator
 from functools import lru_cache

@@ -15,7 +15,7 @@ from pydantic.json_schema import SkipJsonSchema
 from dualicl.core.context import Context
 from dualicl.core.records import Sample, Signature
 from dualicl.core.spec import BadKeyError
-from dualicl.prompts.base import MAX_K_VALUES, Form, LabelLaw, PromptSource
+from dualicl.prompts.base import MAX_K_VALUES, Form, LabelDistribution, PromptSource
 from dualicl.usercode.files import AnyFile, UserFile, user_file
 
 if TYPE_CHECKING:
@@ -74,7 +74,7 @@ class File(PromptSource):
     def signature(self) -> Signature:
         return self.examples
 
-    def label_law(self, world: Any) -> LabelLaw:
+    def label_distribution(self, world: Any) -> LabelDistribution:
         rows = _read(self.path, self.examples)
         scored = rows.rows(np.arange(self.count), self.k[-1] + 1)[:, -1]
         if (missing := np.isnan(rows.y[scored])).any():
@@ -82,7 +82,7 @@ class File(PromptSource):
                 "y is missing, and a distribution is scored on y, not y_clean; fill it or lower k"
             )
             raise rows.places.error(scored[missing.argmax()], cause)
-        return super().label_law(world)
+        return super().label_distribution(world)
 
     def _unrounded(self, seed: int) -> Iterator[tuple[int, Sample]]:
         rows, starts = _read(self.path, self.examples), self._block_starts("sequences")

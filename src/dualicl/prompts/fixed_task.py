@@ -19,7 +19,7 @@ from dualicl.core.spec import (
     Vector,
     parse_integer,
 )
-from dualicl.prompts.base import Form, LabelLaw, PromptSource, check_resolution
+from dualicl.prompts.base import Form, LabelDistribution, PromptSource, check_resolution
 from dualicl.prompts.shared.sobol import Points
 
 
@@ -109,14 +109,14 @@ class FixedTask(PromptSource):
     def has_statistics(self) -> bool:
         return True
 
-    def label_law(self, world: Any) -> LabelLaw:
+    def label_distribution(self, world: Any) -> LabelDistribution:
         """A fixed task is in no group, so where groups differ in noise it needs one of its own."""
         if not (noise := world.label_noise or self.tau_y):
             raise ValueError(
                 "scoring a distribution needs noisy labels, and the world has no single sigma_y "
                 "above 0 for a fixed_task; set prompts.tau_y"
             )
-        return LabelLaw(noise == self.tau_y, noise)
+        return LabelDistribution(noise == self.tau_y, noise)
 
     @property
     def input_sd(self) -> Floats:

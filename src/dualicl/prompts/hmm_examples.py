@@ -46,7 +46,7 @@ class HmmExamples(OfWorld):
     def models(self) -> Concepts:
         return self.world.tables(self.concepts or ())
 
-    def start_laws(self) -> Floats:
+    def start_distributions(self) -> Floats:
         """(properties - 1, states): a uniform entity, with each property but the delimiter's."""
         world = self.world
         return np.tile(np.eye(world.properties)[1:], world.entities) / world.entities
@@ -61,9 +61,9 @@ class HmmExamples(OfWorld):
         )
         clean = np.empty((count, length), np.int64)
         for number, transition in enumerate(models.transition):
-            # In parts, as every example has a law over the states.
+            # In parts, as every example has a distribution over the states.
             for own in np.array_split(np.flatnonzero(concept == number), length):
-                start = self.start_laws()[opening[own] - 1, None]
+                start = self.start_distributions()[opening[own] - 1, None]
                 clean[own] = self._likeliest(transition, start, tokens[own, :, :-1])
         return Sample(tokens[..., :-1], tokens[..., -1], clean)
 
@@ -71,5 +71,5 @@ class HmmExamples(OfWorld):
         emitted = self.models.emitted
         for token in np.moveaxis(inputs, -1, 0):
             states = (states * (emitted == token[..., None])) @ transition
-        law = states @ np.eye(self.world.vocabulary)[emitted]
-        return (law >= (1 - TIE) * law.max(axis=-1, keepdims=True)).argmax(axis=-1)
+        chances = states @ np.eye(self.world.vocabulary)[emitted]
+        return (chances >= (1 - TIE) * chances.max(axis=-1, keepdims=True)).argmax(axis=-1)

@@ -10,13 +10,13 @@ from dualicl.core.context import Context
 from dualicl.core.draws import Draws
 from dualicl.core.records import Floats, Sample
 from dualicl.core.spec import BadKeyError, Spec
-from dualicl.prompts.base import LabelLaw, OfWorld, check_resolution
+from dualicl.prompts.base import LabelDistribution, OfWorld, check_resolution
 from dualicl.prompts.shared.sobol import Points
 
 
 class Shorthand(Spec):
-    #: For a world with a `pool`, and not with `world`: `fresh` draws each task anew, from the law
-    #: that the pool was drawn from. By default, `from_pool`.
+    #: For a world with a `pool`, and not with `world`: `fresh` draws each task anew, from the
+    #: distribution that the pool was drawn from. By default, `from_pool`.
     tasks: Literal["from_pool", "fresh"] | None = None
 
 
@@ -62,11 +62,11 @@ class Prior(OfWorld):
         world: Any = self.world
         return world.has_statistics and world.spreads.x.is_one_number
 
-    def label_law(self, world: Any) -> LabelLaw:
+    def label_distribution(self, world: Any) -> LabelDistribution:
         is_shown = self.label_noise or self.world.is_scored_by_likelihood
         if not is_shown and self.world.label_noise is None:
             raise ValueError("scoring a distribution needs these prompts' noise: set label_noise")
-        return LabelLaw(is_shown, self.world.label_noise)
+        return LabelDistribution(is_shown, self.world.label_noise)
 
     def sample(self, draws: Draws, count: int, length: int) -> Sample:
         sample = self.world.sample(draws, count, length)

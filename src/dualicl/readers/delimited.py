@@ -116,7 +116,7 @@ def _rows(body: bytes, header: Header, file: str, prose: bool) -> tuple[pa.Table
     if (
         row := pc.index(pc.not_equal(pc.utf8_trim_whitespace(table[width]), ""), True).as_py()
     ) >= 0:
-        hint = "; with decimal commas, part the columns by semicolons" * (delimiter == ",")
+        hint = "; with decimal commas, part the columns by semicolons" if delimiter == "," else ""
         raise ValueError(
             f"{file}, line {lines[row]}: {counts[row]} values, but the header names {width} "
             f"columns{hint}"

@@ -64,11 +64,11 @@ def read_predictions(path: Path, columns: tuple[str, ...] = ("prediction",)) -> 
     written = pc.replace_substring_regex(groups.names, "^'([-+=@])", r"\1").to_pylist()
     names = {name.lower(): number for number, name in enumerate(written)}
     values = {name: numbers[name] for name in columns}
-    _check_laws(values, cells.places)
+    _check_distributions(values, cells.places)
     return PredictionRows(names, keys[rows], rows, values, cells.places)
 
 
-def _check_laws(values: dict[str, Floats], places: Places) -> None:
+def _check_distributions(values: dict[str, Floats], places: Places) -> None:
     """An empty cell passes, since its row may not be scored."""
     if "variance" in values and (wrong := values["variance"] <= 0).any():
         found = values["variance"][wrong.argmax()]

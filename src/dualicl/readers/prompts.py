@@ -66,7 +66,7 @@ def read_prompts(path: Path, signature: Signature | None = None) -> PromptRows:
     for name in inputs + labels:
         values, is_label = numbers[name], name in labels
         if (missing := np.isnan(values) & ~(last & is_label)).any():
-            note = "; only a prompt's last label may be empty" * is_label
+            note = "; only a prompt's last label may be empty" if is_label else ""
             raise cells.places.error(missing.argmax(), f"{name} is missing{note}")
         classes = signature.label_classes if is_label else signature.input_classes
         if classes and (wrong := ~np.isin(np.nan_to_num(values), range(classes))).any():

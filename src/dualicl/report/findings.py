@@ -46,7 +46,7 @@ def outcome(claim: Row) -> str:
 
 
 def scoped(verdict: str, claim: Row) -> str:
-    """Such as "holds for these weights". A release before the scope was kept says none."""
+    """Such as "holds for these weights". Tables before claims/3 have no scope."""
     return f"{verdict} for {claim['scope']}" if claim.get("scope") else verdict
 
 

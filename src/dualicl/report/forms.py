@@ -26,7 +26,9 @@ MACROS = r"""% Written by dualicl, and replaced by every run. \input it in the p
 
 
 def marked(cell: Rounded | None) -> str:
-    return f"{cell}{DAGGER * cell.is_rare}" if cell else "–"
+    if not cell:
+        return "–"
+    return f"{cell}{DAGGER}" if cell.is_rare else str(cell)
 
 
 def latex_table(sheet: Sheet) -> str:
@@ -34,7 +36,9 @@ def latex_table(sheet: Sheet) -> str:
         return " & ".join(texts) + r" \\"
 
     def number(cell: Rounded | None) -> str:
-        return f"${cell.latex()}$" + r"\rlap{$^\dagger$}" * cell.is_rare if cell else "--"
+        if not cell:
+            return "--"
+        return f"${cell.latex()}$" + (r"\rlap{$^\dagger$}" if cell.is_rare else "")
 
     width = len(sheet.keys) + len(sheet.columns)
     note = rf"\multicolumn{{{width}}}{{l}}{{\footnotesize $^\dagger$ {RARE}}} \\"
@@ -46,7 +50,7 @@ def latex_table(sheet: Sheet) -> str:
         r"\midrule",
         *(line([*map(as_latex, names), *map(number, cells)]) for names, cells in sheet.rows),
         r"\bottomrule",
-        *[note] * sheet.has_rare(),
+        *([note] if sheet.has_rare() else []),
         r"\end{tabular}",
     ]
     return "\n".join(lines) + "\n"
@@ -58,7 +62,7 @@ def markdown_table(sheet: Sheet) -> str:
         [":--"] * len(sheet.keys) + ["--:"] * len(sheet.columns),
         *([*map(as_markdown, names), *map(marked, cells)] for names, cells in sheet.rows),
     ]
-    note = f"\n{DAGGER} {RARE}\n" * sheet.has_rare()
+    note = f"\n{DAGGER} {RARE}\n" if sheet.has_rare() else ""
     return "".join(f"| {' | '.join(row)} |\n" for row in rows) + note
 
 
@@ -68,7 +72,7 @@ def csv_table(sheet: Sheet) -> str:
     def parts(cell: Rounded | None) -> list[str]:
         return ([*cell.cells(), str(cell.is_rare).lower()] if cell else [""] * 3)[: len(endings)]
 
-    endings = ["", " stderr", *[" rare"] * sheet.has_rare()]
+    endings = ["", " stderr", " rare"] if sheet.has_rare() else ["", " stderr"]
     header = [name + ending for name in map(as_plain, sheet.columns) for ending in endings]
     rows = ([*map(as_plain, names), *chain(*map(parts, cells))] for names, cells in sheet.rows)
     return as_csv([[*map(as_plain, sheet.keys), *header], *rows])

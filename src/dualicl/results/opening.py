@@ -14,7 +14,7 @@ PAIRED = {"curves": (), "snapshots": ("step",), "seeds": ("step", "seed")}
 
 
 def open_results(folder: Path) -> Results:
-    """Release 0.1 kept no pieces, and its errors are added instead."""
+    """An experiment's tables. Where ``noise.parquet`` is absent, errors are added, not paired."""
     about = tables.about(folder)
     stored = cache(lambda: tables.read(folder, "noise"))
     swept = about["swept"]

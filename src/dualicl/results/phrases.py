@@ -133,7 +133,7 @@ def _bound_name(title: str) -> str:
         name = f"bound of {name}"
     elif not name.startswith("Jensen"):
         name = name.lower()
-    return f"the {name}" + f" ({form})" * bool(form)
+    return f"the {name} ({form})" if form else f"the {name}"
 
 
 def key_name(key: str, among: Collection[str] | None = None) -> str:
@@ -192,4 +192,4 @@ def capitalised(text: str) -> str:
 
 def some_of(names: Sequence[str], between: str = ", ") -> str:
     more = len(names) - MAX_NAMED
-    return between.join([*names[:MAX_NAMED], *[f"and {more} more"] * (more > 0)])
+    return between.join([*names[:MAX_NAMED], f"and {more} more"] if more > 0 else names)

@@ -36,11 +36,11 @@ class Rounded(NamedTuple):
         """Value and error, as any program reads them."""
         if self.value == ABOUT_ZERO:
             return "0", ""
-        suffix = f"e{self.power}" * bool(self.power)
+        suffix = f"e{self.power}" if self.power else ""
         return self.value + suffix, self.error and self.error + suffix
 
     def _written(self, plus_minus: str, factor: str) -> str:
-        text = self.value + (plus_minus + self.error) * bool(self.error)
+        text = self.value + plus_minus + self.error if self.error else self.value
         if not self.power:
             return text
         return (f"({text})" if self.error else text) + factor

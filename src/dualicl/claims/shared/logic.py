@@ -109,7 +109,7 @@ def within(gap: Estimate, tolerance: Estimate, level: Level, size: float, eviden
 
 
 def with_margin(margin: float) -> str:
-    return f", where a difference of {margin:g} is needed" * (margin > 0)
+    return f", where a difference of {margin:g} is needed" if margin > 0 else ""
 
 
 def weakest(findings: Iterable[Finding]) -> Finding:

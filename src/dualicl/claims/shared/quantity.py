@@ -90,8 +90,11 @@ class Quantity(Spec):
             return self
         fixed = {key: values[0] for key, values in self._fixed().items()}
         share = fixed.pop("progress", None)
-        name = f"{self.times:g} times " * (self.times != 1) + quantity_name(self.of, results.series)
-        name += f" at {place_name(fixed)}" * bool(fixed)
+        name = quantity_name(self.of, results.series)
+        if self.times != 1:
+            name = f"{self.times:g} times {name}"
+        if fixed:
+            name += f" at {place_name(fixed)}"
         if share:
             name += " after training" if share == 1 else f" after {share:.0%} of training"
         if self.control:

@@ -35,7 +35,8 @@ def what_would_decide(margin: Estimate, tail: float) -> str:
         times = f"{factor:.1f} times" if factor < 10 else f"{_rounded(factor):,} times"
         total = f" ({_rounded(factor * margin.n):,} in all)" if margin.n else ""
         wanted += [f"{times} the prompts{total}"]
-    wanted += [f"{seeds} seeds"] * (seeds > have)
+    if seeds > have:
+        wanted += [f"{seeds} seeds"]
     if is_tie:
         return f"This may be a tie: deciding it would take at least {' and '.join(wanted)}"
     return f"About {' and '.join(wanted)} would decide it"

@@ -27,4 +27,4 @@ def draw_biases(axes: Any, rows: list[Row]) -> None:
 
 
 def bias_labels(row: Row) -> tuple[str, str]:
-    return "Probability of symbol 0" + " after 0s" * (len(row["alpha"]) > 1), "Density"
+    return "Probability of symbol 0" + (" after 0s" if len(row["alpha"]) > 1 else ""), "Density"

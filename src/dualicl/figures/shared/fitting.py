@@ -53,7 +53,7 @@ def wrapped(label: str, like: Text, inches: float) -> str:
         for word in [paragraph] if fits(paragraph) else _WORD.findall(paragraph):
             pieces = [word] if fits(word) else re.findall(rf"{_FORMULA}|\\\$|.", word)
             for index, piece in enumerate(pieces):
-                longer = lines[-1] + " " * bool(lines[-1] and not index) + piece
+                longer = lines[-1] + (" " if lines[-1] and not index else "") + piece
                 lines[-1:] = [longer] if fits(longer) or not lines[-1] else [lines[-1], piece]
     return "\n".join(lines)
 
@@ -185,7 +185,8 @@ def _thin(axis: Any) -> bool:
         return axis.axis_name == "x" and _slant([label for _, label in ticks], axis)
     kept = ticks[:1]
     for tick in ticks[1:]:
-        kept += [tick] * (not touch(kept[-1][1], tick[1]))
+        if not touch(kept[-1][1], tick[1]):
+            kept.append(tick)
     axis.set_ticks([place for place, _ in kept], [label.get_text() for _, label in kept])
     axis.set_ticklabels([], minor=True)
     return True

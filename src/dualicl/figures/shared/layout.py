@@ -12,7 +12,7 @@ from dualicl.figures.shared.options import Style
 MARGIN, FOOT, NARROWEST, NARROWEST_ALONE = 0.5, 0.45, 1.2, 2.0
 #: Down to this share of its natural width, a figure keeps its legends at the side.
 ROOMY = 0.9
-#: On a page, height is dear.
+#: Panels at a finished width are flatter, to save height on the page.
 FLATTER = 0.85
 WIDEST_LEGEND_BESIDE = 2.4
 
@@ -65,7 +65,7 @@ class Grid:
         )
 
         # A strip has no height of its own: the layout makes room for the legend that hangs from it.
-        strips = [1e-3] * (own_legends and not self.legends_beside)
+        strips = [1e-3] if own_legends and not self.legends_beside else []
         heights = [1.0] * self.down + strips
         cells = self.figure.add_gridspec(
             groups * len(heights), self.across, height_ratios=heights * groups

@@ -106,7 +106,7 @@ class PowerFormatter(LogFormatterSciNotation):
         low, high = sorted(self.axis.get_view_interval())  # type: ignore[union-attr]
         if 1e-3 < low <= high < 1e3:
             return f"{x:g}"
-        factor = f"{float(digits):g}×" * (float(digits) != 1)
+        factor = f"{float(digits):g}×" if float(digits) != 1 else ""
         return f"{factor}10{superscript(int(power))}"
 
 
@@ -132,7 +132,7 @@ def k_axis(axes: Any, ks: Sequence[int], logarithmic: bool) -> None:
     powers = [p for p in range(int(high).bit_length() + 1) if low <= 2**p <= high + 1]
     stride = max(1, -(-len(powers) // 5))
     ticks = [2**p for p in powers if p % stride == 0 and not (low == 0 and p == 0 and stride > 2)]
-    axes.xaxis.set_major_locator(FixedLocator([0] * (low == 0) + ticks))
+    axes.xaxis.set_major_locator(FixedLocator([0, *ticks] if low == 0 else ticks))
     axes.xaxis.set_minor_locator(NullLocator())
     axes.xaxis.set_major_formatter(FuncFormatter(lambda value, _: short_number(value)))
     margin = 1 + 0.03 * max(len(powers), 1)

@@ -147,7 +147,7 @@ def value_label(value: object) -> str:
     if isinstance(value, int) and abs(value) >= 10_000:
         return f"{value:,}"
     if power := re.fullmatch(r"(?:1|(-?[\d.]+))e([-+]\d+)", text := show(value)):
-        return f"{power[1]}×" * bool(power[1]) + f"10{superscript(int(power[2]))}"
+        return (f"{power[1]}×" if power[1] else "") + f"10{superscript(int(power[2]))}"
     if text.startswith(("{", "[")):  # a whole world or predictor, or a list, as JSON
         text = re.sub(r'"kind": |["{}]', "", text).replace(": ", " ")
     return literal(text.replace("_", " "))

@@ -171,13 +171,13 @@ class LinearPosterior(MixturePosterior):
         return self.reweighted_for(query).w_mean
 
     def tail_weights(self) -> Floats:
-        """The log-weights of a law, in whose tails a group of no weight can still dominate."""
+        """The predictive log-weights. In the tails, a group of no weight can still dominate."""
         if self.has_rough_odds:
             return self.engine.posterior(self.statistics, with_odds=True).log_weights
         return self.log_weights
 
     def predictive(self) -> GaussianMixture:
-        """The law of the query's noisy label."""
+        """The distribution of the query's noisy label."""
         return GaussianMixture(
             lambda: self.prediction,
             lambda: Components(self.tail_weights(), self.group_predictions, self.variances),
@@ -217,7 +217,7 @@ def error_in_weights(posterior: LinearPosterior, error: Floats) -> Floats:
 
 @dataclass
 class MixedPrecisionPosterior:
-    """Reads like the posterior in floats, with the doubtful prompts from the decimals."""
+    """A posterior in floats, with the prompts where rounding would show redone in decimals."""
 
     engine: Any
     statistics: Statistics

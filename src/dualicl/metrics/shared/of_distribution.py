@@ -1,4 +1,4 @@
-"""The bases of metrics that need a predictor's whole law."""
+"""The bases of metrics that need a predictor's whole distribution."""
 
 from typing import Any, ClassVar, cast
 
@@ -24,7 +24,7 @@ class OfDistribution(Metric):
     def applies_to(self, predictor: Predictor) -> bool:
         return predictor.offers(Distribution)
 
-    def law(self, scored: MetricInput) -> Distribution:
+    def distribution(self, scored: MetricInput) -> Distribution:
         return cast(Distribution, scored.prediction)
 
     def finite(self, nats: Floats, scored: MetricInput) -> Floats:
@@ -37,7 +37,7 @@ class OfDistribution(Metric):
 
 
 class OfNoisyLabel(OfDistribution):
-    """Scores the law on the query's label as the world draws it, whatever the examples show."""
+    """Scores the query's label as the world draws it, whatever the examples show."""
 
     # Planning fills in both.
     #: Whether the prompts' own labels are drawn that way.
@@ -49,7 +49,7 @@ class OfNoisyLabel(OfDistribution):
     def expand(cls, values: dict[str, Any], short: None, context: Context | None) -> dict[str, Any]:
         if context is None:
             return values
-        is_shown, noise = context.prompts.label_law(context.world)
+        is_shown, noise = context.prompts.label_distribution(context.world)
         return values | {"is_shown": is_shown, "noise": noise}
 
     @property

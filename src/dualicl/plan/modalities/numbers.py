@@ -21,7 +21,7 @@ from dualicl.plan.rates import (
     threads_for,
 )
 from dualicl.predictors.base import Needs, Predictor
-from dualicl.predictors.bayes import exact_law_is_known
+from dualicl.predictors.bayes import exact_distribution_is_known
 from dualicl.prompts.base import Form, PromptSource
 
 MAX_PROMPT_VALUES = 20_000_000
@@ -45,8 +45,12 @@ class Numbers(Modality):
         metrics: list[Any] = [*losses(world, context.prompts), "unparsable"]
         metrics += ["error_rate"] * bool(world.signature.label_classes)
         if world.is_scored_by_likelihood or any(asked):
-            metrics += ["log_loss", "coverage", *["kl_to_bayes"] * exact_law_is_known(world)]
-        elif world.signature.label_classes and exact_law_is_known(world):
+            metrics += [
+                "log_loss",
+                "coverage",
+                *["kl_to_bayes"] * exact_distribution_is_known(world),
+            ]
+        elif world.signature.label_classes and exact_distribution_is_known(world):
             metrics.append({"kind": "kl_to_bayes", "at_most": MAX_NATS})
         return metrics
 

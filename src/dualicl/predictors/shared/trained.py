@@ -84,7 +84,7 @@ class Trained(Predictor, Recipe):
     @property
     def note(self) -> str:
         target = "" if self.target == "noisy" else f", {self.target} targets"
-        muon = ", Muon" * (self.recipe == "paper" and self.optimizer == "muon")
+        muon = ", Muon" if self.recipe == "paper" and self.optimizer == "muon" else ""
         return self.architecture(Signature(1)).name + muon + target
 
     def trainings(self) -> dict[int, Spec]:

@@ -1,4 +1,4 @@
-"""The ways in which demonstrations are spoilt, to see what a model takes from them."""
+"""The ways in which demonstrations are corrupted, to see what a model takes from them."""
 
 import string
 from collections.abc import Iterator, Sequence
@@ -39,13 +39,13 @@ def with_wrong_labels(
     items: Sequence[Item], correct: float, ends: Sequence[int], generator: Generator
 ) -> list[Item]:
     """Every prefix in `ends` has the share `correct` of right labels, to the nearest example."""
-    spoilt = list(items)
+    corrupted = list(items)
     for a, b in _stretches(ends):
         wrong = (b - round(correct * b)) - (a - round(correct * a))
         for place in (a + generator.permutation(b - a))[:wrong]:
             others = [option for option in items[place].options if option != items[place].output]
-            spoilt[place] = items[place]._replace(output=others[generator.integers(len(others))])
-    return spoilt
+            corrupted[place] = items[place]._replace(output=others[generator.integers(len(others))])
+    return corrupted
 
 
 def renamed(items: Sequence[Item], names: Sequence[str]) -> list[Item]:

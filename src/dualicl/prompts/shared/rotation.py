@@ -1,11 +1,11 @@
 """Samples the statistics of linear-Gaussian prompts at a cost that does not grow with k.
 
-Rotating k examples by an orthogonal matrix changes neither Σ x x', nor Σ x y, nor the law of the
-label noise. One rotation leaves only d + 1 inputs that are not zero: √k times the mean, and the
-Bartlett factor of the scatter about it. So these few are drawn, and labelled like any others.
+Rotating k examples by an orthogonal matrix changes neither Σ x x', nor Σ x y, nor the distribution
+of the label noise. One rotation leaves only d + 1 inputs that are not zero: √k times the mean, and
+the Bartlett factor of the scatter about it. So these few are drawn, and labelled like any others.
 
-A prompt uses the same random numbers at every k. Each k has the law of real prompts, and a curve
-is smooth in k; but the statistics at one k are not those of a prefix of the next.
+A prompt uses the same random numbers at every k. Each k has the distribution of real prompts, and a
+curve is smooth in k; but the statistics at one k are not those of a prefix of the next.
 """
 
 from collections.abc import Callable, Sequence
