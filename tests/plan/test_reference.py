@@ -4,16 +4,16 @@ import re
 from typing import Annotated, Literal
 
 import pytest
+import write_reference
 from pydantic import Field
 from pydantic.json_schema import SkipJsonSchema
 from workspaces import ROOT
+from write_reference import reference_pages
 
 from dualicl.core.context import Context
 from dualicl.core.loader import kind_class, kinds, load
 from dualicl.core.spec import Count, NonNegative, Spec
-from dualicl.plan import reference
 from dualicl.plan.experiment import ExperimentFile
-from dualicl.plan.reference import reference_pages
 from dualicl.plan.schema import FAMILIES
 from dualicl.plan.study import StudyFile
 from dualicl.predictors.ridge import Ridge
@@ -132,7 +132,7 @@ def test_a_new_field_shows_up(monkeypatch, pages):
     def with_wider(family, kind):
         return Wider if kind == "ridge" else kind_class(family, kind)
 
-    monkeypatch.setattr(reference, "kind_class", with_wider)
+    monkeypatch.setattr(write_reference, "kind_class", with_wider)
     page, before = reference_pages()["predictors.md"], rows(pages["predictors.md"], "ridge")
     assert rows(page, "ridge") == {
         "penalty": ("a number from 0 up", "2", before["penalty"][2]),
