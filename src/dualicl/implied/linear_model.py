@@ -1,4 +1,4 @@
-"""An isotropic mixture's posterior mean and its derivatives as functions of the prior, and a fit."""
+"""An isotropic mixture's prediction and derivatives as functions of the prior, and their fit."""
 
 from collections.abc import Iterator
 from typing import NamedTuple, Self

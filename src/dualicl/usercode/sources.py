@@ -35,9 +35,9 @@ class Sources(NamedTuple):
         for tree in self.trees.values():
             names |= set(imported_names(tree))
             names |= {ast.unparse(n) for n in ast.walk(tree) if isinstance(n, ast.Attribute)}
-        public = {f"{PACKAGE}.{name}": home for name, home in dualicl._HOMES.items()}
-        homes = {public.get(name, name) for name in names}
-        return tuple(sorted(name for name in homes if module_path(name)))
+        public = [name for name in dir(dualicl) if f"{PACKAGE}.{name}" in names]
+        names |= {getattr(dualicl, name).__module__ for name in public}
+        return tuple(sorted(name for name in names if module_path(name)))
 
 
 def package_root(file: Path) -> Path:

@@ -1,0 +1,22 @@
+# The public names. lazy_loader reads this list, as editors and type checkers do.
+from .api.comparing import compare as compare
+from .api.curves import bound_curve as bound_curve
+from .api.curves import risk_curve as risk_curve
+from .api.figures import load_figure as load_figure
+from .api.implied import implied_chains as implied_chains
+from .api.implied import implied_prior as implied_prior
+from .api.loading import load_model as load_model
+from .api.loading import load_prompts as load_prompts
+from .api.loading import load_results as load_results
+from .api.loading import load_world as load_world
+from .api.posterior import posterior as posterior
+from .api.sampling import sample as sample
+from .prompts.fixed_chain import FixedChain as FixedChain
+from .prompts.fixed_task import FixedTask as FixedTask
+from .prompts.prior import Prior as Prior
+from .worlds.discrete_mixture import DiscreteMixture as DiscreteMixture
+from .worlds.linear_mixture import LinearMixture as LinearMixture
+from .worlds.markov_mixture import MarkovMixture as MarkovMixture
+from .worlds.tanh_mixture import TanhMixture as TanhMixture
+
+__version__: str
