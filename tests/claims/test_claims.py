@@ -225,7 +225,7 @@ def test_a_claim_about_nothing_is_refused_before_any_job(tmp_path, claim, messag
 def test_an_experiment_without_claims_gets_the_standard_ones(tmp_path):
     def names(changes):
         jobs = planned(tmp_path, study({"claims": None} | changes)).jobs.values()
-        return {name for job in jobs if job.stage == "claims" for name in job.params["claims"]}
+        return {name for job in jobs if job.stage == "claims" for name in job.params.claims}
 
     assert names({}) == {"theorem_5_1_holds", "net_is_bayes_optimal"}
     assert names({"predictors.bayes.world": {"sigma_y": 1}}) == set()

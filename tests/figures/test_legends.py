@@ -22,6 +22,6 @@ def test_a_legend_below_its_panel_clears_the_axis_label(tick):
 def test_a_title_does_not_repeat_the_backbone(tmp_path):
     lstm = {"kind": "transformer", "backbone": "lstm"}
     jobs = planned(tmp_path, study({"predictors.lstm": lstm, "predictors.net": lstm})).jobs.values()
-    (series,) = (job.params["series"] for job in jobs if job.stage == "table")
+    (series,) = (job.params.series for job in jobs if job.stage == "table")
     assert series["lstm"]["title"] == "LSTM (fast recipe)"
     assert series["net"]["title"] == "Net (LSTM, fast recipe)"

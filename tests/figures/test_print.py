@@ -118,5 +118,5 @@ def test_a_bad_style_is_refused_in_planning(style, message):
 def test_a_style_can_be_set_from_the_command_line():
     write_study(BASE)
     run = prepare(set=["style.width=3.25", "style.labels.bayes=B"])
-    style = run.pipeline.sections["mine"].figures["f"].params["figure"].style
+    style = run.pipeline.sections["mine"].figures["f"].params.figure.style
     assert (style.width, style.labels) == (3.25, {"bayes": "B"})

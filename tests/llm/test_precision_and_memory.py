@@ -52,7 +52,7 @@ def test_auto_is_float32_for_symbols_and_for_fine_tuning():
     ):
         write_study(experiment, model={"name": "some/model", "precision": "auto"})
         (job,) = [job for job in prepare().pipeline.jobs.values() if job.stage == "evaluate"]
-        assert job.params["predictor"].model.precision == "float32"
+        assert job.params.predictor.model.precision == "float32"
 
 
 def test_a_model_that_cannot_fit_is_refused_by_its_files(monkeypatch):

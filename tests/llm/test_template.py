@@ -24,7 +24,7 @@ def planned(world, keys=None, model="some/model", **more):
     predictors = {"m": {"kind": "language_model", **(keys or {})}}
     write_study({"world": world, "prompts": "prior", "predictors": predictors} | more, model=model)
     (job,) = [job for job in prepare().pipeline.jobs.values() if job.stage == "evaluate"]
-    return job.params["predictor"].template, job.inputs["data"].params["prompts"]
+    return job.params.predictor.template, job.inputs["data"].params.prompts
 
 
 def test_only_the_fields_are_replaced_and_the_query_has_no_label():

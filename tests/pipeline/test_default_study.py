@@ -90,9 +90,9 @@ def test_paper_scale_plans_the_published_grid():
     assert len(published) == 14  # Figures 10 and 11 share the tetrahedron's model for δ = 1/16
     with (ROOT / "data" / "published_settings.csv").open() as file:
         settings = {row["setting"]: float(row["value"]) for row in csv.DictReader(file)}
-    for recipe in (job.params["recipe"] for job in published):
+    for recipe in (job.params.recipe for job in published):
         assert recipe.recipe == "paper"
         assert {name: getattr(recipe, name) for name in settings} == settings
         assert recipe.epoch_steps() == (10_000, 20_000)
-    counts = {job.params["prompts"].count for job in jobs if job.stage == "data"}
+    counts = {job.params.prompts.count for job in jobs if job.stage == "data"}
     assert {512_000, 51_200, 256_000} <= counts

@@ -5,7 +5,7 @@ from examples import EXPERIMENT
 from in_process import prepare, write_study
 
 from dualicl.pipeline import execution, progress
-from dualicl.plan.rates import Cost
+from dualicl.plan.costs import Cost
 
 
 @pytest.fixture

@@ -41,7 +41,7 @@ def check_seeds(pipeline):
                 varied = {getattr(part, "along", None)}
                 varied |= {key for q in part.quantities().values() for key in q.where | q.control}
                 seeds = defaultdict(dict)
-                for model in section.table.params["models"]:
+                for model in section.table.params.models:
                     rest = tuple(item for item in model["point"].items() if item[0] not in varied)
                     if model["series"] in part.series():
                         seeds[rest][model["name"]] = model["seeds"]

@@ -134,15 +134,19 @@ def test_an_evaluation_is_large_by_its_model_or_its_prompts(planned):
 def test_a_users_function_never_runs_on_the_login_node(planned):
     job = planned(study())[1]
     own = SimpleNamespace(kind="python", runs_users_code=True, detail=None)
-    assert is_large_evaluation(replace(job, params=job.params | {"predictor": own}))
-    assert is_large_evaluation(replace(job, params=job.params | {"references": {"own": own}}))
+    assert is_large_evaluation(
+        replace(job, params=job.params.model_copy(update={"predictor": own}))
+    )
+    assert is_large_evaluation(
+        replace(job, params=job.params.model_copy(update={"references": {"own": own}}))
+    )
 
 
 @pytest.mark.parametrize("scale", ["smoke", "laptop", "paper"])
 def test_only_published_sizes_ask_for_a_gpu_to_train_and_to_be_scored(scale):
     for job in default_jobs(scale):
         training = job if job.stage == "train" else job.inputs.get("model")
-        is_published = training is not None and training.params["recipe"].width == 1024
+        is_published = training is not None and training.params.recipe.width == 1024
         assert request(job).gpu == is_published, job.label
 
 

@@ -154,9 +154,9 @@ def test_values_by_scale_and_explicit_values(tmp_path):
         jobs = {
             job.stage: job.params for job in planned(tmp_path, content, scale=scale).jobs.values()
         }
-        recipe = jobs["train"]["recipe"]
+        recipe = jobs["train"].recipe
         found[scale] = (
-            jobs["data"]["prompts"].count,
+            jobs["data"].prompts.count,
             recipe.steps,
             recipe.recipe,
             recipe.width == 8,
@@ -194,7 +194,7 @@ def test_fixed_task_prompts_are_shared_across_worlds_and_prior_prompts_are_not(t
 )
 def test_statistics_are_drawn_when_all_predictors_allow(tmp_path, predictors, k, form):
     pipeline = planned(tmp_path, study({"predictors": predictors, "prompts.k": k}))
-    assert [job.params["form"] for job in pipeline.jobs.values() if job.stage == "data"] == [form]
+    assert [job.params.form for job in pipeline.jobs.values() if job.stage == "data"] == [form]
 
 
 def test_a_study_saved_on_windows_plans_the_same_jobs(tmp_path):

@@ -52,7 +52,7 @@ def test_one_name_changes_the_model_and_a_server_leaves_out_what_it_cannot_do():
     run = prepare(LLM, model="some/Model-70B")
     assert experiments(run) == everything
     job = next(j for j in run.pipeline.jobs.values() if j.label == TABLE_1)
-    assert job.params["predictor"].model.name == "some/Model-70B"
+    assert job.params.predictor.model.name == "some/Model-70B"
     assert request(job).gpu == 1
     assert request(job).mem_mb > 280_000
     left_out = everything - experiments(prepare(LLM, model=SERVED))
@@ -119,7 +119,7 @@ def test_a_control_differs_only_in_its_labels_and_is_paired(key, values):
 def test_the_command_line_changes_keys_of_the_model():
     def model(**config):
         jobs = prepare(LLM, **config).pipeline.jobs.values()
-        return next(j for j in jobs if j.label == TABLE_1).params["predictor"].model
+        return next(j for j in jobs if j.label == TABLE_1).params.predictor.model
 
     assert model(set="model.chat=true").chat
     assert model(set=["model=gpt2", "model.revision=abc"]).revision == "abc"

@@ -241,7 +241,7 @@ def test_a_module_with_dropout_resumes_to_the_same_weights(monkeypatch, optimize
 def test_a_loaded_model_has_the_tensors_that_its_module_drew_but_did_not_register():
     studying(NET)
     (job,) = (job for job in prepare().pipeline.jobs.values() if job.stage == "train")
-    trainer = Trainer(job.params["world"], job.params["recipe"], (0, 0), torch.device("cpu"))
+    trainer = Trainer(job.params.world, job.params.recipe, (0, 0), torch.device("cpu"))
     loaded = dualicl.load_model(trained()).network
     assert torch.equal(loaded.module.unregistered, trainer.network.module.unregistered)
 

@@ -174,7 +174,7 @@ def test_other_targets_are_labelled_and_only_a_teacher_ties_training_to_inferenc
         for j in planned(tmp_path, study({"predictors.net.target": target})).jobs.values()
     }
     assert ("dualicl.inference.linear_mixture" in jobs["train"].code) == (target == "posterior")
-    title = jobs["table"].params["series"]["net"]["title"]
+    title = jobs["table"].params.series["net"]["title"]
     assert "fast recipe" in title and (f"{target} targets" in title) == (target != "noisy")
 
 

@@ -74,7 +74,7 @@ def test_a_million_tasks_are_not_spelled_out_in_any_job(tmp_path, monkeypatch):
     world = NOISES | {"pool": {"size": 2**20, "d": 8}}
     predictors = {"net": "transformer", "wide": {"kind": "bayes", "world": {"sigma_w": 1}}}
     write_study({"world": world, "prompts": "prior", "predictors": predictors})
-    assert max(len(json.dumps(job.params, default=repr)) for job in prepare().pending()) < 20_000
+    assert max(len(json.dumps(job.params.stored())) for job in prepare().pending()) < 20_000
 
 
 @pytest.mark.parametrize(

@@ -1,6 +1,7 @@
 """Refuses a user's module that would not be the same when built again from its checkpoint."""
 
 import itertools
+from collections.abc import Callable
 from contextlib import suppress
 from typing import Any
 
@@ -9,10 +10,10 @@ import torch
 from torch import Tensor, nn
 
 from dualicl.nn.base import Network
-from dualicl.nn.causality import probe_prompts, shake
+from dualicl.nn.causality import probe_prompts, refuse_peeking, shake
 from dualicl.nn.network import build_network
 from dualicl.usercode.code import UserCodeError
-from dualicl.usercode.peeking import different
+from dualicl.usercode.peeking import PROBE_PROMPTS, different
 from dualicl.usercode.seeding import seeded
 from dualicl.usercode.state import CONTAINERS, is_array, reachable
 
@@ -30,6 +31,13 @@ class UnsavedState(UserCodeError):
             f"{network.code} keeps something from one call to the next that a checkpoint would "
             f"lack: {evidence}; make it a buffer, with register_buffer, and keep it persistent"
         )
+
+
+def check_network(network: Network, draw: Callable[[int], Prompts]) -> None:
+    """Refuse a user's module that peeks or cannot be saved whole. It is spoilt afterwards."""
+    x, y, *_ = draw(PROBE_PROMPTS)
+    refuse_peeking(network, x, y)
+    refuse_unsaved_state(network, x, y)
 
 
 def refuse_unsaved_state(network: Network, x: Tensor, y: Tensor) -> None:

@@ -19,7 +19,7 @@ from dualicl import store
 from dualicl.core.errors import Interrupted, JobError
 from dualicl.core.stopwatch import Stopwatch
 from dualicl.pipeline import failures
-from dualicl.stages.base import JobContext
+from dualicl.stages.base import JobContext, run_stage
 from dualicl.store import contents
 from dualicl.store.atomic import PARTIAL_SUFFIX, write_json
 from dualicl.store.fingerprint import bytes_digest, fingerprints, module_path
@@ -85,7 +85,7 @@ def _compute(folder: Path, description: dict[str, Any], threads: int) -> None:
     options = description["options"] | {"threads": threads, "run": description.get("run", "")}
     job = JobContext(folder, description["params"], inputs, options, label, stopwatch)
     with watching(job.params, folder) as warnings:
-        facts = importlib.import_module(f"dualicl.stages.{stage}").run(job) or {}
+        facts = run_stage(stage, job)
     warnings = [*warnings, *facts.pop("warnings", ())]
     for warning in warnings:
         print(f"warning: {warning}", file=sys.stderr, flush=True)

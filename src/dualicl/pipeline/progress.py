@@ -3,13 +3,14 @@
 from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
-from typing import NamedTuple
+from typing import NamedTuple, cast
 
 from dualicl import store
 from dualicl.pipeline import failures
 from dualicl.pipeline.execution import HOLDER
 from dualicl.plan.costs import cost, duration
 from dualicl.plan.job import Job
+from dualicl.stages.train import TrainJob
 from dualicl.store import contents, tables
 
 BAR_WIDTH = 20
@@ -101,7 +102,10 @@ def _running(job: Job) -> Running:
     """A training writes its losses with every checkpoint."""
     with suppress(OSError, ValueError, IndexError):
         if job.stage == "train":
-            last, steps = tables.read(job.folder, "loss")[-1], job.params["recipe"].steps
+            last, steps = (
+                tables.read(job.folder, "loss")[-1],
+                cast(TrainJob, job.params).recipe.steps,
+            )
             note = f"(step {last['step']:,} of {steps:,}, loss {last['loss']:.4g}) "
             return Running(job, last["step"] / steps, note)
     return Running(job)

@@ -6,32 +6,29 @@ from pathlib import Path
 from typing import Any
 
 from dualicl import store
-from dualicl.core.spec import keyed, plain, specs_within
-from dualicl.store.fingerprint import PACKAGE, bytes_digest, digest, fingerprints
+from dualicl.core.spec import keyed, specs_within
+from dualicl.stages.base import JobSpec
+from dualicl.store.fingerprint import bytes_digest, digest
 from dualicl.usercode.code import UserCode
 from dualicl.usercode.reads import followed
 
 KEY_LENGTH = 20
-#: A training's code is its loop's, which leaves out the locks and checks of its stage.
-TRAINING_LOOP = f"{PACKAGE}.training.long_run"
-#: These only keep files, or find and hash a user's code and arguments, which are parameters.
-FILE_HANDLING = tuple(
-    f"{PACKAGE}.{name}"
-    for name in ("store", "usercode.code", "usercode.files", "usercode.scripted")
-)
 
 
 @dataclass(frozen=True, eq=False)
 class Job:
     """The key covers the parameters, the inputs' keys and the code; not the label or options."""
 
-    stage: str
     label: str
-    params: dict[str, Any]
+    params: JobSpec
     inputs: dict[str, "Job"] = field(default_factory=dict)
     options: dict[str, Any] = field(default_factory=dict)
     #: The key of the stored training that stands in for this one, under ``reuse: parameters``.
     served_by: str | None = None
+
+    @property
+    def stage(self) -> str:
+        return self.params.stage
 
     @property
     def reused(self) -> bool:
@@ -40,14 +37,7 @@ class Job:
 
     @cached_property
     def code(self) -> dict[str, str]:
-        trains = self.stage == "train"
-        modules = {TRAINING_LOOP if trains else f"{PACKAGE}.stages.{self.stage}"}
-        if modality := self.params.get("modality"):
-            modules.add(f"{PACKAGE}.stages.{modality}.{self.stage}")
-        for spec in specs_within(self.params):
-            modules |= {type(spec).__module__, *spec.modules()}
-        ours = (name for name in modules if name.startswith(f"{PACKAGE}."))
-        return fingerprints(ours, without=FILE_HANDLING if trains else ())
+        return self.params.code()
 
     @cached_property
     def key(self) -> str:
@@ -72,7 +62,7 @@ class Job:
             "format": "job/2",
             "stage": self.stage,
             "label": self.label,
-            "params": plain(self.params),
+            "params": self.params.stored(),
             "inputs": {name: f"{job.stage}/{job.key}" for name, job in self.inputs.items()},
             "options": self.options,
             "code": self.code,

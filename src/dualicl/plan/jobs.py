@@ -1,114 +1,151 @@
 """Turns one experiment into jobs."""
 
 from collections.abc import Iterator
-from typing import Any, NamedTuple
+from typing import Any, cast
 
 from dualicl.core.context import for_scale
+from dualicl.core.records import Row
+from dualicl.implied.families import PriorRequest
+from dualicl.plan.costs import placed
 from dualicl.plan.experiment import Experiment
 from dualicl.plan.job import Job
 from dualicl.plan.modalities.base import DIAGNOSIS, language_models
-from dualicl.plan.placement import placed
 from dualicl.plan.point import Point
 from dualicl.plan.reuse import served
 from dualicl.plan.study import Settings
 from dualicl.predictors.base import Predictor
 from dualicl.predictors.bayes import Bayes
+from dualicl.prompts.demonstrations import Demonstrations
+from dualicl.prompts.fixed_task import FixedTask
 from dualicl.results.selection import MODEL_KEYS, describe
+from dualicl.stages.bounds import BoundsJob
+from dualicl.stages.claims import ClaimsJob
+from dualicl.stages.compare import CompareJob
+from dualicl.stages.data import DataJob
+from dualicl.stages.diagnose import DiagnoseJob
+from dualicl.stages.evaluate import EvaluateJob
+from dualicl.stages.figure import FigureJob
+from dualicl.stages.implied import ImpliedJob
+from dualicl.stages.report import ReportJob
+from dualicl.stages.shared.predicting import PredictingJob
+from dualicl.stages.table import Geometry, Part, TableJob
+from dualicl.stages.text_data import TextDataJob
+from dualicl.stages.text_evaluate import TextEvaluateJob
+from dualicl.stages.train import TrainJob
+from dualicl.training.recipe import Training
 from dualicl.training.stored import StoredTrainings
+from dualicl.worlds.linear_mixture import LinearMixture
 
 DIAGNOSIS_PROMPTS = {"smoke": 500, "laptop": 40_000}
 
 
-class Part(NamedTuple):
-    """A job whose rows go into the experiment's tables, and how they are labelled there."""
-
-    job: Job
-    series: str
-    seed: int | None = None
-    steps: int | None = None
-
-
 def table_job(experiment: Experiment, settings: Settings) -> Job:
-    parts, inputs, geometry, models = [], {}, [], list[dict[str, Any]]()
     stored = StoredTrainings()
-    for point in experiment.points:
-        jobs = _PointJobs(experiment.name, point, settings, stored)
-        models += jobs.models()
-        for part in jobs.parts():
-            inputs[part.job.key] = part.job
-            labels = {"series": part.series, "seed": part.seed, "steps": part.steps}
-            labels |= {"reused": True} if part.job.reused else {}
-            parts.append({"input": part.job.key, "point": point.labels, **labels})
-        if point.has_centres:
-            geometry.append({"point": point.labels, "world": point.world, "task": _task(point)})
-    params: dict[str, Any] = {
-        "swept": experiment.swept,
-        "series": _series(experiment),
-        "parts": parts,
-        "geometry": geometry,
-        "models": models,
-    }
-    if experiment.published:
-        params["published"] = [
+    points = [_PointJobs(experiment.name, point, settings, stored) for point in experiment.points]
+    parts = [part for jobs in points for part in jobs.parts()]
+    inputs = {job.key: job for job, _ in parts}
+    params = TableJob(
+        swept=list(experiment.swept),
+        series=_series(experiment),
+        models=[model for jobs in points for model in jobs.models()],
+        parts=[part for _, part in parts],
+        geometry=[
+            Geometry(point=point.labels, world=point.world, task=_task(point))
+            for point in experiment.points
+            if point.has_centres
+        ],
+        published=tuple(
             row | point.labels | {"series": name}
             for point in experiment.points
             for name, curve in sorted(experiment.published.items())
             for row in curve.rows()
-        ]
-    if any(figure.averages_over_k for figure in experiment.figures.values()):
-        params["averages"] = True
-    return Job("table", experiment.name, params, inputs)
+        ),
+        averages=any(figure.averages_over_k for figure in experiment.figures.values()),
+        reused=tuple(key for key, job in inputs.items() if job.reused),
+    )
+    return Job(experiment.name, params, inputs)
 
 
 def figure_jobs(experiment: Experiment, table: Job) -> dict[str, Job]:
     return {
-        name: Job("figure", f"{experiment.name}: {name}", {"figure": figure}, {"table": table})
+        name: Job(f"{experiment.name}: {name}", FigureJob(figure=figure), {"table": table})
         for name, figure in experiment.figures.items()
     }
+
+
+def claims_job(experiment: Experiment, settings: Settings, table: Job) -> Job | None:
+    is_drawn = all(point.prompts.kind != "file" for point in experiment.points)
+    params = ClaimsJob(claims=experiment.claims, seed=settings.seed if is_drawn else None)
+    return Job(experiment.name, params, {"table": table}) if experiment.claims else None
+
+
+def report_job(experiment: Experiment, table: Job, claims: Job | None) -> Job:
+    params = ReportJob(tables=experiment.tables, numbers=experiment.numbers)
+    return Job(experiment.name, params, {"table": table} | ({"claims": claims} if claims else {}))
 
 
 class _PointJobs:
     def __init__(
         self, experiment: str, point: Point, settings: Settings, stored: StoredTrainings
     ) -> None:
-        self.point, self.settings, self.stored = point, settings, stored
-        self._trainings: dict[str, dict[int, Job]] = {}
+        self.point, self.settings = point, settings
         self.place = f"{experiment} ({describe(point.labels)})" if point.labels else experiment
-        params: dict[str, Any] = {"prompts": point.prompts, "form": point.form}
-        if point.rare_for:
-            params |= {"world": point.rare_for, "target_group": point.prompts.target_group}
-        self.data = Job(
-            "data", self.place, params | {"seed": settings.seed, "modality": point.modality.name}
-        )
-
-    def parts(self) -> Iterator[Part]:
-        for name, predictor in self.point.predictors.items():
-            trainings = self.trainings(name, predictor)
-            if not trainings:
-                yield from (Part(job, name) for job in self.readings(name))
-            if self.point.modality.keeps_answers and self.point.references[name]:
-                yield Part(self.compare(name), name)
-            for seed, model in trainings.items():
-                steps = model.params["recipe"].steps
-                yield Part(model, name, seed, steps)
-                for at in dict.fromkeys([predictor.snapshot_steps(), ()]):
-                    yield from (Part(j, name, seed, steps) for j in self.readings(name, model, at))
-        for name, bound in self.point.bounds.items():
-            params = {
-                "bound": bound,
-                "world": self.point.world,
-                "prompts": self.point.prompts,
-                "target_group": self.point.prompts.target_group if bound.metric != "risk" else None,
+        self.data = Job(self.place, self._data())
+        #: For each predictor, the job of each of its seeds.
+        self.trainings = {
+            name: {
+                seed: self._train(name, recipe, seed, stored)
+                for seed, recipe in predictor.trainings().items()
             }
-            inputs = {"data": self.data} if bound.sampled else {}
-            yield Part(Job("bounds", f"{self.place}: {name}", params, inputs), name)
-        if self.point.diagnosed:
-            yield Part(self.diagnose(), DIAGNOSIS)
+            for name, predictor in point.predictors.items()
+        }
 
-    def models(self) -> Iterator[dict[str, Any]]:
+    def _data(self) -> DataJob | TextDataJob:
+        prompts, form, seed = self.point.prompts, self.point.form, self.settings.seed
+        if isinstance(prompts, Demonstrations):
+            return TextDataJob(prompts=prompts, form=form, seed=seed)
+        world = self.point.rare_for
+        group = prompts.target_group if world else None
+        return DataJob(prompts=prompts, form=form, seed=seed, world=world, target_group=group)
+
+    def _train(self, name: str, recipe: Training, seed: int, stored: StoredTrainings) -> Job:
+        settings, label = self.settings, f"{self.place}: {name}, seed {seed}"
+        params = TrainJob(
+            world=self.point.world, seed=settings.seed, recipe=recipe, model_seed=seed
+        )
+        job = placed(Job(label, params, options={"device": settings.device}))
+        return served(job, stored) if settings.reuse == "parameters" else job
+
+    def parts(self) -> Iterator[tuple[Job, Part]]:
+        """The jobs whose rows go into the experiment's tables."""
+        point = self.point
+
+        def part(job: Job, series: str, **model: int) -> tuple[Job, Part]:
+            return job, Part(input=job.key, point=point.labels, series=series, **model)
+
+        for name, predictor in point.predictors.items():
+            if not self.trainings[name]:
+                yield from (part(job, name) for job in self.readings(name))
+            if point.modality.keeps_answers and point.references[name]:
+                yield part(self.compare(name), name)
+            for seed, recipe in predictor.trainings().items():
+                jobs = [model := self.trainings[name][seed]]
+                for steps in dict.fromkeys([predictor.snapshot_steps(), ()]):
+                    jobs += self.readings(name, model, steps)
+                yield from (part(job, name, seed=seed, steps=recipe.steps) for job in jobs)
+        for name, bound in point.bounds.items():
+            group = point.prompts.target_group if bound.metric != "risk" else None
+            world, prompts = cast(LinearMixture, point.world), cast(FixedTask, point.prompts)
+            params = BoundsJob(bound=bound, world=world, prompts=prompts, target_group=group)
+            inputs = {"data": self.data} if bound.sampled else {}
+            yield part(Job(f"{self.place}: {name}", params, inputs), name)
+        if point.diagnosed:
+            yield part(self.diagnose(), DIAGNOSIS)
+
+    def models(self) -> Iterator[Row]:
         """The series that have weights. Those that were not trained here have 0 seeds."""
         for series, predictor in self.point.predictors.items():
-            keys = [job.key for job in self.trainings(series, predictor).values()]
+            keys = [job.key for job in self.trainings[series].values()]
             if keys or predictor.kind == "checkpoint" or language_models({series: predictor}):
                 name = keys[0] if keys else series
                 yield {
@@ -122,97 +159,90 @@ class _PointJobs:
         others = sorted(self.point.references[name])
         inputs = {"data": self.data, "answers": self.evaluate(name)}
         inputs |= {f"answers of {other}": self.evaluate(other) for other in others}
-        return Job("compare", f"{self.place}: {name}", {"references": others}, inputs)
+        return Job(f"{self.place}: {name}", CompareJob(references=others), inputs)
 
     def diagnose(self) -> Job:
         # It has its own k and count, so experiments that differ only in those share it.
         own = {"k": (0,), "count": for_scale(DIAGNOSIS_PROMPTS, self.settings.scale)}
-        params = {
-            "bayes": Bayes(world=self.point.world),
-            "prompts": self.point.prompts.model_copy(update=own),
-            "target_group": self.point.prompts.target_group,
-            "seed": self.settings.seed,
-        }
-        return Job("diagnose", self.place, params)
-
-    def trainings(self, name: str, predictor: Predictor) -> dict[int, Job]:
-        if name in self._trainings:
-            return self._trainings[name]
-        jobs = self._trainings[name] = {}
-        shared = {"world": self.point.world, "seed": self.settings.seed}
-        for seed, recipe in predictor.trainings().items():
-            label, params = (
-                f"{self.place}: {name}, seed {seed}",
-                {"recipe": recipe, "model_seed": seed},
-            )
-            job = placed(
-                Job("train", label, shared | params, options={"device": self.settings.device})
-            )
-            jobs[seed] = served(job, self.stored) if self.settings.reuse == "parameters" else job
-        return jobs
+        params = DiagnoseJob(
+            bayes=Bayes(world=self.point.world),
+            prompts=self.point.prompts.model_copy(update=own),
+            target_group=self.point.prompts.target_group,
+            seed=self.settings.seed,
+        )
+        return Job(self.place, params)
 
     def readings(
         self, name: str, model: Job | None = None, steps: tuple[int, ...] = ()
     ) -> list[Job]:
         """The jobs that run a predictor, or one of its models at these steps or at its last."""
-        further = [self.implied] * self.point.fits_prior_of(name)
-        return [make(name, model, steps) for make in (self.evaluate, *further)]
+        jobs = [self.evaluate(name, model, steps)]
+        if request := self.point.fits_prior_of(name) and self.point.implied_prior:
+            jobs.append(self.implied(name, request, model, steps))
+        return jobs
 
     def evaluate(self, name: str, model: Job | None = None, steps: tuple[int, ...] = ()) -> Job:
-        references = {} if self.point.modality.keeps_answers else self.point.references[name]
+        point = self.point
+        if point.modality.keeps_answers:
+            text = TextEvaluateJob(**self._shared(name, steps, {}), metrics=point.metrics[name])
+            return self._predicting(name, model, text, {})
         inputs = {}
-        for other, reference in references.items():
-            # A trained reference stands in with its first seed.
-            for first in list(self.trainings(other, reference).values())[:1]:
-                inputs[f"model of {other}"] = first
+        for other, reference in point.references[name].items():
+            if reference.trainings():  # it stands in with its first seed
+                inputs[f"model of {other}"] = next(iter(self.trainings[other].values()))
             if reference.reads_text and not self._is_asked_first(name, other):
                 inputs[f"replies of {other}"] = self.evaluate(other)
-        params: dict[str, Any] = {
-            "modality": self.point.modality.name,
-            "references": references,
-            "metrics": self.point.metrics[name],
-        }
-        if self.point.keep and not steps:
-            params["keep"] = self.point.keep
-        if self.point.modality.has_arrays:
-            params["checks"] = self.point.checks(name)
-        if self.point.form == "statistics" or self.point.rare_for:
-            params["prompts"] = self.point.prompts  # the job draws them, so their code is its own
-        return self._running("evaluate", name, model, steps, params, inputs)
+        params = EvaluateJob(
+            **self._shared(name, steps, point.references[name]),
+            metrics=point.metrics[name],
+            checks=point.checks(name),
+            keep=() if steps else point.keep,
+            prompts=point.prompts if point.form == "statistics" or point.rare_for else None,
+        )
+        return self._predicting(name, model, params, inputs)
 
     def _is_asked_first(self, name: str, other: str) -> bool:
         """A job waits for a language model's own, and finds its replies. Two cannot both wait."""
         is_mutual = self.point.predictors[name].reads_text and name in self.point.references[other]
         return is_mutual and name < other
 
-    def implied(self, name: str, model: Job | None, steps: tuple[int, ...]) -> Job:
-        params: dict[str, Any] = {
-            "request": self.point.implied_prior,
-            "truth": self.point.true_prior,
-        }
-        params |= {"signature": self.point.world.signature, "memory": self.point.world.memory}
-        # After the evaluation, so that the two do not ask a language model the same things.
-        inputs = {"replies": self.evaluate(name)} if self.point.predictors[name].reads_text else {}
-        return self._running("implied", name, model, steps, params, inputs)
-
-    def _running(
-        self,
-        stage: str,
-        name: str,
-        model: Job | None,
-        steps: tuple[int, ...],
-        params: dict[str, Any],
-        inputs: dict[str, Job],
+    def implied(
+        self, name: str, request: PriorRequest, model: Job | None, steps: tuple[int, ...]
     ) -> Job:
+        params = ImpliedJob(
+            **self._shared(name, steps, {}),
+            request=request,
+            truth=self.point.true_prior,
+            signature=self.point.world.signature,
+            memory=self.point.world.memory,
+        )
+        # After the evaluation, so that the two do not ask a language model the same things.
+        inputs = {"replies": self.evaluate(name)} if params.predictor.reads_text else {}
+        return self._predicting(name, model, params, inputs)
+
+    def _shared(
+        self, name: str, steps: tuple[int, ...], references: dict[str, Predictor]
+    ) -> dict[str, Any]:
+        """The fields of any `PredictingJob`."""
         predictor = self.point.predictors[name]
-        params = {"predictor": predictor, "steps": steps, "seed": self.settings.seed, **params}
-        if any(p.runs_users_code for p in (predictor, *params.get("references", {}).values())):
-            # A user's function may sample, and then its answers depend on how it is batched.
-            params["batch_size"] = self.settings.evaluation_batch
+        may_sample = any(each.runs_users_code for each in (predictor, *references.values()))
+        return {
+            "predictor": predictor,
+            "references": references,
+            "steps": steps,
+            "seed": self.settings.seed,
+            "batch_size": self.settings.evaluation_batch if may_sample else None,
+        }
+
+    def _predicting(
+        self, name: str, model: Job | None, params: PredictingJob, inputs: dict[str, Job]
+    ) -> Job:
         inputs = {"data": self.data, **({"model": model} if model else {}), **inputs}
         options = {"device": self.settings.device, "batch_size": self.settings.evaluation_batch}
-        label = (model.label if model else f"{self.place}: {name}") + (", snapshots" * bool(steps))
-        return placed(Job(stage, label, params, inputs, options))
+        label = model.label if model else f"{self.place}: {name}"
+        return placed(
+            Job(f"{label}, snapshots" if params.steps else label, params, inputs, options)
+        )
 
 
 def _series(experiment: Experiment) -> dict[str, dict[str, str]]:

@@ -9,7 +9,7 @@ from dualicl.core.errors import StudyError
 from dualicl.core.spec import plain
 from dualicl.plan.experiment import Experiment
 from dualicl.plan.job import Job, with_inputs
-from dualicl.plan.jobs import figure_jobs, table_job
+from dualicl.plan.jobs import claims_job, figure_jobs, report_job, table_job
 from dualicl.plan.outline import outline
 from dualicl.plan.study import Settings, Study
 
@@ -111,13 +111,7 @@ def plan(study: Study) -> Pipeline:
 
 
 def _section(experiment: Experiment, top: Settings) -> Section:
-    table, claims = table_job(experiment, top), None
-    if experiment.claims:
-        # Another seed is no fresh evidence on prompts from a file.
-        is_drawn = all(point.prompts.kind != "file" for point in experiment.points)
-        params = {"claims": experiment.claims, "seed": top.seed if is_drawn else None}
-        claims = Job("claims", experiment.name, params, {"table": table})
-    inputs = {"table": table} | ({"claims": claims} if claims else {})
-    for_papers = {"tables": experiment.tables, "numbers": experiment.numbers}
-    report = Job("report", experiment.name, for_papers, inputs)
+    table = table_job(experiment, top)
+    claims = claims_job(experiment, top, table)
+    report = report_job(experiment, table, claims)
     return Section(table, figure_jobs(experiment, table), claims, report, experiment)

@@ -7,8 +7,8 @@ from pathlib import Path
 from dualicl import store
 from dualicl.plan.costs import estimate
 from dualicl.plan.job import Job
+from dualicl.stages.train import TrainJob
 from dualicl.store.contents import is_intact
-from dualicl.training.recipe import Pretraining
 from dualicl.training.stored import StoredTrainings
 
 
@@ -19,23 +19,24 @@ def served(job: Job, stored: StoredTrainings) -> Job:
 
 
 def _stand_in(job: Job, stored: StoredTrainings) -> Path | None:
-    other = stored.finished(Pretraining(**job.params))
+    other = stored.finished(job.params) if isinstance(job.params, TrainJob) else None
     return other if other and other != job.folder and not is_intact(job.folder) else None
 
 
 def made_by_other_code(jobs: Iterable[Job]) -> dict[Job, Path]:
     """For the trainings among `jobs`, the stored ones that ``reuse: parameters`` would serve."""
     stored = StoredTrainings()
-    return {
-        job: other for job in jobs if job.stage == "train" and (other := _stand_in(job, stored))
-    }
+    return {job: other for job in jobs if (other := _stand_in(job, stored))}
 
 
 def continuable(jobs: Iterable[Job]) -> dict[Job, dict[Path, int]]:
     """For each unfinished training among `jobs`, the stored runs that share steps with it."""
     stored = StoredTrainings()
-    waiting = [j for j in jobs if j.stage == "train" and not (j.folder / store.RECORD).exists()]
-    found = {job: stored.of_other_lengths(Pretraining(**job.params), job.code) for job in waiting}
+    found = {
+        job: stored.of_other_lengths(job.params, job.code)
+        for job in jobs
+        if isinstance(job.params, TrainJob) and not (job.folder / store.RECORD).exists()
+    }
     return {job: relatives for job, relatives in found.items() if relatives}
 
 

@@ -9,7 +9,6 @@ from dualicl.core.loader import load
 from dualicl.core.modality import OfModality
 from dualicl.core.prediction import Prediction
 from dualicl.core.setup import Setup
-from dualicl.core.spec import Spec
 
 #: Takes a block of prompts and yields one prediction for each of its k, in order.
 Predict = Callable[[Any], Iterator[Prediction]]
@@ -64,7 +63,7 @@ class Predictor(OfModality):
     def needs(self, prompts: Any) -> Needs:
         return Needs()
 
-    def trainings(self) -> dict[int, Spec]:
+    def trainings(self) -> dict[int, Any]:
         """The models to pretrain: a recipe for each seed."""
         return {}
 

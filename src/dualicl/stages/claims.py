@@ -1,5 +1,7 @@
 """Gives each of an experiment's claims its verdict."""
 
+from typing import Annotated
+
 from dualicl.claims.base import Claim
 from dualicl.claims.shared.left_out import TOLERATED, most_left_out
 from dualicl.core.prediction import LEFT_OUT
@@ -7,36 +9,41 @@ from dualicl.core.records import Row
 from dualicl.results.margins import MARGINS, closest
 from dualicl.results.opening import open_results
 from dualicl.results.selection import Results, distinct, select
-from dualicl.stages.base import JobContext, restore
+from dualicl.stages.base import JobContext, JobSpec, of_kind
 from dualicl.store import tables
 from dualicl.store.atomic import write_json
 
 
-def run(job: JobContext) -> None:
-    folder = job.inputs["table"]
-    results = open_results(folder)
-    rows = []
-    for name, stored in sorted(job.params["claims"].items()):
-        claim = restore("claims", stored)
-        row = claim.judge(name, results)
-        if (
-            row["verdict"] in ("holds", "fails")
-            and (share := most_left_out(claim, results)) > TOLERATED
-        ):
-            row["verdict"] = "inconclusive"
-            row["evidence"] += (
-                f". At some k, {share:.0%} of the replies were unparsable, so the means are over "
-                "only some of the prompts. Change the template, or the claim's k"
-            )
-        if row["verdict"] not in ("holds", "fails"):
-            row["scope"] = ""
-        row["evidence"] += _on_which_model(claim, row, results)
-        row["exploratory"] = claim.is_exploratory(row["verdict"], job.params["seed"])
-        if claim.exploratory and not row["exploratory"]:
-            row["evidence"] += ". It was written after the numbers of another seed were seen"
-        rows.append(row)
-    tables.write(job.folder, "claims", rows)
-    write_json(job.folder / MARGINS, {row["name"]: closest(row["margins"]) for row in rows})
+class ClaimsJob(JobSpec):
+    stage = "claims"
+
+    claims: dict[str, Annotated[Claim, of_kind("claims")]]
+    #: The study's, unless the prompts are from a file, where another seed is no fresh evidence.
+    seed: int | None
+
+    def run(self, job: JobContext) -> None:
+        results = open_results(job.inputs["table"])
+        rows = []
+        for name, claim in sorted(self.claims.items()):
+            row = claim.judge(name, results)
+            if (
+                row["verdict"] in ("holds", "fails")
+                and (share := most_left_out(claim, results)) > TOLERATED
+            ):
+                row["verdict"] = "inconclusive"
+                row["evidence"] += (
+                    f". At some k, {share:.0%} of the replies were unparsable, so the means are "
+                    "over only some of the prompts. Change the template, or the claim's k"
+                )
+            if row["verdict"] not in ("holds", "fails"):
+                row["scope"] = ""
+            row["evidence"] += _on_which_model(claim, row, results)
+            row["exploratory"] = claim.is_exploratory(row["verdict"], self.seed)
+            if claim.exploratory and not row["exploratory"]:
+                row["evidence"] += ". It was written after the numbers of another seed were seen"
+            rows.append(row)
+        tables.write(job.folder, "claims", rows)
+        write_json(job.folder / MARGINS, {row["name"]: closest(row["margins"]) for row in rows})
 
 
 def _on_which_model(claim: Claim, row: Row, results: Results) -> str:

@@ -4,33 +4,43 @@ import json
 import re
 import warnings
 from functools import cache, partial
-from typing import Any
+from typing import Annotated, Any
 
 from dualicl.core.records import Row
-from dualicl.figures.shared.fitting import advice
-from dualicl.figures.shared.style import house_style, save
+from dualicl.figures.base import Figure
 from dualicl.results.markup import as_csv
 from dualicl.results.selection import Results
-from dualicl.stages.base import JobContext, restore
+from dualicl.stages.base import JobContext, JobSpec, of_kind
 from dualicl.store import tables
 from dualicl.store.atomic import replacing, write_text
 
 
-def run(job: JobContext) -> dict[str, Any]:
-    folder, spec = job.inputs["table"], restore("figures", job.params["figure"])
-    about = tables.about(folder)
-    results = Results(cache(partial(tables.read, folder)), about["swept"], about["series"])
-    with warnings.catch_warnings(record=True, action="always") as caught, house_style(spec.style):
-        figure = spec.render(results)
-        figure.set_layout_engine("none")  # laying out is the slow part, and it has been done
-        for form in ("pdf", "svg", "png"):
-            with replacing(job.folder / f"figure.{form}") as scratch:
-                save(figure, scratch, form)
-        found = advice(figure)
-    if any(re.match(r"Glyph .* missing", str(warning.message)) for warning in caught):
-        found.append("its font lacks some of its letters; name another under style")
-    write_text(job.folder / "figure.csv", _as_table(spec.data(results), results.swept))
-    return {"warnings": [f"in the figure {job.label}, {text}" for text in found]}
+class FigureJob(JobSpec):
+    stage = "figure"
+
+    figure: Annotated[Figure, of_kind("figures")]
+
+    def run(self, job: JobContext) -> dict[str, Any]:
+        from dualicl.figures.shared.fitting import advice
+        from dualicl.figures.shared.style import house_style, save
+
+        folder, spec = job.inputs["table"], self.figure
+        about = tables.about(folder)
+        results = Results(cache(partial(tables.read, folder)), about["swept"], about["series"])
+        with (
+            warnings.catch_warnings(record=True, action="always") as caught,
+            house_style(spec.style),
+        ):
+            figure = spec.render(results)
+            figure.set_layout_engine("none")  # laying out is the slow part, and it has been done
+            for form in ("pdf", "svg", "png"):
+                with replacing(job.folder / f"figure.{form}") as scratch:
+                    save(figure, scratch, form)
+            found = advice(figure)
+        if any(re.match(r"Glyph .* missing", str(warning.message)) for warning in caught):
+            found.append("its font lacks some of its letters; name another under style")
+        write_text(job.folder / "figure.csv", _as_table(spec.data(results), results.swept))
+        return {"warnings": [f"in the figure {job.label}, {text}" for text in found]}
 
 
 def _as_table(rows: list[Row], swept: list[str]) -> str:

@@ -1,4 +1,4 @@
-"""What planning asks of a modality. Its jobs' own work is in ``stages/<name>/``."""
+"""What planning asks of a modality."""
 
 from collections.abc import Mapping
 from itertools import chain
@@ -9,8 +9,6 @@ from dualicl.core.modality import ModalityName
 from dualicl.core.spec import specs_within
 from dualicl.llm.model import Model
 from dualicl.metrics.base import Metric
-from dualicl.plan.job import Job
-from dualicl.plan.rates import Cost
 from dualicl.predictors.base import Predictor
 from dualicl.prompts.base import Form
 
@@ -62,7 +60,3 @@ class Modality:
         models = language_models(predictors)
         own = (each.remarks(prompts) for each in predictors.values())
         return tuple(chain(*own, *(model.remarks for model in models)))
-
-    def cost(self, job: Job, data: Job, start: float) -> Cost:
-        """Of a job that draws or reads the prompts of `data`, after `start` seconds."""
-        raise NotImplementedError

@@ -8,27 +8,13 @@ from dualicl.core.context import Context
 from dualicl.core.spec import BadKeyError
 from dualicl.metrics.base import Metric
 from dualicl.metrics.shared.losses import losses
-from dualicl.plan.job import Job
-from dualicl.plan.language_costs import asking_cost
 from dualicl.plan.modalities.base import DIAGNOSIS, Modality
-from dualicl.plan.rates import (
-    GPU_FLOAT32_FLOPS,
-    START_SECONDS,
-    Cost,
-    forward_seconds,
-    shape_of,
-    takes_gpu,
-    threads_for,
-)
-from dualicl.predictors.base import Needs, Predictor
+from dualicl.predictors.base import Predictor
 from dualicl.predictors.bayes import exact_distribution_is_known
 from dualicl.prompts.base import Form, PromptSource
 
 MAX_PROMPT_VALUES = 20_000_000
 MAX_DATA_BYTES = 20 * 10**9
-SECONDS_PER_STORED_VALUE = 3e-8
-GPU_START_SECONDS = 2.0
-SECONDS_PER_FITTED_PARAMETER = 0.3
 #: For a classifier that nobody asked to be smooth, which may give a class no probability.
 MAX_NATS = 20
 
@@ -84,47 +70,3 @@ class Numbers(Modality):
                 f"{MAX_DATA_BYTES / 1e9:.0f} GB{why}",
             )
         return "sequences"
-
-    def cost(self, job: Job, data: Job, start: float) -> Cost:
-        prompts = data.params["prompts"]
-        passes = len(job.params.get("steps", ())) or 1
-        values = prompts.count * prompts.values_per_prompt(data.params["form"])
-        if job is data and data.params["form"] == "statistics":
-            return Cost(start)
-        seconds = start + passes * values * SECONDS_PER_STORED_VALUE
-        asked = prompts.count + sum(m.extra_prompts(prompts) for m in job.params.get("metrics", ()))
-        if request := job.params.get("request"):
-            asked = min(asked, request.prompts)
-            seconds += passes * SECONDS_PER_FITTED_PARAMETER * (2 * prompts.signature.d + 1) ** 1.5
-        predictors = [job.params.get("predictor"), *job.params.get("references", {}).values()]
-        for predictor in predictors:
-            each = getattr(predictor, "seconds_per_answer", 0.0)
-            seconds += passes * prompts.count * len(prompts.k) * each
-        shapes = [shape_of(model) for model in job.inputs.values() if model.stage == "train"]
-        shapes += [p.shape for p in predictors if p and p.kind == "checkpoint"]
-        if not shapes:
-            return asking_cost(job, _needs(job, prompts, asked / prompts.count), seconds)
-        seconds += START_SECONDS["train"]
-        on_core = passes * asked * sum(map(forward_seconds, shapes))
-        # Only large networks are scored on a GPU, and a user's may be one.
-        large = [shape for shape in shapes if shape.is_large or shape.backbone == "users_network"]
-        moved = passes * asked * sum(map(forward_seconds, large))
-        on_gpu = passes * asked * sum(s.flops_per_sequence for s in large) / GPU_FLOAT32_FLOPS
-        on_gpu += GPU_START_SECONDS
-        threads = max(map(threads_for, shapes))
-        wants_gpu = large and takes_gpu(job, moved, on_gpu, threads)
-        return Cost(
-            seconds + on_core,
-            1500 + 12 * sum(shape.block_parameters for shape in shapes) // 10**6,
-            threads,
-            seconds + on_core - moved + on_gpu if wants_gpu else None,
-        )
-
-
-def _needs(job: Job, prompts: PromptSource, passes: float) -> list[Needs]:
-    """Of the language models whose replies no earlier job has kept."""
-    references = job.params.get("references", {}).items()
-    predictors = [each for name, each in references if f"replies of {name}" not in job.inputs]
-    predictors += [job.params["predictor"]] if job.stage == "evaluate" else []
-    needs = (each.needs(prompts) for each in predictors)
-    return [n._replace(tokens=passes * n.tokens, seconds=passes * n.seconds) for n in needs]

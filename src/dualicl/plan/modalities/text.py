@@ -7,10 +7,7 @@ from typing import Any
 
 from dualicl.core.context import Context
 from dualicl.evaluation.text_scoring import on_task
-from dualicl.plan.job import Job
-from dualicl.plan.language_costs import asking_cost
 from dualicl.plan.modalities.base import Modality
-from dualicl.plan.rates import Cost
 from dualicl.predictors.base import Predictor
 from dualicl.predictors.language_model import LanguageModel
 from dualicl.predictors.shared.text import TextPredictor
@@ -60,8 +57,3 @@ class Text(Modality):
         self, prompts: Demonstrations, predictors: Mapping[str, Predictor]
     ) -> tuple[str, ...]:
         return (*prompts.task.remarks, *super().remarks(prompts, predictors))
-
-    def cost(self, job: Job, data: Job, start: float) -> Cost:
-        if job.stage != "evaluate":
-            return Cost(start)
-        return asking_cost(job, [job.params["predictor"].needs(data.params["prompts"])], start)

@@ -7,7 +7,7 @@ from pydantic import AfterValidator, BeforeValidator, Field, model_validator
 from dualicl.core.prediction import Distribution
 from dualicl.core.records import Signature
 from dualicl.core.setup import Setup
-from dualicl.core.spec import BadKeyError, Natural, NonEmpty, Spec, Unkeyed, parse_integer
+from dualicl.core.spec import BadKeyError, Natural, NonEmpty, Unkeyed, parse_integer
 from dualicl.predictors.base import Predict, Predictor
 from dualicl.predictors.shared.network import overflow
 from dualicl.training.recipe import Recipe, Training
@@ -87,7 +87,7 @@ class Trained(Predictor, Recipe):
         muon = ", Muon" if self.recipe == "paper" and self.optimizer == "muon" else ""
         return self.architecture(Signature(1)).name + muon + target
 
-    def trainings(self) -> dict[int, Spec]:
+    def trainings(self) -> dict[int, Training]:
         teacher = f"dualicl.inference.{self._world_kind}" if self.target == "posterior" else None
         values = {name: getattr(self, name) for name in Recipe.model_fields}
         return dict.fromkeys(self.seeds, Training(**values, teacher=teacher))

@@ -5,15 +5,15 @@ from pathlib import Path
 
 from dualicl import store
 from dualicl.core.blocks import Block
-from dualicl.stages.base import restore
+from dualicl.core.loader import load
 from dualicl.store import prompt_store
 
 
 def stored_blocks(folder: Path) -> Iterator[Block]:
-    """A designed or weighted sample is drawn again, which is quicker than reading it would be."""
+    """A quasi-Monte Carlo or weighted sample is drawn again, which is quicker than reading it."""
     if recipe := prompt_store.read_recipe(folder):
-        world = recipe.get("world") and restore("worlds", recipe["world"])
-        source = restore("prompts", recipe["prompts"])
+        world = recipe.get("world") and load("worlds", recipe["world"])
+        source = load("prompts", recipe["prompts"])
         return source.blocks(recipe["seed"], recipe.get("form", "statistics"), world)
     return prompt_store.read_blocks(folder)
 
