@@ -1,13 +1,16 @@
 """The experiments that reach inside a model, against the same done the long way."""
 
 import copy
+import shutil
 from pathlib import Path
 
 import numpy as np
 import pytest
 import torch
 import torch.nn.functional as F
+from safetensors.torch import load_file
 from tiny_models import loaded, write_model
+from workspaces import ROOT
 
 from dualicl.llm import concepts as concepts_module
 from dualicl.llm.concepts import Concepts
@@ -123,6 +126,16 @@ def test_concept_tokens_learn_their_task_and_resume_exactly(monkeypatch):
     resumed.learn(Path("cut.safetensors"))
     assert steps == list(range(25, 60))
     assert torch.equal(resumed.tokens, whole.tokens)
+
+
+def test_stored_concept_tokens_are_learnt_further():
+    stored = Path(shutil.copy(ROOT / "tests/fixtures/concepts-1/concepts.safetensors", "."))
+    tokens, model = load_file(stored)["tokens"].clone(), loaded(write_model())
+    finished, longer = Concepts(model, training(25)), Concepts(model, training(26))
+    for concepts in (finished, longer):
+        concepts.learn(stored)
+    assert torch.equal(finished.tokens, tokens)
+    assert 0 < (longer.tokens - tokens).abs().max() < 0.2  # one step
 
 
 def test_candidates_rank_by_their_own_tasks_share_and_not_its_probability():

@@ -10,7 +10,9 @@ from in_process import curve, run_study
 from scipy.stats import norm
 from workspaces import ROOT
 
-from dualicl import load_model, load_results
+from dualicl import load_figure, load_model, load_results
+from dualicl.plan.pipeline import plan
+from dualicl.plan.study import read_study
 from dualicl.stages.shared.stored_prompts import stored_blocks
 from dualicl.store import episode_store, prompt_store, tables
 
@@ -118,3 +120,20 @@ def test_a_later_format_asks_for_an_upgrade():
     pq.write_table(table.replace_schema_metadata({"dualicl.format": "claims/99"}), "claims.parquet")
     with pytest.raises(ValueError, match="upgrade dualicl"):
         load_results(Path())
+
+
+def test_a_bundle_opens_whole():
+    shutil.unpack_archive(FIXTURES / "bundle-1" / "bundle.zip")
+    for path in Path("results/mine").glob("*.parquet"):
+        assert len(load_results("results/mine", path.stem)) == pq.read_metadata(path).num_rows
+    answers = load_model("results/mine")(np.ones((2, 4, 1)), np.ones((2, 4)))
+    assert answers.shape == (2, 4) and np.isfinite(answers).all()
+    assert load_figure("results/mine").axes[0].lines
+
+
+def test_a_bundles_weights_are_served_by_their_parameters():
+    shutil.unpack_archive(FIXTURES / "bundle-1" / "bundle.zip")
+    (carried,) = Path("results/weights").iterdir()
+    shutil.copytree(carried, Path("store/train", carried.name))
+    jobs = plan(read_study(Path("study.yaml"), {"reuse": "parameters"}, [])).jobs
+    assert jobs[carried.name].reused

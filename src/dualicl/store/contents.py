@@ -39,7 +39,7 @@ def is_complete(folder: Path) -> bool:
 
 
 def damaged_files(folder: Path) -> list[Path]:
-    """Those whose contents differ from the record. Records of release 0.1 have no checksums."""
+    """Those whose contents differ from the record. A record need not have checksums."""
     try:
         checksums = store.read_json(folder / store.RECORD).get("checksums", {})
     except (OSError, ValueError):

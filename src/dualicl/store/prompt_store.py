@@ -21,8 +21,8 @@ from dualicl.store.formats import check_format
 
 FILE = "prompts.parquet"
 FORMAT = "prompts/1"
-#: A file with no rows, which says how to draw a designed or weighted sample. Version 3 added the
-#: form, and the world whose rare prompts are drawn too.
+#: A file with no rows, which says how to draw a quasi-Monte Carlo or weighted sample. Version 3
+#: added the form, and the world whose rare prompts are drawn too.
 RECIPE_FORMAT = "prompts/3"
 #: Wider inputs, which are images, go in one column of lists.
 MAX_INPUT_COLUMNS = 128
@@ -111,7 +111,7 @@ def _sequences(table: pa.Table, ks: tuple[int, ...], first: int) -> Block:
 
 
 def _summaries(columns: list[Any], ks: tuple[int, ...], first: int, d: int) -> Block:
-    """Release 0.1 stored statistics: a row per prompt and k, with each k's prompts together."""
+    """`prompts/1` can hold statistics: a row per prompt and k, with each k's prompts together."""
     values = np.stack([column.reshape(len(ks), -1) for column in columns], axis=1)
     entries = {}
     for k, at_k in zip(ks, values, strict=True):
