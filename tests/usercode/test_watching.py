@@ -6,7 +6,6 @@ import py_compile
 import textwrap
 from pathlib import Path
 
-import numpy as np
 import pytest
 from examples import EXPERIMENT
 from in_process import curve, pending, prepare, run_study, write_study
@@ -23,6 +22,7 @@ from dualicl.usercode.watch import watching
 
 PROMPTS = {"kind": "prior", "k": [0, 2], "count": 40}
 ZERO = {"kind": "ridge", "penalty": 1e15}
+JOB = Path("store/evaluate/0")
 
 
 def write(name, text="0"):
@@ -111,14 +111,14 @@ PUT_BACK = {
 @pytest.mark.parametrize("change", PUT_BACK)
 def test_a_change_that_is_undone_stops_the_job(checkpoints, change):
     params = stored("current/ckpt")
-    with pytest.raises(JobError, match="changed while this job was running"), watching(params):
+    with pytest.raises(JobError, match="changed while this job was running"), watching(params, JOB):
         PUT_BACK[change]()
     assert stored("current/ckpt") == params
     assert not atomic.preconditions
 
 
 def test_by_products_and_neighbours_stop_nothing(checkpoints):
-    with watching(stored("current/ckpt")):
+    with watching(stored("current/ckpt"), JOB):
         for name in ("data/notes", "data/ckpt/__pycache__/m.pyc", "data/ckpt/v1/.w.txt.swp"):
             write(name)
         atomic.write_text(Path("out"), "kept")
@@ -241,43 +241,6 @@ def test_stale_bytecode_is_not_run(load):
     assert not warnings()
 
 
-def test_a_warning_names_each_file_that_no_key_follows(tmp_path, monkeypatch, capsys):
-    from safetensors.numpy import save_file
-
-    write("study/listed/w.txt")
-    monkeypatch.chdir("study")
-    for name in ("early.txt", "../outside.txt", "computed.py", ".cache/memo", "../home/.lib/rc"):
-        write(name)
-    Path("link").symlink_to("listed")
-    save_file({"w": np.ones(1)}, "w.safetensors")
-    monkeypatch.setenv("HOME", str(tmp_path / "home"))
-    body = """
-import importlib, subprocess, tempfile, wave, scipy.signal
-from safetensors.numpy import load_file
-importlib.import_module("compu" + "ted")
-load_file(_["weights"])
-np.save("own.npy", y), np.load("own.npy")
-subprocess.run("echo 1 > made.txt", shell=True)
-with tempfile.NamedTemporaryFile() as scratch:
-    for name in ("listed/w.txt", "link/w.txt", "../outside.txt", ".cache/memo", "../home/.lib/rc",
-                 "made.txt", "/etc/hosts", __file__, np.__file__, scratch.name):
-        open(name).close()
-return 0 * y"""
-    with_model(body, "open('early.txt').close()", depends="listed", weights="w.safetensors")
-    found = warnings()
-    names = [os.path.relpath(text.split(" reads ")[1].split(", which")[0]) for text in found]
-    assert names == ["../outside.txt", "computed.py", "early.txt", "link/w.txt", "w.safetensors"]
-    assert all(sentence in capsys.readouterr().err for sentence in found[:1])
-    assert warnings("mine: zero") == []
-
-
-def test_many_files_make_few_warnings():
-    for number in range(30):
-        write(f"shards/{number}")
-    with_model("[open(f'shards/{n}').close() for n in range(30)]\nreturn 0 * y")
-    assert warnings()[9:] == ["21 more files that are read are not under `depends`."]
-
-
 @pytest.mark.parametrize(
     ("top", "body"),
     [
@@ -327,8 +290,6 @@ def test_an_edit_of_a_worlds_data_trains_again(training):
     first = trained()
     rewrite("data/scale.txt", "1\nUNREAD")
     assert trained() != first
-    (warning,) = warnings("mine: bayes")
-    assert "world.py:World reads" in warning and "guess.txt" in warning
 
 
 def test_no_checkpoint_is_made_from_other_contents(training, monkeypatch):

@@ -14,7 +14,7 @@ from dualicl.bundle.privacy import without_paths
 from dualicl.plan.study import Study
 from dualicl.store.atomic import write_json, write_text
 from dualicl.usercode.copies import INDEX
-from dualicl.usercode.folders import list_folder
+from dualicl.usercode.files import list_folder
 
 #: Files and folders of these names often hold keys.
 PRIVATE = (".*", "*.env", "*.pem", "*.key", "id_rsa*", "id_ed25519*", "*credential*", "*secret*")

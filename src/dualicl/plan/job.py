@@ -6,10 +6,10 @@ from pathlib import Path
 from typing import Any
 
 from dualicl import store
-from dualicl.core.spec import keyed, specs_within
+from dualicl.core.spec import keyed
 from dualicl.stages.base import JobSpec
 from dualicl.store.fingerprint import bytes_digest, digest
-from dualicl.usercode.code import UserCode
+from dualicl.usercode.code import codes_within
 from dualicl.usercode.reads import followed
 
 KEY_LENGTH = 20
@@ -46,11 +46,11 @@ class Job:
         inputs = {name: job.key for name, job in self.inputs.items()}
         identity = [self.stage, keyed(self.params), inputs, self.code]
         key = digest(identity)[:KEY_LENGTH]
-        return followed(key) if self.runs_users_code else key
+        return followed(key, codes_within(self.params)) if self.runs_users_code else key
 
     @cached_property
     def runs_users_code(self) -> bool:
-        return any(isinstance(spec, UserCode) for spec in specs_within(self.params))
+        return bool(codes_within(self.params))
 
     @property
     def folder(self) -> Path:

@@ -12,6 +12,7 @@ from dualicl.training.layout import RESUME_STATE
 from dualicl.training.recipe import Pretraining
 from dualicl.training.stored import StoredTrainings
 from dualicl.usercode.copies import keep_copy
+from dualicl.usercode.reads import inherit
 
 #: These only keep files, or find and hash a user's code and arguments, which are parameters.
 FILE_HANDLING = ("store", "usercode.code", "usercode.files", "usercode.scripted")
@@ -41,6 +42,7 @@ class TrainJob(Pretraining, JobSpec):
         folder, recipe = job.folder, self.recipe
         code = store.read_json(folder / store.DESCRIPTION)["code"]
         shortcuts = Shortcuts(StoredTrainings(folder.parent).of_other_lengths(self, code))
+        inherit(folder, shortcuts.relatives)
         torch.set_num_threads(job.options["threads"])
         locks = folder.parent.parent / store.LOCKS.name
         with as_job(job.label, locks), claim_device(job.options["device"], locks) as device:

@@ -108,7 +108,7 @@ class Recipe(Spec):
     module: AnyCode | None = None
     #: Keyword arguments for your own module or mixing layer. They can be swept.
     arguments: Arguments = {}  # noqa: RUF012 (pydantic copies defaults)
-    #: Files or folders that your own module or mixing layer reads.
+    #: Files or folders that your own module or mixing layer reads where Python cannot see it.
     depends: Depends = ()
     #: For real inputs with class labels, under `paper`: inputs get this encoder, and labels an
     #: embedding table. `resnet` reads square images. Not for a `network`.
@@ -164,7 +164,9 @@ class Recipe(Spec):
         return self
 
     @model_validator(mode="after")
-    def _check_backbone(self) -> Self:
+    def _check_backbone(self, info: Any) -> Self:
+        if self.code and info.context and "depends" in self.model_fields_set:
+            self.code.declare()
         for key in ("arguments", "depends"):
             if getattr(self, key) and not self.code:
                 raise BadKeyError(key, "needs a backbone of your own, written as file.py:Class")

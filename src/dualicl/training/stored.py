@@ -7,14 +7,14 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from dualicl import store
-from dualicl.core.spec import keyed, specs_within
+from dualicl.core.spec import keyed
 from dualicl.store.contents import is_intact
 from dualicl.store.fingerprint import digest
 from dualicl.store.formats import check_format
 from dualicl.training.layout import weights_path
 from dualicl.training.recipe import Pretraining
-from dualicl.usercode.code import UserCode
-from dualicl.usercode.reads import followed
+from dualicl.usercode.code import codes_within
+from dualicl.usercode.reads import changed_reads
 
 
 class _Described(NamedTuple):
@@ -64,15 +64,16 @@ class StoredTrainings:
 
     def _family_of(self, model: Pretraining) -> dict[Path, _Described]:
         family = self._families.get(_family(model), {})
-        if not any(isinstance(spec, UserCode) for spec in specs_within(model)):
+        if not (codes := codes_within(model)):
             return family
+        family = {f: theirs for f, theirs in family.items() if not changed_reads(f.name, codes)}
         return {f: theirs for f, theirs in family.items() if self._is_as_described(f, family)}
 
     def _is_as_described(self, folder: Path, family: dict[Path, _Described]) -> bool:
         """Whether the user's code in its description made its weights, from today's inputs."""
         record = _record(folder)
         has_unfollowed_reads = any("under its `depends`" in w for w in record.get("warnings", ()))
-        if has_unfollowed_reads or followed(folder.name) != folder.name:
+        if has_unfollowed_reads:
             return False
         # Weights that are marked `adopted` came from another folder, whose user's code may differ.
         sources = [self.trainings.parent / n for n in record.get("continued", {}).get("from", ())]

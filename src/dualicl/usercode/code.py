@@ -14,7 +14,7 @@ from pydantic import BeforeValidator
 
 from dualicl.core.context import Context
 from dualicl.core.errors import JobError
-from dualicl.core.spec import Spec, Unkeyed
+from dualicl.core.spec import Spec, Unkeyed, specs_within
 from dualicl.usercode.files import locate
 from dualicl.usercode.imports import Imports
 from dualicl.usercode.sources import Sources, check_defined, package_root, read_sources
@@ -32,6 +32,8 @@ class UserCode(Spec):
     contents: str
     #: Its path from the study, if it looks at ``__file__``: two copies may then read other data.
     place: str = ""
+    #: Whether the study gives its `depends`, and so vouches for the reads that cannot be seen.
+    declared: Annotated[bool, Unkeyed] = False
 
     def __str__(self) -> str:
         return f"{Path(self.location).name}:{self.name}"
@@ -42,6 +44,10 @@ class UserCode(Spec):
 
     def modules(self) -> tuple[str, ...]:
         return self.sources.our_modules()
+
+    def declare(self) -> None:
+        """For the model that holds it, while that is validated."""
+        self.__dict__["declared"] = True
 
     def check_unchanged(self) -> None:
         now = read_sources(Path(self.location), [Path(folder) for folder in self.folders])
@@ -63,7 +69,7 @@ class UserCode(Spec):
     def running(self, action: str = "") -> Iterator[None]:
         """Run the user's code in the block, and turn its failure into one message.
 
-        Its modules, and a working directory that it chose, hold only meanwhile.
+        Its modules, `sys.path`, and a working directory that it chose, hold only meanwhile.
         """
         files = self.sources.files
         now_running.append(self)
@@ -101,6 +107,10 @@ class UserCode(Spec):
 
 
 now_running: list[UserCode] = []
+
+
+def codes_within(value: Any) -> list[UserCode]:
+    return [spec for spec in specs_within(value) if isinstance(spec, UserCode)]
 
 
 class _OwnDirectory:

@@ -41,7 +41,7 @@ def keep_copy(code: UserCode, depends: Sequence[UserFile], folder: Path) -> None
         shutil.copyfile(path, copies / place)
     target = f"{places[original].as_posix()}:{code.name}"
     index = {"format": FORMAT, "target": target, "folders": code.folders, "depends": plain(depends)}
-    write_json(folder / INDEX, index)
+    write_json(folder / INDEX, index | {"declared": code.declared})
 
 
 def kept_copy(folder: Path) -> Kept:
@@ -54,13 +54,14 @@ def kept_copy(folder: Path) -> Kept:
         )
     index = store.read_json(folder / INDEX)
     check_format(index.get("format"), FORMAT, folder / INDEX)
-    copy = user_code(index["target"], Context(folder=copies))
     depends = tuple(UserFile(**file) for file in index["depends"])
+    declared = {"declared": index.get("declared", bool(depends))}
+    copy = user_code(index["target"], Context(folder=copies)).model_copy(update=declared)
     for place in index["folders"]:
         with suppress(ValueError):
             original = user_code(index["target"], Context(folder=Path(place)))
             for file in depends:
                 file.check_unchanged()
             if original.contents == copy.contents:
-                return Kept(original, depends)
+                return Kept(original.model_copy(update=declared), depends)
     return Kept(copy, (user_file(copies, None),))

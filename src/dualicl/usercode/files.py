@@ -1,21 +1,33 @@
 """A user's file as a parameter: a job's key follows its contents, and not where it lies."""
 
 import hashlib
+import os
 import time
+from collections import deque
+from fnmatch import fnmatchcase
 from functools import cache
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated, Any, NamedTuple
 
 from pydantic import BeforeValidator
 
+from dualicl import store
 from dualicl.core.context import Context
 from dualicl.core.spec import Spec, Unkeyed, suggest
 from dualicl.store.fingerprint import digest
-from dualicl.usercode.folders import list_folder
-from dualicl.usercode.stamps import Stamp
 
 #: On the coarsest file systems, two writes this close may leave the same stamp.
 CLOCK_TICK_NS = 2 * 10**9
+MAX_FOLDER_FILES = 10_000
+#: What tools and editors keep beside a user's files, and rewrite at will.
+BY_PRODUCTS = (
+    *("__pycache__", ".git", ".hg", ".svn", ".jj", ".snakemake", ".ipynb_checkpoints"),
+    *(".idea", ".vscode", ".DS_Store", ".lock", ".locks", ".nfs*", ".*.partial"),
+    *(".*.sw?", ".#*", ".~lock.*"),
+)
+#: A folder that holds one of these is a cache or a Python environment.
+TAGS = ("CACHEDIR.TAG", "pyvenv.cfg", "conda-meta")
+OUTPUTS = (store.STORE.name, "results", "_work")
 
 
 def locate(given: object, context: Context | None) -> Path:
@@ -34,6 +46,73 @@ def locate(given: object, context: Context | None) -> Path:
         raise ValueError(f"cannot look for {given}: {error}") from None
     hint = suggest(path.name, others)
     raise ValueError(f"there is no file {path}" + f"; {hint}" * hint.startswith("did"))
+
+
+class Listing(NamedTuple):
+    """Everything under a folder, by its path from there."""
+
+    files: dict[str, Path]
+    #: The folder itself is the first.
+    folders: dict[str, Path]
+    #: Second ways into a folder, cycles among them -> where they lead.
+    aliases: dict[str, str]
+
+
+def is_by_product(name: str) -> bool:
+    return any(fnmatchcase(name, pattern) for pattern in BY_PRODUCTS)
+
+
+def left_out(folder: Path) -> set[str]:
+    """The names in `folder` that no key follows."""
+    ours = OUTPUTS if _is_workplace(folder) else ()
+    return {
+        entry.name
+        for entry in folder.iterdir()
+        if entry.name in ours
+        or is_by_product(entry.name)
+        or (_can_enter(entry) and any((entry / tag).exists() for tag in TAGS))
+    }
+
+
+def _can_enter(path: Path) -> bool:
+    return os.access(path, os.R_OK | os.X_OK) and path.is_dir()
+
+
+def _is_workplace(folder: Path) -> bool:
+    return folder.samefile(".") or any(folder.glob(f"{store.STORE}/*/*/{store.DESCRIPTION}"))
+
+
+def list_folder(root: Path, hidden: bool = True) -> Listing:
+    listing, waiting = Listing({}, {}, {}), deque([root])
+    # A link to a folder above is a cycle too, and would bring in all that lies around.
+    seen = {above: "../" * n for n, above in enumerate(root.resolve().parents, start=1)}
+    while waiting:
+        path = waiting.popleft()
+        name = path.relative_to(root).as_posix()
+        if path.is_file():
+            listing.files[name] = path
+        elif path == root or _can_enter(path):
+            if (first := seen.setdefault(path.resolve(), name)) != name:
+                listing.aliases[name] = first
+                continue
+            listing.folders[name] = path
+            names = sorted({entry.name for entry in path.iterdir()} - left_out(path))
+            waiting += (path / entry for entry in names if hidden or not entry.startswith("."))
+        if len(listing.files) > MAX_FOLDER_FILES:
+            raise ValueError(f"{root} is past the limit of {MAX_FOLDER_FILES:,} files")
+    return listing
+
+
+class Stamp(NamedTuple):
+    inode: int
+    size: int
+    modified: int
+    #: Of the last write, rename or change of `modified`.
+    changed: int
+
+    @classmethod
+    def of(cls, status: os.stat_result) -> "Stamp":
+        return cls(status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns)
 
 
 def content_digest(path: Path, hidden: bool = True) -> str:

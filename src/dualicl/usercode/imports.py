@@ -3,7 +3,7 @@
 import sys
 import sysconfig
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from importlib.machinery import SourceFileLoader
 from pathlib import Path
 from types import CodeType, ModuleType
@@ -21,7 +21,7 @@ class Imports:
     """Another model's folder, or a library of ours, may have a module of the same name."""
 
     def __init__(self, folders: Sequence[str], names: Sequence[str]) -> None:
-        self.folders, self.libraries = folders, set(sys.path) - set(folders)
+        self.path, self.libraries = [*folders, *sys.path], set(sys.path) - set(folders)
         self.packages = {name.partition(".")[0] for name in names}
         self.modules: dict[str, ModuleType] = {}
 
@@ -41,7 +41,7 @@ class Imports:
             return loader.source_to_code(loader.get_data(loader.path), loader.path)
 
         sys.modules.update({name: self.modules[name] for name in self.modules.keys() - before})
-        sys.path[:0] = self.folders
+        ours, sys.path[:] = sys.path[:], self.path
         SourceFileLoader.get_code = get_code  # type: ignore[method-assign, assignment]
         try:
             yield
@@ -51,6 +51,6 @@ class Imports:
             for name in sys.modules.keys() - before:
                 if name in self.modules or name.partition(".")[0] in own:
                     self.modules[name] = sys.modules.pop(name)
-            for folder in self.folders:
-                with suppress(ValueError):
-                    sys.path.remove(folder)
+            added = [entry for entry in sys.path if entry not in (*self.path, *ours)]
+            self.path = sys.path[:]
+            sys.path[:] = [*ours, *(entry for entry in added if is_installed(Path(entry)))]

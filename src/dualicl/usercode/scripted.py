@@ -4,7 +4,7 @@ import copy
 import inspect
 import json
 from collections.abc import Mapping
-from typing import Annotated, Any, ClassVar
+from typing import Annotated, Any, ClassVar, Self
 
 from pydantic import BeforeValidator, ConfigDict, model_validator
 
@@ -55,7 +55,7 @@ class Scripted(Spec):
 
     #: Your function or class.
     target: AnyCode
-    #: Files or folders that your code reads, such as its weights, so that the cache follows them.
+    #: Files or folders that your code reads where Python cannot see it, as a subprocess does.
     depends: Depends = ()
     #: Keyword arguments for your code. Any key that is not listed here is one too, and can be
     #: swept. Text such as ``1/16`` arrives as a number, and an unquoted ``no`` as false.
@@ -76,6 +76,12 @@ class Scripted(Spec):
         loose = {key: given[key] for key in given if key not in (*own, "parameters")}
         parameters = _checked(canonical(switched({**nested, **loose})))
         return {key: given[key] for key in own if key in given} | {"parameters": parameters}
+
+    @model_validator(mode="after")
+    def _note_depends(self, info: Any) -> Self:
+        if info.context and "depends" in self.model_fields_set:
+            self.target.declare()
+        return self
 
     def arguments(self) -> dict[str, Any]:
         """A copy, so that the user's code cannot change what a key was made from."""
