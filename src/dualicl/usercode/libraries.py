@@ -48,8 +48,8 @@ def is_opaque(name: str) -> bool:
         return True
     if package in sys.stdlib_module_names or is_among(name, TRANSPARENT):
         return False
-    files = [module.__file__] if getattr(module, "__file__", None) else []
-    paths = [Path(str(file)) for file in files or getattr(module, "__path__", ())]
+    file = getattr(module, "__file__", None)
+    paths = map(Path, [file] if file else getattr(module, "__path__", []))
     return any(is_installed(path) or path.suffix == ".so" for path in paths)
 
 
