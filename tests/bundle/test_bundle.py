@@ -1,5 +1,7 @@
 """A bundle opens and reruns elsewhere, and holds nothing that must stay here."""
 
+import base64
+import hashlib
 import json
 import shutil
 import zipfile
@@ -9,13 +11,15 @@ import numpy as np
 import pytest
 import yaml
 from examples import EXPERIMENT
-from in_process import curve, prepare, refusal, run_study, write_study
+from in_process import curve, pending, prepare, refusal, run_study, write_study
 from in_process import dualicl as command
 from workspaces import ROOT
 
 import dualicl
+from dualicl.usercode.reads import variable_digest
 
 EXACT = {key: EXPERIMENT[key] for key in ("world", "prompts")}
+PRIOR = {"kind": "prior", "k": [0, 2], "count": 40}
 PROMPT = np.ones((1, 3, 2)), np.ones((1, 3))
 FUNCTION = "from helper import SCALE\ndef f(x, y): return SCALE + 0 * y\n"
 
@@ -143,6 +147,108 @@ def test_a_key_or_a_path_in_a_users_file_is_refused(comment, message, monkeypatc
     line = refusal("bundle")
     assert "m.py" in line and message in line and comment not in line
     assert not Path("bundle.zip").exists()
+
+
+DIGEST = hashlib.sha512(b"not a key").digest()
+HEX, WORD = DIGEST.hex()[:40], "".join(filter(str.isalnum, base64.b64encode(DIGEST).decode()))
+SECRETS = [
+    ("m.py", f'WANDB_KEY = "{HEX}"'),
+    ("m.py", f'login = dict(key="{HEX}")'),
+    ("m.py", 'T = "github_' + f'pat_{WORD[:22]}_{WORD[20:79]}"'),
+    ("m.py", 'T = "gs' + f'k_{WORD[:52]}"'),
+    ("m.py", f"# {WORD[:48]}"),
+    ("m.py", "pass" + 'word = "correcthorse"'),
+    ("aux/c.yaml", f"api_key: {HEX[:16]}"),
+    ("aux/token.json", f'{{"token": "{HEX}"}}'),
+    ("aux/db.txt", "mysql+pymysql:/" + "/ada:hunter2@db/runs"),
+    ("aux/id", "-----BEGIN RSA " + "PRIVATE KEY-----"),
+    ("seen.txt", f"Authorization: Bearer {HEX}"),
+]
+HARMLESS = f"""
+SHA256, revision = "{DIGEST.hex()[:64]}", "{HEX}"
+job = {{"key": "{HEX[:20]}", "model": "HuggingFaceTB/SmolLM2-135M-Instruct"}}
+picture = "data:image/png;base64,{base64.b64encode(np.random.default_rng(0).bytes(9000)).decode()}"
+api_key, secret_rule = "EMPTY", "majority"
+password = "DB_PASSWORD"
+address = f"postgresql://{{api_key}}:{{password}}@db/runs"
+AutoModelForSequenceClassificationWithPooling = hf_hub_download_with_many_retries = None
+cache_key = "{HEX}"  # pragma: allowlist secret
+"""
+
+
+def with_files(name, line):
+    Path("aux").mkdir()
+    Path("seen.txt").touch()
+    Path("m.py").write_text("open('seen.txt').close()\ndef f(x, y): return 0 * y\n")
+    with Path(name).open("a") as file:
+        print(line, file=file)
+    mine = {"kind": "python", "target": "m.py:f", "depends": ["aux"]}
+    write_study(EXACT | {"predictors": {"f": mine}})
+    run_study()
+
+
+@pytest.mark.parametrize(("name", "line"), SECRETS, ids=range(len(SECRETS)))
+def test_keys_of_many_forms_are_refused(name, line):
+    with_files(name, line)
+    message = refusal("bundle")
+    assert name in message and line[-12:] not in message
+    assert not Path("bundle.zip").exists()
+
+
+@pytest.mark.parametrize("name", ["m.py", "aux/notes.txt"])
+def test_hashes_pictures_and_placeholders_are_no_keys(name):
+    with_files(name, HARMLESS)
+    assert name in members()
+
+
+READING_WORLD = """
+import os, pathlib
+import numpy as np
+SCALE = float(pathlib.Path(__file__).with_name("a").read_text()) * np.loadtxt("data/b")
+SCALE *= float(os.getenv("SCALE", 1))
+class World:
+    def sample(self, rng, count, length):
+        x = rng.normal(size=(count, length, 2))
+        return x, SCALE * x[..., 0], SCALE * x[..., 0]
+"""
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("variable", [None, "1.25"])
+def test_what_the_code_read_comes_along(variable, tmp_path, monkeypatch):
+    monkeypatch.setenv("SCALE", variable) if variable else monkeypatch.delenv("SCALE", False)
+    Path("world.py").write_text(READING_WORLD)
+    Path("data").mkdir()
+    world = {"kind": "python", "target": "world.py:World"}
+    net = {"kind": "transformer", "steps": 3}
+    write_study(EXACT | {"world": world, "prompts": PRIOR, "predictors": {"net": net}})
+    for value in "12":
+        Path("a").write_text(value), Path("data/b").write_text(value)
+        run_study()
+    risk, files = curve("net"), members()
+    assert not [name for name in files if variable_digest("1.25").encode() in files[name]]
+    assert ("SCALE" in files["BUNDLE.md"].decode()) == bool(variable)
+    unpack(tmp_path, monkeypatch)
+    run_study()
+    assert curve("net") == risk
+    (training,) = (job for job in prepare().pipeline.jobs.values() if job.stage == "train")
+    assert (f"results/weights/{training.key}/model.safetensors" in files) != bool(variable)
+    Path("a").write_text("3")
+    assert pending()["train"] == 1
+
+
+@pytest.mark.parametrize("is_written_out", [False, True])
+def test_an_outside_file_is_named_without_its_path(is_written_out, tmp_path):
+    (outside := tmp_path / "library/scale.txt").parent.mkdir()
+    outside.write_text("1")
+    path = repr(str(outside)) if is_written_out else "os.path.abspath('../library/scale.txt')"
+    with_files("m.py", f"import os\nopen({path}).close()")
+    if is_written_out:
+        assert "absolute path" in refusal("bundle")
+    else:
+        files = members()
+        assert b"scale.txt" in files["BUNDLE.md"] and not any("scale" in name for name in files)
+        assert not [name for name in files if bytes(tmp_path) in files[name]]
 
 
 def test_a_file_of_keys_in_a_named_folder_is_left_out():

@@ -12,6 +12,7 @@ import dualicl
 from dualicl.bundle import privacy
 from dualicl.bundle.places import Places, settled, specs_of
 from dualicl.bundle.results import copy_results, current_experiments
+from dualicl.bundle.seen import copy_reads
 from dualicl.bundle.sources import copy_files, copy_study
 from dualicl.llm.model import Server
 from dualicl.pipeline.ledger import Ledger
@@ -50,7 +51,9 @@ def write_bundle(pipeline: Pipeline, path: Path) -> list[str]:
     with TemporaryDirectory() as scratch:
         folder = Path(scratch)
         copy_study(study, places, folder)
-        left_out = [*copy_files(places, folder), *copy_results(pipeline, names, places, folder)]
+        jobs = (job for name in names for job in pipeline.sections[name].jobs().values())
+        left_out = [*copy_files(places, folder), *copy_reads(jobs, places, folder)]
+        left_out += copy_results(pipeline, names, places, folder)
         versions = {"dualicl": dualicl.__version__, "python": platform.python_version()}
         about = {"format": FORMAT, "experiments": names, "versions": versions, "left_out": left_out}
         write_json(folder / "bundle.json", about)

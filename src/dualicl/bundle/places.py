@@ -69,6 +69,8 @@ class Places:
 
         outside = [path for path in (*self.named, *included) if not self._stays(path)]
         roots = {package_root(p) if p.suffix == ".py" else p.parent for p in outside}
+        #: Where the user's code was seen to read files that a bundle cannot hold.
+        self.outside: set[Path] = set()
         self.roots = sorted(root for root in roots if not roots & set(root.parents))
 
     def _stays(self, path: Path) -> bool:
@@ -103,5 +105,5 @@ class Places:
 
     def folders(self) -> list[str]:
         """Those of this machine, which nothing in a bundle may name. The longest come first."""
-        found = {self.home, self.data, Path.cwd(), Path.home(), *self.roots}
+        found = {self.home, self.data, Path.cwd(), Path.home(), *self.roots, *self.outside}
         return sorted((str(folder) for folder in found if folder.name), key=len, reverse=True)

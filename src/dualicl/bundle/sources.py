@@ -3,21 +3,17 @@
 import json
 import os
 import shutil
-from fnmatch import fnmatchcase
 from pathlib import Path
 from typing import Any
 
 import yaml
 
 from dualicl.bundle.places import Places, settled
-from dualicl.bundle.privacy import without_paths
+from dualicl.bundle.privacy import is_private, without_paths
 from dualicl.plan.study import Study
 from dualicl.store.atomic import write_json, write_text
 from dualicl.usercode.copies import INDEX
 from dualicl.usercode.files import list_folder
-
-#: Files and folders of these names often hold keys.
-PRIVATE = (".*", "*.env", "*.pem", "*.key", "id_rsa*", "id_ed25519*", "*credential*", "*secret*")
 
 
 def copy_study(study: Study, places: Places, folder: Path) -> None:
@@ -41,7 +37,7 @@ def copy_study(study: Study, places: Places, folder: Path) -> None:
         data = _relocated(data, settled(path), targets, places)
         target = folder / _place(settled(path), places)
         if data == original:
-            _copy(path, target)
+            copy_file(path, target)
         else:
             data.pop("define", None)
             write_text(
@@ -96,20 +92,17 @@ def copy_files(places: Places, folder: Path) -> list[str]:
         listed = list_folder(named, hidden=True).files if named.is_dir() else {"": named}
         for name in listed:
             path = named / name
-            place, own = (
-                _place(path, places),
-                Path(name).parts or [named.name] * (named.suffix != ".py"),
-            )
+            place = _place(path, places)
             if places.is_data_set(path):
                 left_out.append(
                     f"{Path(*place.parts[:2])} is left out, as a data set: put it there to rerun."
                 )
-            elif any(fnmatchcase(part.lower(), pattern) for part in own for pattern in PRIVATE):
+            elif is_private(Path(name or named.name)):
                 left_out.append(f"{place} is left out, as such files may hold keys.")
             elif path.name == INDEX:
                 write_json(folder / place, without_paths(json.loads(path.read_bytes()), places))
             elif not (folder / place).exists():  # a study file may lie in a folder that is named
-                _copy(path, folder / place)
+                copy_file(path, folder / place)
     for code, read in sorted(places.reading):
         new_code, new_read = _place(code, places), _place(read, places)
         if os.path.relpath(read, code.parent) != os.path.relpath(new_read, new_code.parent):
@@ -124,6 +117,6 @@ def _place(path: Path, places: Places) -> Path:
     return places.of(path) or Path(path.name)
 
 
-def _copy(path: Path, target: Path) -> None:
+def copy_file(path: Path, target: Path) -> None:
     target.parent.mkdir(parents=True, exist_ok=True)
     shutil.copyfile(path, target)

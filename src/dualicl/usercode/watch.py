@@ -25,10 +25,12 @@ def watching(params: Mapping[str, Any], folder: Path) -> Iterator[list[str]]:
     """
     named = list(dict.fromkeys(_named_within(params)))
     codes = [part for part in named if isinstance(part, UserCode)]
-    check_reads(params, folder)
+    traces = folder.parent.parent / READS.name
+    if codes and (reasons := changed_reads(folder.name, codes, traces)):  # an earlier attempt's
+        raise JobError(f"this job's plan is out of date ({reasons[0]}); run the study again")
     stamps, warnings = _verified(named), list[str]()
     tracer, saved = Tracer(codes, folder, stamps.covers), list[Trace]()
-    file = folder.parent.parent / READS.name / folder.name / f"{uuid4().hex}.json"
+    file = traces / folder.name / f"{uuid4().hex}.json"
 
     def check() -> None:
         if path := stamps.first_change() or tracer.first_change():
@@ -57,13 +59,6 @@ def watching(params: Mapping[str, Any], folder: Path) -> Iterator[list[str]]:
         "write `depends: []` if it has none."
         for reason in tracer.trace().unseen
     )
-
-
-def check_reads(params: Mapping[str, Any], folder: Path) -> None:
-    """Refuse a folder that an earlier attempt, or another run, has filled from other inputs."""
-    codes = [part for part in _named_within(params) if isinstance(part, UserCode)]
-    if codes and (reasons := changed_reads(folder.name, codes, folder.parent.parent / READS.name)):
-        raise JobError(f"{reasons[0]} after this job was planned; run the study again")
 
 
 def _within(stored: Any) -> Iterator[Any]:
