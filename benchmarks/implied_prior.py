@@ -105,7 +105,7 @@ def covered(fit: Any, other: Any) -> dict[tuple[str, str], Any]:
         )
     for name, estimate in fit.measures.items():
         difference = estimate.value - other.measures[name].value
-        shares["measures", name] = abs(difference) <= 2**0.5 * estimate.noise.reach(0.025)
+        shares["measures", name] = abs(difference) <= 2**0.5 * estimate.noise.half_width(0.025)
     return shares
 
 

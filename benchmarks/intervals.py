@@ -75,7 +75,7 @@ def measure(study: Study, most: float) -> None:
             errors.setdefault(name, []).append(error)
     for name, found in errors.items():
         covered, wrong = (
-            100 * np.mean([abs(e.value) <= e.noise.reach(tail) for e in found])
+            100 * np.mean([abs(e.value) <= e.noise.half_width(tail) for e in found])
             for tail in (0.025, tail_for(1))
         )
         print(name)

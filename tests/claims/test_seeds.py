@@ -10,7 +10,7 @@ from dualicl.claims.shared.logic import Level, Verdict, positive, tail_for
 from dualicl.claims.shared.seeds import SeedPool
 from dualicl.core.estimate import Estimate, Run
 from dualicl.core.loader import load
-from dualicl.core.noise import Noise, Pulls, Scatter
+from dualicl.core.noise import BatchDeviations, Noise, VarianceComponents
 from dualicl.results.selection import Results
 from dualicl.store import tables
 
@@ -106,10 +106,10 @@ def verdicts(margins, pooled=True):
     """`margins` is (points, seeds), between numbers of size 1."""
     pool, estimates = SeedPool(), []
     for point, values in enumerate(margins):
-        pulls = Pulls.of_sums(values - values.mean(), len(values))
-        noise = Noise({"prompts": Scatter(Pulls(), pulls)})
+        deviations = BatchDeviations.of_sums(values - values.mean(), len(values))
+        noise = Noise({"prompts": VarianceComponents(BatchDeviations(), deviations)})
         runs = frozenset([Run(str(point), len(values), ("risk", pooled or point))])
-        estimates.append(Estimate(values.mean(), noise.reach(), pieces=noise, runs=runs))
+        estimates.append(Estimate(values.mean(), noise.half_width(), pieces=noise, runs=runs))
     level = Level(tail_for(len(margins)), pool)
     return [[positive(each, level, 1, "").verdict for each in estimates] for _ in range(2)][1]
 

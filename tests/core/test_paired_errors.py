@@ -21,20 +21,20 @@ def test_few_prompts_give_the_paired_t_test(count):
     a, b = np.random.default_rng(count).normal(size=(2, count))
     gap = mean_of(a).minus(mean_of(b))
     assert gap.stderr == pytest.approx((a - b).std(ddof=1) / count**0.5)
-    assert gap.noise.reach(0.01) == pytest.approx(t.isf(0.01, count - 1) * gap.stderr)
+    assert gap.noise.half_width(0.01) == pytest.approx(t.isf(0.01, count - 1) * gap.stderr)
 
 
 def test_batches_do_not_depend_on_how_the_prompts_arrive():
     a, b = 1e6 + np.random.default_rng(0).normal(size=(2, 10 * BATCHES))
     gap = mean_of(a, cuts=[3, 100, 101, 517]).minus(mean_of(b, cuts=[300]))
-    assert gap.stderr == pytest.approx(mean_of(a - b).noise.reach())
+    assert gap.stderr == pytest.approx(mean_of(a - b).noise.half_width())
 
 
 def test_the_order_of_a_file_does_not_matter():
     samples = np.random.default_rng(0).normal(size=(2, 1024)) + np.array([[0], [9]])
     for ordered in (samples.ravel(), samples.T.ravel()):
         found = mean_of(ordered)
-        assert found.noise.reach() == pytest.approx(found.stderr, rel=0.25)
+        assert found.noise.half_width() == pytest.approx(found.stderr, rel=0.25)
 
 
 def test_streams_that_differ_are_not_paired():
@@ -64,7 +64,7 @@ def test_intervals_cover_and_a_claim_on_its_boundary_is_seldom_decided():
     for name, (rule, truth) in RULES.items():
         found = [rule(*means) for means in repeats]
         missed = [
-            np.mean([abs(e.value - truth) > e.noise.reach(tail) for e in found])
+            np.mean([abs(e.value - truth) > e.noise.half_width(tail) for e in found])
             for tail in (0.025, 0.005)
         ]
         assert 0.02 < missed[0] < 0.08 and missed[1] < 0.025, name
@@ -77,7 +77,7 @@ def test_seeds_that_two_recipes_share_cancel_and_few_seeds_widen_the_interval():
     b = mean_over_seeds([mean_of(prompts + 0.9 * shift) for shift in luck])
     gap = a.minus(b)
     assert gap.stderr == pytest.approx(0.1 * luck.std(ddof=1) / 3**0.5)
-    assert gap.noise.reach(0.025) == pytest.approx(t.isf(0.025, 2) * gap.stderr)
+    assert gap.noise.half_width(0.025) == pytest.approx(t.isf(0.025, 2) * gap.stderr)
     assert a.minus(mean_of(prompts)).stderr == pytest.approx(10 * gap.stderr)
 
 
@@ -85,5 +85,5 @@ def test_seeds_that_two_recipes_share_cancel_and_few_seeds_widen_the_interval():
 def test_a_share_of_zero_allows_what_could_have_gone_unseen(count):
     none = mean_of(np.zeros(count, dtype=bool))
     for share in (none, mean_over_k([none] * 8), none.minus(none)):
-        assert share.value == 0 and (1 - share.noise.reach(0.005)) ** count < 0.01
+        assert share.value == 0 and (1 - share.noise.half_width(0.005)) ** count < 0.01
     assert mean_of(np.zeros(count)).stderr == 0

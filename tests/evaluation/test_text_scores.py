@@ -50,7 +50,7 @@ def test_errors_match_the_spread_of_repeated_studies(shared, between_seeds):
     for estimates in found.values():
         stated = np.sqrt(np.mean([estimate.stderr**2 for estimate in estimates]))
         assert 0.9 < stated / np.std([estimate.value for estimate in estimates]) < 1.25
-        assert np.mean([abs(e.value) < e.noise.reach(0.025) for e in estimates]) > 0.92
+        assert np.mean([abs(e.value) < e.noise.half_width(0.025) for e in estimates]) > 0.92
 
 
 def test_a_perfect_score_still_has_an_error_bar():

@@ -95,7 +95,9 @@ def test_intervals_cover_the_risk_of_least_squares():
     for seed in range(300):
         a, b = score(task.blocks(seed, "statistics"), predict, [Risk()], {}).values()
         found = (a, b, a.minus(b), a.over(b))
-        errors.append([[e.value for e in found] - truths, [e.noise.reach(0.025) for e in found]])
+        errors.append(
+            [[e.value for e in found] - truths, [e.noise.half_width(0.025) for e in found]]
+        )
     off, reach = np.transpose(errors, (1, 0, 2))
     assert (np.abs(off) < reach).mean(axis=0) == pytest.approx(0.95, abs=0.04)
     assert (np.abs(off.mean(axis=0)) < 4 * stats.sem(off)).all()
@@ -144,7 +146,7 @@ def test_weighted_moments_are_those_of_the_whole():
     found = moments.estimate("stream")
     assert (found.value, found.sd**2) == pytest.approx((mean, spread))
     assert found.stderr == pytest.approx(sums.std(ddof=1) * BATCHES**0.5 / weights.sum())
-    assert found.noise.reach() == pytest.approx(found.stderr)
+    assert found.noise.half_width() == pytest.approx(found.stderr)
 
 
 def test_a_control_that_adds_noise_is_dropped():

@@ -246,6 +246,17 @@ def test_a_training_that_read_a_file_which_no_key_followed_is_not_served():
     assert not training(reuse="parameters").reused
 
 
+@pytest.mark.parametrize("what", ["the file", "its trace"])
+def test_a_training_is_not_served_once_what_it_read_is_changed_or_unknown(what):
+    ask_for(world=OWN_WORLD)
+    Path("scale.txt").write_text("1")
+    replace_in("world.py", "x, y, y", "x, y * float(open('scale.txt').read()), y")
+    by_other_code(trained())
+    assert training(reuse="parameters").reused
+    Path("scale.txt").write_text("20") if what == "the file" else shutil.rmtree("store/reads")
+    assert not training(reuse="parameters").reused
+
+
 def test_weights_that_were_adopted_across_an_edit_of_the_users_code_are_not_served():
     ask_for(world=OWN_WORLD)
     source = by_other_code(trained(), "a" * 20)

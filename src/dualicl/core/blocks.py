@@ -46,7 +46,7 @@ Prompts = Sequences | Summaries
 
 
 class Design(NamedTuple):
-    """How a block of a designed sample was drawn. Like the clean labels, no predictor sees it."""
+    """How a quasi-Monte Carlo block was drawn. Like the clean labels, no predictor sees it."""
 
     #: The query is N(mu, sd_x²), whatever the examples are, and its clean label is w·x.
     mu: Floats  # (d, prompts)

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from dualicl.core.noise import Noise, Pulls, side_by_side
+from dualicl.core.noise import BatchDeviations, Noise, side_by_side
 from dualicl.core.records import Row
 
 
@@ -97,20 +97,20 @@ def _made_of(value: float, *slopes: tuple[float, Estimate]) -> Estimate:
     count = min((part.n for _, part in slopes if part.n), default=0)
     rare = any(part.rare for _, part in slopes)
     runs = frozenset[Run]().union(*(part.runs for _, part in slopes))
-    return Estimate(value, noise.reach(), count, pieces=noise, rare=rare, runs=runs)
+    return Estimate(value, noise.half_width(), count, pieces=noise, rare=rare, runs=runs)
 
 
 def mean_over_k(parts: Sequence[Estimate]) -> Estimate:
     mean = _made_of(fmean(p.value for p in parts), *((1 / len(parts), p) for p in parts))
     # An outcome that was missed at one k is likely to be missed at all.
     noise = mean.noise._replace(unseen=fmean(part.noise.unseen for part in parts))
-    return replace(mean, stderr=noise.reach(), pieces=noise)
+    return replace(mean, stderr=noise.half_width(), pieces=noise)
 
 
 def mean_over_seeds(parts: Sequence[Estimate]) -> Estimate:
     """Of two or more models on the same prompts. The spread between them is error too."""
     values, mean = [part.value for part in parts], mean_over_k(parts)
-    seeds = Pulls.of_sums(np.array(values) - mean.value, len(values))
+    seeds = BatchDeviations.of_sums(np.array(values) - mean.value, len(values))
     streams = {name: s._replace(seeds=seeds) for name, s in mean.noise.streams.items()}
     error = math.sqrt(fmean(part.stderr**2 for part in parts) + variance(values) / len(values))
     noise = mean.noise._replace(streams=streams) if streams else None
@@ -122,7 +122,7 @@ def mean_over_tasks(parts: Sequence[Estimate]) -> Estimate:
     noise = side_by_side([part.noise for part in parts]).times(1 / len(parts))
     value, count = fmean(part.value for part in parts), sum(part.n for part in parts)
     rare = any(part.rare for part in parts)
-    return Estimate(value, noise.reach(), count, _pooled_sd(parts), noise, rare)
+    return Estimate(value, noise.half_width(), count, _pooled_sd(parts), noise, rare)
 
 
 def _pooled_sd(parts: Sequence[Estimate]) -> float:

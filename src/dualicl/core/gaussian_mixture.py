@@ -1,4 +1,4 @@
-"""A law of real labels: for each prompt, a mixture of Gaussians. Prompts are the last axis."""
+"""For each prompt, a mixture of Gaussians over its real label. Prompts are the last axis."""
 
 from collections.abc import Callable
 from functools import cached_property

@@ -7,7 +7,7 @@ from functools import lru_cache, partial
 import numpy as np
 
 from dualicl.core.estimate import Estimate
-from dualicl.core.noise import BATCHES, Noise, Pulls, Scatter, unseen_share
+from dualicl.core.noise import BATCHES, BatchDeviations, Noise, VarianceComponents, unseen_share
 from dualicl.core.records import Array, Floats
 
 #: A tail is heavy if one prompt holds this share of the squared deviations, and is this many times
@@ -65,7 +65,7 @@ class Moments:
         is_extra: bool = False,
         skips_nan: bool = False,
     ) -> None:
-        """In a designed sample only the batches are independent. `n` leaves out extra ones.
+        """Under quasi-Monte Carlo only the batches are independent. `n` leaves out extra ones.
 
         A `control` has the mean 0 without the weights. It is taken off the mean, not the spread.
         """
@@ -107,15 +107,15 @@ class Moments:
         mass = float(self.masses.sum())
         sd = math.sqrt(self.squares / mass * self.n / (self.n - 1))
         tally, value = self.raw, self.mean
-        pulls = Pulls.of_sums(tally.sums[: self.places], mass)
+        deviations = BatchDeviations.of_sums(tally.sums[: self.places], mass)
         if self.controlled:
             correction = float(self.controlled.sums.sum()) / mass
-            left = Pulls.of_sums(self.controlled.sums - correction * self.masses, mass)
+            left = BatchDeviations.of_sums(self.controlled.sums - correction * self.masses, mass)
             # It fails a predictor that is far from linear in the query, and a risk is not negative.
-            if left.variance <= HARMFUL * pulls.variance and (value + correction) * value >= 0:
-                tally, value, pulls = self.controlled, value + correction, left
+            if left.variance <= HARMFUL * deviations.variance and (value + correction) * value >= 0:
+                tally, value, deviations = self.controlled, value + correction, left
         is_plain = not (self.is_designed or self.is_weighted)
-        error = sd / math.sqrt(self.n) if is_plain else math.sqrt(pulls.variance)
+        error = sd / math.sqrt(self.n) if is_plain else math.sqrt(deviations.variance)
         index = self._tail_index() if tally.largest > ROUNDING * miss else 0.0
         ceiling = max(miss, tally.largest)
         # What unseen prompts may score: for a Pareto tail, its mass up to the ceiling.
@@ -123,7 +123,7 @@ class Moments:
         if self.is_share or (may_hide and 10 * self.n * value < miss):
             hidden = 1.0 if self.is_share else ceiling
         unseen = unseen_share(self.n) * hidden
-        pieces = Noise({stream: Scatter(pulls)}, unseen=unseen) if stream else None
+        pieces = Noise({stream: VarianceComponents(deviations)}, unseen=unseen) if stream else None
         rare = bool(index) and tally.largest > UNBOUNDED * miss
         return Estimate(value, math.hypot(error, unseen), self.n, sd, pieces, rare)
 
@@ -142,7 +142,7 @@ class Moments:
 
 
 def _in_turns(samples: Floats, first: int) -> Floats:
-    """The batches' sums in a designed sample, where sample i belongs to batch i mod `BATCHES`."""
+    """The batches' sums under quasi-Monte Carlo, where sample i is in batch i mod `BATCHES`."""
     whole = len(samples) - len(samples) % BATCHES
     sums = samples[:whole].reshape(-1, BATCHES).sum(axis=0, dtype=np.float64)
     sums[: len(samples) - whole] += samples[whole:]

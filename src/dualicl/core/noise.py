@@ -1,8 +1,8 @@
 """The Monte Carlo error of a number, kept in pieces so that numbers which share it can be paired.
 
-Prompts fall into fixed batches, and each batch's pull on the number is kept; so is each seed's.
-Pulls add and scale as the numbers do. What two numbers have in common then cancels in their
-difference, and the pulls that remain give its standard error.
+Prompts fall into fixed batches, and each batch's deviation from the number is kept; so is each
+seed's. Deviations add and scale as the numbers do. What two numbers have in common then cancels in
+their difference, and the deviations that remain give its standard error.
 """
 
 import math
@@ -17,7 +17,7 @@ from dualicl.core.records import Floats
 BATCHES = 64
 
 
-class Pulls(NamedTuple):
+class BatchDeviations(NamedTuple):
     """Of independent batches or seeds, scaled so that their squares sum to a variance."""
 
     sizes: Floats = np.zeros(0)
@@ -25,7 +25,7 @@ class Pulls(NamedTuple):
     freedom: float = math.inf
 
     @classmethod
-    def of_sums(cls, sums: Floats, count: float) -> "Pulls":
+    def of_sums(cls, sums: Floats, count: float) -> "BatchDeviations":
         """`sums` are of each group's deviations from the mean of all `count` samples."""
         groups = len(sums)
         return (
@@ -38,8 +38,8 @@ class Pulls(NamedTuple):
     def variance(self) -> float:
         return float(self.sizes @ self.sizes)
 
-    def reach(self, tail: float | None) -> float:
-        """Several tasks' pulls lie side by side, and have more freedom (Satterthwaite, 1946)."""
+    def half_width(self, tail: float | None) -> float:
+        """Several tasks' deviations, side by side, have more freedom (Satterthwaite, 1946)."""
         variance, freedom = self.variance, self.freedom
         if (
             tail
@@ -51,59 +51,61 @@ class Pulls(NamedTuple):
             freedom /= float(shares @ shares)
         return quantile(tail, freedom) * math.sqrt(variance)
 
-    def times(self, factor: float) -> "Pulls":
-        return Pulls(factor * self.sizes, self.freedom)
+    def times(self, factor: float) -> "BatchDeviations":
+        return BatchDeviations(factor * self.sizes, self.freedom)
 
-    def plus(self, other: "Pulls") -> "Pulls":
+    def plus(self, other: "BatchDeviations") -> "BatchDeviations":
         short, long = sorted((self.sizes, other.sizes), key=len)
         sizes = long.copy()
         sizes[: len(short)] += short
-        return Pulls(sizes, min(self.freedom, other.freedom))
+        return BatchDeviations(sizes, min(self.freedom, other.freedom))
 
 
-class Scatter(NamedTuple):
+class VarianceComponents(NamedTuple):
     """The error that comes from one stream of random numbers."""
 
-    prompts: Pulls
+    prompts: BatchDeviations
     #: Of trained models or, in text, of sets of demonstrations.
-    seeds: Pulls = Pulls()
+    seeds: BatchDeviations = BatchDeviations()
     #: In text, the noise of single answers, which is in both of the above and counts once.
-    overlap: Pulls = Pulls()
+    overlap: BatchDeviations = BatchDeviations()
 
-    def reach(self, tail: float | None) -> float:
+    def half_width(self, tail: float | None) -> float:
         # Each variance has its own quantile (Banerjee, 1961), which is safe with few seeds.
-        prompts, seeds, overlap = (pulls.reach(tail) ** 2 for pulls in self)
+        prompts, seeds, overlap = (deviations.half_width(tail) ** 2 for deviations in self)
         return math.sqrt(prompts + max(seeds - overlap, 0.0))
 
 
 class Noise(NamedTuple):
     #: By the name of the stream. How two streams are related is unknown, so their errors add up.
-    streams: Mapping[str, Scatter] = {}
+    streams: Mapping[str, VarianceComponents] = {}
     #: A standard error that came without its pieces. It adds up too.
     unpaired: float = 0.0
     #: For a share: what outcomes too rare to have been seen may add.
     unseen: float = 0.0
 
-    def reach(self, tail: float | None = None) -> float:
+    def half_width(self, tail: float | None = None) -> float:
         """The distance that the error passes, in one direction, with the chance `tail`.
 
         Without a `tail`, the standard error.
         """
         normal = quantile(tail, math.inf)
-        seen = sum(scatter.reach(tail) for scatter in self.streams.values())
+        seen = sum(parts.half_width(tail) for parts in self.streams.values())
         return math.hypot(seen + normal * self.unpaired, normal * self.unseen)
 
     def times(self, factor: float) -> "Noise":
         streams = {
-            name: Scatter(*(pulls.times(factor) for pulls in scatter))
-            for name, scatter in self.streams.items()
+            name: VarianceComponents(*(deviations.times(factor) for deviations in parts))
+            for name, parts in self.streams.items()
         }
         return Noise(streams, abs(factor) * self.unpaired, abs(factor) * self.unseen)
 
     def plus(self, other: "Noise") -> "Noise":
         streams = {**self.streams, **other.streams}
         for name in self.streams.keys() & other.streams.keys():
-            streams[name] = Scatter(*map(Pulls.plus, self.streams[name], other.streams[name]))
+            streams[name] = VarianceComponents(
+                *map(BatchDeviations.plus, self.streams[name], other.streams[name])
+            )
         return Noise(streams, self.unpaired + other.unpaired, max(self.unseen, other.unseen))
 
     def stored(self) -> dict[str, Any]:
@@ -117,11 +119,13 @@ class Noise(NamedTuple):
 
     @classmethod
     def restored(cls, stored: Mapping[str, Any]) -> "Noise":
-        def pulls(part: Mapping[str, Any]) -> Pulls:
-            return Pulls(np.asarray(part["pulls"], dtype=np.float64), part["freedom"])
+        def deviations(part: Mapping[str, Any]) -> BatchDeviations:
+            return BatchDeviations(np.asarray(part["pulls"], dtype=np.float64), part["freedom"])
 
         streams = {
-            stream["name"]: Scatter(*(pulls(stream[key]) for key in Scatter._fields))
+            stream["name"]: VarianceComponents(
+                *(deviations(stream[key]) for key in VarianceComponents._fields)
+            )
             for stream in stored["streams"]
         }
         return cls(streams, stored["unpaired"], stored["unseen"])
@@ -129,17 +133,19 @@ class Noise(NamedTuple):
 
 def side_by_side(noises: Sequence[Noise]) -> Noise:
     """Of a sum of independent numbers, each of which has one stream."""
-    names, scatters = zip(
+    names, components = zip(
         *(item for noise in noises for item in noise.streams.items()), strict=True
     )
     joined = (
-        Pulls(
-            np.concatenate([pulls.sizes for pulls in parts]),
-            min(pulls.freedom for pulls in parts),
+        BatchDeviations(
+            np.concatenate([deviations.sizes for deviations in parts]),
+            min(deviations.freedom for deviations in parts),
         )
-        for parts in zip(*scatters, strict=True)
+        for parts in zip(*components, strict=True)
     )
-    return Noise({" ".join(names): Scatter(*joined)}, unseen=max(n.unseen for n in noises))
+    return Noise(
+        {" ".join(names): VarianceComponents(*joined)}, unseen=max(n.unseen for n in noises)
+    )
 
 
 def unseen_share(count: int) -> float:

@@ -48,7 +48,7 @@ class Quadrature(NamedTuple):
 
 
 class Distribution(Prediction):
-    """A whole law of each prompt's label, noise included."""
+    """A whole distribution of each prompt's label, noise included."""
 
     def log_prob(self, labels: Array) -> Floats:
         """Of (prompts,) labels: the logarithm of their probability, or of their density."""
@@ -92,7 +92,7 @@ class PointPrediction(Prediction):
 
 @dataclass
 class Categorical(Distribution):
-    """A law over class labels for each prompt."""
+    """A distribution over class labels for each prompt."""
 
     log_probabilities: Floats  # (classes, prompts)
     posterior: Any = None

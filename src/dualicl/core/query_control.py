@@ -16,7 +16,7 @@ LARGEST = 20
 
 @dataclass
 class QueryControl:
-    """For one predictor on one block of a designed sample, at one k."""
+    """For one predictor on one block of a quasi-Monte Carlo sample, at one k."""
 
     slopes: Slopes
     query: Floats

@@ -28,7 +28,7 @@ class Statistics(NamedTuple):
     x_sum: Floats  # (d, prompts): the k inputs and the query
     gram: Floats  # (d(d+1)/2, prompts): Σ x x' over the k examples, packed
     xy: Floats  # (d, prompts): Σ x y over the k examples
-    #: Σ y², which shows if Σ x y has cancelled and tells noises apart; 0 in a designed sample.
+    #: Σ y², which shows if Σ x y has cancelled and tells noises apart; 0 under quasi-Monte Carlo.
     yy: Floats | float = 0.0
     #: The statistics of the given prompts once more, in decimals and without rounding.
     exact: Callable[[Indices], "Statistics"] = _unavailable

@@ -100,6 +100,6 @@ class Contest:
         if found:
             places = {"on average over k": mean_over_k(list(found.values())), **found}
         for place, lead in places.items():
-            if lead.value > lead.noise.reach(FALSE_ALARM / len(places)) + ROUNDING * self.size:
+            if lead.value > lead.noise.half_width(FALSE_ALARM / len(places)) + ROUNDING * self.size:
                 return f"lower by {lead.value:.2g} ± {lead.stderr:.1g} {place}"
         return ""

@@ -100,7 +100,7 @@ def _rounding(prompts: PromptSource, seed: int, form: Form) -> float:
 
 def _above(a: Estimate, b: Estimate, comparisons: int, rounding: float = LEAST_ROUNDING) -> bool:
     excess = a.minus(b)
-    return excess.value > excess.noise.reach(FALSE_ALARM / comparisons) + rounding
+    return excess.value > excess.noise.half_width(FALSE_ALARM / comparisons) + rounding
 
 
 def _first_retrieved(

@@ -9,7 +9,7 @@ import numpy as np
 
 from dualicl.core.episodes import Answer, Case, TextPrediction
 from dualicl.core.estimate import Estimate, mean_over_tasks
-from dualicl.core.noise import BATCHES, Noise, Pulls, Scatter, unseen_share
+from dualicl.core.noise import BATCHES, BatchDeviations, Noise, VarianceComponents, unseen_share
 from dualicl.core.records import Array, Floats
 from dualicl.metrics.base import Metric, MetricInput, Reference, measure_all
 from dualicl.store.fingerprint import digest
@@ -96,15 +96,15 @@ def clustered(values: Floats, query: Array, seed: Array, stream: str) -> Estimat
     n, mean = int(counted.sum()), float(values[counted].mean())
     deviations = np.where(counted, values - mean, 0)
 
-    def pulls(groups: Array) -> Pulls:
+    def by(groups: Array) -> BatchDeviations:
         sums = np.bincount(np.unique(groups, return_inverse=True)[1], deviations)
-        return Pulls.of_sums(sums.astype(float), n)
+        return BatchDeviations.of_sums(sums.astype(float), n)
 
     # Shuffled, since a file's queries may be sorted or take turns.
     batch = np.random.default_rng(0).permutation(int(query.max()) + 1)[query] % BATCHES
     seeds = seed % BATCHES
-    scatter = Scatter(pulls(batch), pulls(seeds), pulls(seeds * BATCHES + batch))
+    scatter = VarianceComponents(by(batch), by(seeds), by(seeds * BATCHES + batch))
     is_share = np.isin(values[counted], (0, 1)).all()
     unseen = unseen_share(len(np.unique(query[counted]))) if is_share else 0.0
     noise = Noise({stream: scatter}, unseen=unseen)
-    return Estimate(mean, noise.reach(), n, float(values[counted].std(ddof=1)), noise)
+    return Estimate(mean, noise.half_width(), n, float(values[counted].std(ddof=1)), noise)

@@ -11,7 +11,7 @@ from typing import Generic
 import numpy as np
 
 from dualicl.core.estimate import Estimate
-from dualicl.core.noise import BATCHES, Noise, Pulls, Scatter, quantile
+from dualicl.core.noise import BATCHES, BatchDeviations, Noise, VarianceComponents, quantile
 from dualicl.core.records import Array, Floats
 from dualicl.implied.result import BY_TRUTH, GAIN, Interval, limits
 from dualicl.implied.search import CHOOSING, JUDGING, ROLES, PriorT, RowsT, Search
@@ -50,8 +50,10 @@ class Fits(Generic[PriorT, RowsT]):
     def estimate(self, of: Callable[[PriorT], float]) -> Estimate:
         value = of(self.prior)
         moves = np.array([of(refit) for refit in self.refits]) - value
-        noise = Noise({"refits": Scatter(Pulls(moves / math.sqrt(REFITS), REFITS))})
-        return Estimate(value, noise.reach(), pieces=noise)
+        noise = Noise(
+            {"refits": VarianceComponents(BatchDeviations(moves / math.sqrt(REFITS), REFITS))}
+        )
+        return Estimate(value, noise.half_width(), pieces=noise)
 
     def unexplained(self) -> Estimate:
         """Its error is that of the judging prompts and that of the fit."""
@@ -59,7 +61,7 @@ class Fits(Generic[PriorT, RowsT]):
         judged = self._share(self.prior.response(rows).residuals)
         fitted = self.estimate(lambda prior: self._share(prior.response(rows).residuals).value)
         noise = judged.noise.plus(fitted.noise)
-        return Estimate(judged.value, noise.reach(), pieces=noise)
+        return Estimate(judged.value, noise.half_width(), pieces=noise)
 
     def beside_truth(self, residuals: Floats) -> dict[str, Estimate]:
         """`residuals` are those of the true prior, at the judging rows."""
@@ -73,8 +75,14 @@ class Fits(Generic[PriorT, RowsT]):
         squares = residuals**2, (rows.target - rows.target.mean()) ** 2
         missed, varied = (np.bincount(batch, each) for each in squares)
         share = float(missed.sum() / varied.sum())
-        noise = Noise({"judging": Scatter(Pulls.of_sums(missed - share * varied, varied.sum()))})
-        return Estimate(share, noise.reach(), pieces=noise)
+        noise = Noise(
+            {
+                "judging": VarianceComponents(
+                    BatchDeviations.of_sums(missed - share * varied, varied.sum())
+                )
+            }
+        )
+        return Estimate(share, noise.half_width(), pieces=noise)
 
     def intervals(
         self,

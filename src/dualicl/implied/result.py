@@ -90,7 +90,7 @@ def _beside_truth(measures: Mapping[str, Estimate]) -> str:
     if abs(gain.value) < LEAST_SHARE:
         return f"{said}."
     said += f", a difference of {rounded(100 * gain.value, 100 * gain.stderr)} points"
-    if gain.value > gain.noise.reach(0.025):
+    if gain.value > gain.noise.half_width(0.025):
         return f"{said}."
     return f"{said}, so the fit is not shown to be better than the true prior."
 

@@ -34,7 +34,7 @@ class Architecture(NamedTuple):
     #: Of a user's mixer or network.
     class_name: str = ""
     arguments: Mapping[str, Any] = MappingProxyType({})
-    #: The Gaussians in the law of a real label; 0 if only its mean is predicted.
+    #: The Gaussians in the distribution of a real label; 0 if only its mean is predicted.
     components: int = 0
 
     @property

@@ -54,7 +54,7 @@ def _on_which_model(claim: Claim, row: Row, results: Results) -> str:
     )
     if not models:
         return ". This is about these weights: other seeds may differ" if row["scope"] else ""
-    text = f". Measured with {' and '.join(models)}" + f" on {'; '.join(tasks)}" * bool(tasks)
+    text = f". Measured with {' and '.join(models)}" + (f" on {'; '.join(tasks)}" if tasks else "")
     text += "".join(f". {count}" for count in unparsable)
     if claim.needs_scale and row["verdict"] in ("fails", "inconclusive"):
         text += f". The effect needs scale: it was published for {claim.needs_scale}. If this "

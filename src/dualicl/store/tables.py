@@ -22,8 +22,10 @@ _ESTIMATE = {
     "sd": _REAL,
     "rare": pa.bool_(),
 }
-_PULLS = pa.struct({"pulls": pa.list_(_REAL), "freedom": _REAL})
-_STREAM = pa.struct({"name": _TEXT, "prompts": _PULLS, "seeds": _PULLS, "overlap": _PULLS})
+_DEVIATIONS = pa.struct({"pulls": pa.list_(_REAL), "freedom": _REAL})
+_STREAM = pa.struct(
+    {"name": _TEXT, "prompts": _DEVIATIONS, "seeds": _DEVIATIONS, "overlap": _DEVIATIONS}
+)
 _NOISE = pa.struct({"streams": pa.list_(_STREAM), "unpaired": _REAL, "unseen": _REAL})
 _RUN = {"series": _TEXT, "seed": _INTEGER, "step": _INTEGER}
 

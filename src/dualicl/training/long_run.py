@@ -140,10 +140,11 @@ def _checkpoint(trainer: Trainer, folder: Path, stopwatch: Stopwatch) -> float:
 def _check_finite(trainer: Trainer, folder: Path) -> None:
     step = trainer.first_bad_step()
     if step is not None:
-        kept = f"The last good checkpoint is kept in {folder}." * (folder / RESUME_STATE).exists()
+        has_checkpoint = (folder / RESUME_STATE).exists()
+        kept = f" The last good checkpoint is kept in {folder}." if has_checkpoint else ""
         raise JobError(
             f"the loss became NaN or infinite at step {step}; try a smaller lr than "
-            f"{trainer.recipe.lr:g}. {kept}".strip()
+            f"{trainer.recipe.lr:g}.{kept}"
         )
 
 

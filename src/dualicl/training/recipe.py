@@ -93,9 +93,9 @@ class Recipe(Spec):
     #: What the loss compares with. `clean` and `posterior` replace real labels in the loss but not
     #: in the prompt, and so tell the model what pretraining data would not.
     target: Literal["noisy", "clean", "posterior"] = "noisy"
-    #: `distribution` predicts a real label's whole law, and trains by likelihood, as classes do.
+    #: `distribution` predicts a real label's density, and trains by likelihood, as classes do.
     head: Literal["mean", "distribution"] = "mean"
-    #: How many Gaussians that law mixes, under ``head: distribution``. Not for a `network`.
+    #: How many Gaussians that density mixes, under ``head: distribution``. Not for a `network`.
     components: Count = Field(DEFAULT_COMPONENTS, le=32)
     #: `muon` is for the matrices, with AdamW for the rest. By default, `muon` under the fast
     #: recipes, and `adamw` under `paper` or for a `network`.

@@ -14,7 +14,7 @@ from dualicl.store.formats import check_format
 from dualicl.training.layout import weights_path
 from dualicl.training.recipe import Pretraining
 from dualicl.usercode.code import codes_within
-from dualicl.usercode.reads import changed_reads
+from dualicl.usercode.reads import changed_reads, traces
 
 
 class _Described(NamedTuple):
@@ -22,6 +22,8 @@ class _Described(NamedTuple):
     family: str
     steps: int
     code: dict[str, str]
+    #: Whether it is from a version that keeps a trace of what a user's code reads.
+    is_traced: bool
 
 
 class StoredTrainings:
@@ -73,7 +75,7 @@ class StoredTrainings:
         """Whether the user's code in its description made its weights, from today's inputs."""
         record = _record(folder)
         has_unfollowed_reads = any("under its `depends`" in w for w in record.get("warnings", ()))
-        if has_unfollowed_reads:
+        if has_unfollowed_reads or (family[folder].is_traced and not any(traces(folder.name))):
             return False
         # Weights that are marked `adopted` came from another folder, whose user's code may differ.
         sources = [self.trainings.parent / n for n in record.get("continued", {}).get("from", ())]
@@ -105,4 +107,5 @@ def _described(content: bytes) -> _Described:
     if description["format"] == "job/1" and params["recipe"]["recipe"] == "fast":
         params["recipe"]["recipe"] = "fast_v1"
     model = Pretraining.model_validate(params)
-    return _Described(_family(model), model.recipe.steps, description["code"])
+    is_traced = description["format"] != "job/1" and "reuse" not in description["params"]
+    return _Described(_family(model), model.recipe.steps, description["code"], is_traced)

@@ -16,7 +16,7 @@ DELIMITER = 0
 
 
 class World(Spec):
-    """A pretraining distribution: the joint law of tasks, inputs and labels."""
+    """A pretraining distribution: the joint distribution of tasks, inputs and labels."""
 
     kind: str
     #: Whether `sample` sticks to the `Draws` interface, so that it can run on a GPU.

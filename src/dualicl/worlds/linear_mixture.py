@@ -155,7 +155,7 @@ class LinearMixture(World):
             self._check_centres()
         for spread in reversed(self.spreads):  # the noises first, since `delta` copies them
             if spread.sigma is None and spread.cov is None:
-                others = f", cov_{spread.name} or delta" * (spread.name in VECTORS)
+                others = f", cov_{spread.name} or delta" if spread.name in VECTORS else ""
                 raise BadKeyError(spread.key, f"missing; this key{others} is required")
             spread.check(self.groups, self.d, may_be_singular=spread.name != "x")
             # So that an isotropic world is one, with its theorems and its keys, however written.

@@ -28,7 +28,7 @@ class _Symmetric(Spec):
 
 
 class MarkovMixture(World):
-    """In group m, the symbol after context c has a law drawn from Dirichlet(``alpha[m][c]``).
+    """In group m, the distribution after context c is drawn from Dirichlet(``alpha[m][c]``).
 
     >>> coins = MarkovMixture(order=0, alpha=[[[8, 2]], [[2, 8]]])
     >>> coins.mean_chains[0].tolist()
@@ -138,7 +138,7 @@ class MarkovMixture(World):
         return keys if groups == self.groups or "weights" in changes else keys | {"weights": None}
 
     def sample(self, draws: Draws, count: int, length: int) -> Sample:
-        """By Pólya's urn, which has the same law and cannot underflow at a tiny alpha."""
+        """By Pólya's urn, which has the same distribution and cannot underflow at a tiny alpha."""
         alpha, group = np.array(self.alpha), draws.categorical(self.weights, count)
         tally, y = Tally(count, self.contexts, self.symbols), np.empty((count, length), np.int64)
         for k, spot in enumerate(draws.uniform(length, count)):

@@ -78,7 +78,7 @@ def positive(
 ) -> Finding:
     """Whether a margin between numbers of this `size` is positive. A tie counts unless `strict`."""
     value, error = (0.0 if abs(p) <= ROUNDING * size else p for p in (margin.value, margin.stderr))
-    reach = level.seeds.pooled(margin, size).noise.reach(level.tail) if error else 0.0
+    reach = level.seeds.pooled(margin, size).noise.half_width(level.tail) if error else 0.0
     notes: tuple[str, ...] = ()
     if margin.rare or needs_seeds(margin):
         # No interval is known, so the picture's bar takes the whole width.

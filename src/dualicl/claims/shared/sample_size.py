@@ -3,7 +3,7 @@
 import math
 
 from dualicl.core.estimate import Estimate
-from dualicl.core.noise import Noise, Pulls, Scatter
+from dualicl.core.noise import BatchDeviations, Noise, VarianceComponents
 
 #: The chance that the advised run is still inconclusive.
 MISS = 0.2
@@ -21,7 +21,7 @@ def what_would_decide(margin: Estimate, tail: float) -> str:
 
     def needed(more_prompts: float, seeds: int) -> float:
         grown = _grown(noise, more_prompts, seeds / have if have else 1)
-        return grown.reach(tail) + grown.reach(MISS)
+        return grown.half_width(tail) + grown.half_width(MISS)
 
     # The seeds get half of the variance that there is room for, and the prompts the rest.
     seeds = have
@@ -45,12 +45,16 @@ def what_would_decide(margin: Estimate, tail: float) -> str:
 def _grown(noise: Noise, prompts: float, seeds: float) -> Noise:
     """The noise that so many times the prompts and seeds would leave."""
 
-    def with_more_seeds(pulls: Pulls) -> Pulls:
-        return Pulls(pulls.sizes / math.sqrt(seeds), (pulls.freedom + 1) * seeds - 1)
+    def with_more_seeds(deviations: BatchDeviations) -> BatchDeviations:
+        return BatchDeviations(
+            deviations.sizes / math.sqrt(seeds), (deviations.freedom + 1) * seeds - 1
+        )
 
     shrink = 1 / math.sqrt(prompts)
     streams = {
-        name: Scatter(s.prompts.times(shrink), with_more_seeds(s.seeds), with_more_seeds(s.overlap))
+        name: VarianceComponents(
+            s.prompts.times(shrink), with_more_seeds(s.seeds), with_more_seeds(s.overlap)
+        )
         for name, s in noise.streams.items()
     }
     return Noise(streams, noise.unpaired * shrink, noise.unseen / prompts)

@@ -6,7 +6,7 @@ from dataclasses import replace
 from statistics import fmean
 
 from dualicl.core.estimate import Estimate
-from dualicl.core.noise import Pulls
+from dualicl.core.noise import BatchDeviations
 
 #: A comparison whose variance is this many times the mean of its peers' is not pooled with them.
 UNLIKE = 9
@@ -35,8 +35,8 @@ class SeedPool:
         seeded = {name: part.seeds for name, part in streams.items() if len(part.seeds.sizes)}
         if not (size and seeded and margin.runs and all(run.seeds > 1 for run in margin.runs)):
             return margin
-        own = (sum(math.sqrt(pulls.variance) for pulls in seeded.values()) / size) ** 2
-        freedom = min(pulls.freedom for pulls in seeded.values())
+        own = (sum(math.sqrt(deviations.variance) for deviations in seeded.values()) / size) ** 2
+        freedom = min(deviations.freedom for deviations in seeded.values())
         peers = self._seen[frozenset(run.reading for run in margin.runs)]
         trainings = frozenset(run.name for run in margin.runs)
         peers[trainings] = max((own, freedom), peers.get(trainings, (0.0, 0.0)))
@@ -46,8 +46,8 @@ class SeedPool:
         factor = math.sqrt(max(1, fmean(variance for variance, _ in peers.values()) / own))
         freedom += PEER_FREEDOM * sum(more for _, more in others)
         raised = {
-            name: streams[name]._replace(seeds=Pulls(factor * pulls.sizes, freedom))
-            for name, pulls in seeded.items()
+            name: streams[name]._replace(seeds=BatchDeviations(factor * deviations.sizes, freedom))
+            for name, deviations in seeded.items()
         }
         noise = margin.noise._replace(streams={**streams, **raised})
-        return replace(margin, stderr=noise.reach(), pieces=noise)
+        return replace(margin, stderr=noise.half_width(), pieces=noise)

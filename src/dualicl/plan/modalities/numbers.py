@@ -29,13 +29,10 @@ class Numbers(Modality):
     def standard_metrics(self, context: Context, predictors: Mapping[str, Predictor]) -> list[Any]:
         world, asked = context.world, (p.wants_likelihood_scores for p in predictors.values())
         metrics: list[Any] = [*losses(world, context.prompts), "unparsable"]
-        metrics += ["error_rate"] * bool(world.signature.label_classes)
+        metrics += ["error_rate"] if world.signature.label_classes else []
         if world.is_scored_by_likelihood or any(asked):
-            metrics += [
-                "log_loss",
-                "coverage",
-                *["kl_to_bayes"] * exact_distribution_is_known(world),
-            ]
+            metrics += ["log_loss", "coverage"]
+            metrics += ["kl_to_bayes"] if exact_distribution_is_known(world) else []
         elif world.signature.label_classes and exact_distribution_is_known(world):
             metrics.append({"kind": "kl_to_bayes", "at_most": MAX_NATS})
         return metrics

@@ -22,7 +22,8 @@ class Text(Modality):
 
     def standard_metrics(self, context: Context, predictors: Mapping[str, Predictor]) -> list[Any]:
         world = context.prompts.task
-        further = ["macro_f1"] * world.has_options + ["retrieval_error_rate"] * world.is_biased
+        further = ["macro_f1"] if world.has_options else []
+        further += ["retrieval_error_rate"] if world.is_biased else []
         # Unasked only where it comes with the answers, and costs no further request.
         models = [each for each in predictors.values() if isinstance(each, LanguageModel)]
         if world.has_options and all(model.method(True) != "generate" for model in models):

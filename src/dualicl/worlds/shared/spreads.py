@@ -74,7 +74,7 @@ class Spread(NamedTuple):
                 raise BadKeyError(self.key + ("" if self.is_shared else f"[{number}]"), fault)
 
     def simplest(self) -> "Spread":
-        """The same law: a multiple of the identity as a sigma, and equal groups as one."""
+        """The same distribution: a multiple of the identity as a sigma, and equal groups as one."""
         each, are_sigmas = self.each, self.cov is None
         if not are_sigmas and all(np.array_equal(m, m[0][0] * np.eye(len(m))) for m in each):
             each, are_sigmas = tuple(matrix[0][0] ** 0.5 for matrix in each), True
