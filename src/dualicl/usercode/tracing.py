@@ -138,7 +138,7 @@ class Tracer:
 
     def _note_rewrite(self, path: Path) -> None:
         if self.stamps[path]:  # what it read is gone, so no later run can be told from this one
-            codes = now_running[-1:] or self.codes
+            codes = [self._running()] if now_running else self.codes
             self.unseen |= {(code, f"rewrites {path.name} after reading it") for code in codes}
 
     def _forget(self, path: Path) -> None:
@@ -146,6 +146,10 @@ class Tracer:
         for kind in ("file", "exists"):
             if (read := self.reads.pop((kind, path, ""), None)) and read.state is None:
                 self.missed.add(path)
+
+    def _running(self) -> UserCode:
+        """One of the study's, though it may itself have loaded other code."""
+        return next((code for code in reversed(now_running) if code in self.codes), self.codes[0])
 
     def _is_users(self, path: Path) -> bool:
         return _is_users(path, tuple(self.anchors.values()))
@@ -222,10 +226,10 @@ class Tracer:
             return
         for name in libraries.names_used(ast.parse(source)):
             if not _wrap_file_function(name):
-                self.names.setdefault(name, set()).add(now_running[-1])
+                self.names.setdefault(name, set()).add(self._running())
 
     def on_fork(self, frame: FrameType) -> None:
-        self.unseen.add((now_running[-1], "starts processes whose reads cannot be seen"))
+        self.unseen.add((self._running(), "starts processes whose reads cannot be seen"))
 
     def on_file_function(self, frame: FrameType, *given: Any, writes: bool, **named: Any) -> None:
         by_name = (v for k, v in named.items() if re.search("source|path|file|name|where|^f$", k))
@@ -234,7 +238,7 @@ class Tracer:
         mode = str(named.get("mode", given[2] if given[2:] else ""))  # h5py's, after self and name
         for path in map(os.path.expanduser, paths):
             if "://" in path:
-                self.unseen.add((now_running[-1], "reads from an address"))
+                self.unseen.add((self._running(), "reads from an address"))
             elif writes or mode in ("w", "w-", "x"):
                 self._note_write(path)
             else:
@@ -259,7 +263,7 @@ class Tracer:
     def on_all_variables(self, frame: FrameType, _: Any) -> None:
         if self._is_users_frame(caller := _past_environ(frame)):
             self.environment_copies.add((caller.f_code, caller.f_lasti))
-            self.unseen.add((now_running[-1], "reads the whole environment"))
+            self.unseen.add((self._running(), "reads the whole environment"))
 
 
 _listening: list[Tracer] = []
