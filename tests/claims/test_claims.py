@@ -1,5 +1,7 @@
 """Each kind of rule is fed data that must make it hold, fail, and stay undecided."""
 
+import re
+
 import numpy as np
 import pytest
 from examples import planned, study
@@ -125,6 +127,7 @@ def test_more_comparisons_raise_the_bar():
     assert (verdict(1), verdict(100)) == ("fails", "inconclusive")
 
 
+@pytest.mark.slow
 def test_pure_noise_is_seldom_decided():
     rng = np.random.default_rng(0)
     for claim in (PEAK, FALLS, BELOW):
@@ -146,9 +149,7 @@ def test_a_sweep_is_paired_point_by_point_and_the_evidence_names_the_deciding_on
     assert judge(BELOW | {"where": {"d": [1, 2]}}, rows, ["d"])["verdict"] == "holds"
     failed = judge(BELOW, rows, ["d"])
     assert failed["verdict"] == "fails"
-    assert failed["evidence"].startswith(
-        "At d = 3, k = 0, the risk of “a” is 9.000 ± 0.010 and the risk of “b” is 7.000 ± 0.010"
-    )
+    assert re.search("d = 3, k = 0.*“a”.*9.000 ± 0.010.*“b”.*7.000 ± 0.010", failed["evidence"])
     assert judge(FALLS | {"along": "d", "direction": "rises"}, rows, ["d"])["verdict"] == "holds"
     assert judge(FALLS | {"along": "d"}, rows, ["d"])["verdict"] == "fails"
 

@@ -229,6 +229,7 @@ def test_a_users_posterior_must_agree_with_their_sampler(name, keys, is_right):
             judged(world=own(name, **keys), prompts=PROMPTS | {"k": [0, 8, 32], "count": 100})
 
 
+@pytest.mark.slow
 def test_the_advised_number_of_prompts_decides():
     # The Bayes risk at k = 0 is that of the centre alone: 3 × 0.25 × (1 + 1/3).
     world = {"kind": "linear_mixture", "mu": [[0, 0, 0]], "w": [[1, 2, 3]]}

@@ -123,6 +123,7 @@ def test_three_seeds_go_further_across_a_sweep():
     assert alone < 0.2 and pooled > 0.8
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("shared", "odd", "most"), [(0, 1, 0.01), (0.7, 1, 0.01), (0, 3, 0.02), (0, 10, 0.04)]
 )

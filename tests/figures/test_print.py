@@ -55,6 +55,7 @@ def test_a_figures_style_adds_to_the_studys_and_other_series_do_not_count():
         dualicl.load_figure("results/mine", "g")
 
 
+@pytest.mark.slow
 def test_long_labels_many_series_and_many_columns_fit_a_column():
     ridges = {f"ridge_{n}": {"kind": "ridge", "penalty": n} for n in range(1, 10)}
     panels = [{"metric": "risk", "label": LONG}, {"metric": "gap_to_bayes"}]

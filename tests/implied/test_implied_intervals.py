@@ -36,6 +36,7 @@ def share_within(interval, values):
     return np.mean([(interval.low <= value) & (value <= interval.high) for value in values])
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("sigma_mu", "is_identified"), [(0.2, True), (6, False)])
 def test_the_weights_interval_covers_fits_on_new_prompts(sigma_mu, is_identified, monkeypatch):
     """Where the inputs spread widely, a group's weight trades against the length of its mu."""

@@ -116,6 +116,7 @@ def test_bad_arguments_are_refused(change, message):
         dualicl.implied_prior(*change(x, y, clean))
 
 
+@pytest.mark.slow
 def test_the_stage_fits_each_snapshot_and_is_cached():
     net = {
         "kind": "transformer",

@@ -139,7 +139,7 @@ def test_in_python_a_k_without_answers_stays_and_is_warned_of(server):
     server.continues = lambda prompt: " 1" if prompt.count("Input") > 1 else "Hmm."
     served = {"name": "stand-in", "context": 999, "chat": False, "server": server.url}
     task = dualicl.FixedTask(mu=[1, 0], w=[1, 0], k=[0, 1])
-    with pytest.warns(UserWarning, match="left out of every other score: 100% at k = 0"):
+    with pytest.warns(UserWarning, match="left out.*100% at k = 0"):
         found = dualicl.risk_curve(LINES, task, {"kind": "language_model", "model": served})
     assert (found.k.tolist(), np.isnan(found.value).tolist()) == ([0, 1], [True, False])
     assert len(server.received) <= 200

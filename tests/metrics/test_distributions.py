@@ -125,7 +125,10 @@ def test_on_the_prior_bayes_is_calibrated_and_the_kl_is_the_excess_log_loss(worl
         ),
         ({"metrics": "coverage", "predictors": {"t": "transformer"}}, "head: distribution"),
         ({"metrics": {"kind": "coverage", "level": 90}}, "level: must be less than 1"),
-        ({"metrics": "kl_to_bayes", "world": {"kind": "linear_functions", "d": 2}}, "exact law"),
+        (
+            {"metrics": "kl_to_bayes", "world": {"kind": "linear_functions", "d": 2}},
+            "exact distribution",
+        ),
         (
             {
                 "metrics": "martingale",

@@ -112,6 +112,7 @@ def test_muon_takes_a_lazy_matrix():
     torch.testing.assert_close(*pair((lazy, step), (sized, step), optimizer="muon"))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("view", ["torch.randn(5, 5).T", "torch.randn(5, 10)[:, ::2]"])
 def test_strides_change_no_weight(view):
     setup, step = "self.turn = nn.Parameter({})", "h = h @ self.turn"

@@ -220,6 +220,7 @@ def test_a_model_outlives_its_file_and_its_cache_follows_that_file(net):
         prepare()
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("optimizer", ["adamw", "muon"])
 def test_a_module_with_dropout_resumes_to_the_same_weights(monkeypatch, optimizer):
     studying(NET | {"optimizer": optimizer})
@@ -286,6 +287,7 @@ def test_a_faulty_module_is_refused_before_any_step(monkeypatch, net, message):
         trained()
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("recipe", ["fast", "paper"])
 def test_the_rounding_of_a_causal_fourier_convolution_is_no_leak(recipe):
     studying(named("Fourier", recipe=recipe, heads=1, steps=3, context=32))
@@ -301,6 +303,7 @@ def test_class_labels_take_probabilities():
         trained()
 
 
+@pytest.mark.slow
 def test_a_module_is_scored_past_its_context_only_if_the_study_says_that_it_may_be():
     studying(NET | {"context": 3})
     with pytest.raises(StudyError, match="set positions: none"):

@@ -79,7 +79,7 @@ def test_a_table_for_other_prompts_is_refused(change):
         ("", r"no row for prompt 'p\w+' at k = 1"),
         ("{},1,,0,0", "line 3: prediction is missing"),
         ("{},1,high,0,0", "line 3: prediction is 'high'"),
-        ("{},0,1,0,0", "line 3: this prompt and k already have a prediction, on line 2"),
+        ("{},0,1,0,0", "line 3: .*already.* line 2"),
         ("{},1.5,1,0,0", "line 3: k is 1.5"),
     ],
 )

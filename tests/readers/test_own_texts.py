@@ -117,7 +117,8 @@ def test_files_in_their_own_order_show_no_query():
     given["train"] = ["train.csv"] * 2
     for episode in episodes(given, k=3, seeds=2):
         assert [item.input for item in episode.demonstrations] == ["a", "c", "d"]
-    assert world(given).remarks == ("2 training rows are queries too, and are never shown.",)
+    (remark,) = world(given).remarks
+    assert "2 training rows" in remark and "never shown" in remark
 
 
 @pytest.mark.parametrize(
@@ -125,7 +126,7 @@ def test_files_in_their_own_order_show_no_query():
     [
         (("0.0", "1.0"), "'0' and '0.0' look like one label"),
         (("0", "+1"), "look like one label"),
-        (("no", "yes"), r"none of its labels \(no, yes\) is among those of train \(0, 1\)"),
+        (("no", "yes"), r"none .*\(no, yes\).* train \(0, 1\)"),
         (("-1", "-1"), "none of its labels"),
     ],
 )

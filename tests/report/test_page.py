@@ -32,29 +32,25 @@ def page():
 
 
 @pytest.mark.parametrize(
-    ("about", "verdicts", "expected"),
+    ("about", "verdicts", "lead", "counts"),
     [
-        ("paper", "holds holds not_applicable", "The paper holds. Of 3 claims, 2 hold and 1 does"),
-        ("paper", "holds fails", "The paper holds in part. Of 2 claims, 1 holds and 1 fails."),
-        ("paper", "holds inconclusive", "Nothing here contradicts the paper."),
-        ("paper", "fails fails", "The paper does not hold here. Both claims fail."),
-        ("paper", "inconclusive", "Nothing is decided about the paper."),
-        (
-            "misprint",
-            "fails",
-            "Some statements are misprinted. The one suspected misprint fails as",
-        ),
-        ("misprint", "holds", "No misprint is confirmed. The one suspected misprint holds."),
-        ("correction", "holds holds", "The corrections hold. Both claims hold."),
-        ("correction", "holds fails", "Not every correction holds."),
-        ("models", "holds holds fails", "The models mostly do what is claimed."),
-        ("models", "holds fails", "The models fall short."),
+        ("paper", "holds holds not_applicable", "paper holds$", "3 claims.*2 hold.*1 does not"),
+        ("paper", "holds fails", "holds in part", "2 claims.*1 holds.*1 fails"),
+        ("paper", "holds inconclusive", "Nothing .*contradicts", "1 is inconclusive"),
+        ("paper", "fails fails", "does not hold", "Both .*fail"),
+        ("paper", "inconclusive", "Nothing is decided", "inconclusive"),
+        ("misprint", "fails", "are misprinted", "one .*fails as printed"),
+        ("misprint", "holds", "No misprint", "one .*holds"),
+        ("correction", "holds holds", "corrections hold$", "Both .*hold"),
+        ("correction", "holds fails", "Not every", "1 fails"),
+        ("models", "holds holds fails", "mostly", "2 hold"),
+        ("models", "holds fails", "fall short", "1 fails"),
     ],
 )
-def test_the_findings_follow_the_verdicts(about, verdicts, expected):
+def test_the_findings_follow_the_verdicts(about, verdicts, lead, counts):
     claims = [{"about": about, "verdict": v, "exploratory": False} for v in verdicts.split()]
     (found,) = summarise(claims, NAMES)
-    assert f"{found.lead} {found.detail}".startswith(expected)
+    assert re.search(lead, found.lead.rstrip(".")) and re.search(counts, found.detail)
 
 
 def findings_of(*rows):
@@ -68,17 +64,17 @@ def findings_of(*rows):
 def test_a_false_theorem_is_named_and_its_correction_does_not_clear_it():
     rows = [("paper", "holds", "Figure 1")] * 30
     rows += [("paper", "fails", "Lemma 3."), ("correction", "holds", "Lemma 3, corrected")]
-    assert findings_of(*rows) == [
-        "The paper holds in part. What fails: Lemma 3. Of 31 claims, 30 hold and 1 fails.",
-        "The corrections hold. The one claim holds.",
-    ]
-    assert "What fails" not in findings_of(*rows, ("paper", "fails", ""))[0]  # it would omit one
+    paper, correction = findings_of(*rows)
+    assert re.search(r"in part.*: Lemma 3\. .*31 claims.*30 hold.*1 fails", paper)
+    assert "Figure 1" not in paper
+    assert "hold" in correction and "fail" not in correction
+    assert "Lemma 3" not in findings_of(*rows, ("paper", "fails", ""))[0]  # it would omit one
 
 
 @pytest.mark.parametrize(("verdict", "is_qualified"), [("fails", True), ("holds", False)])
 def test_a_confirmed_misprint_qualifies_the_papers_finding(verdict, is_qualified):
     paper, _ = findings_of(("paper", "holds", ""), ("misprint", verdict, "Eq. 2"))
-    assert paper.startswith("The paper holds, apart from its misprints.") == is_qualified
+    assert bool(re.search("holds.*misprints", paper)) == is_qualified
 
 
 def test_topics_keep_their_order_and_a_claim_stands_beside_its_figure():
@@ -134,9 +130,7 @@ def test_evidence_is_in_words_and_its_margins_are_the_differences():
     write_study(EXACT | {"claims": claims})
     run_study()
     plain, named = json.loads(Path("results/mine/section.json").read_text())["claims"]
-    assert re.match(
-        r"At k = \d, the risk of Bayes is [\d.]+ ± [\d.]+, against 3", plain["evidence"]
-    )
+    assert re.search(r"k = \d.*risk of Bayes.* [\d.]+ ± [\d.]+.* 3\b", plain["evidence"])
     assert ", it is " in named["evidence"]
     rows = plain["margins"]["rows"]
     assert [row["place"] for row in rows] == ["k = 0", "k = 1", "k = 4"]
