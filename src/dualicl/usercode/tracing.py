@@ -16,6 +16,7 @@ from pathlib import Path
 from types import FrameType, SimpleNamespace
 from typing import Any, Literal
 
+from dualicl import store
 from dualicl.usercode import libraries
 from dualicl.usercode.code import UserCode, now_running
 from dualicl.usercode.files import Stamp
@@ -27,7 +28,10 @@ from dualicl.usercode.reads import Read, Trace, anchors_of, matches, variable_di
 DEVICES = re.compile(r"/(proc|sys|dev(?!/shm))(/|$)")
 #: What libraries read here for their own ends is no input: the system's files, and caches.
 SYSTEM = ("/etc", "/usr", "/lib", "/System", "/Library")
-CACHE_VARIABLES = ("XDG_CACHE_HOME", "HF_HOME", "HF_HUB_CACHE", "TORCH_HOME", "MPLCONFIGDIR")
+CACHE_VARIABLES = (
+    *("XDG_CACHE_HOME", "HF_HOME", "HF_HUB_CACHE", "MPLCONFIGDIR"),
+    *("TORCH_HOME", "TORCHINDUCTOR_CACHE_DIR", "TRITON_CACHE_DIR"),
+)
 CACHES = re.compile(r"\.cache|\..*_cache|__pycache__|torchinductor_.*|\.git|.*\.egg-info")
 #: These read only what their caller names.
 LOADERS = ("numpy.lib", "numpy._core", "torch.serialization")
@@ -44,7 +48,8 @@ class Tracer:
     def __init__(
         self, codes: Sequence[UserCode], job: Path, is_in_key: Callable[[Path], bool]
     ) -> None:
-        self.job, self.is_in_key, self.anchors = job.absolute(), is_in_key, anchors_of(codes)
+        self.is_in_key, self.anchors = is_in_key, anchors_of(codes)
+        self.ours = (job.absolute(), job.absolute().parent.parent / store.LOCKS.name)
         self.started, self.environment = time.time(), dict(os.environ)
         #: By kind, absolute path and pattern.
         self.reads: dict[tuple[str, Path, str], Read] = {}
@@ -118,7 +123,7 @@ class Tracer:
         path = _absolute(given)
         if (kind, path, pattern) in self.reads or is_installed(path) or DEVICES.match(str(path)):
             return
-        if path.is_relative_to(self.job) or not (named or self._is_users(path)):
+        if any(map(path.is_relative_to, self.ours)) or not (named or self._is_users(path)):
             return
         is_relative = not Path(os.fsdecode(given)).is_absolute() and Path.cwd() == self.anchors[""]
         read = Read(kind, Path(os.path.relpath(path)) if is_relative else path, pattern)
