@@ -161,6 +161,7 @@ def test_the_published_size_fits_an_ordinary_cluster(planned):
     assert HOUR / 2 < request(evaluation).runtime < 4 * HOUR
 
 
+@pytest.mark.slow
 def test_at_paper_scale_the_login_node_gets_only_short_jobs():
     for job in default_jobs("paper"):
         if job.stage == "train" or is_large_evaluation(job):
@@ -174,6 +175,7 @@ def test_the_estimate_names_a_gpu_only_if_one_is_asked_for(planned):
     assert "GPU" not in announce(list(planned(study(**LARGE), device="cpu")), 2)
 
 
+@pytest.mark.slow
 def test_a_dry_run_shows_the_requests_and_ends_with_the_estimate(tmp_path):
     workspace = Workspace(tmp_path)
     workspace.write(study(10, **LARGE))

@@ -83,6 +83,7 @@ def test_a_continued_run_can_be_continued_and_plan_and_prune_know_of_it():
     assert reused(trained(steps=240)) == 41
 
 
+@pytest.mark.slow
 def test_damaged_or_unrelated_work_is_not_used():
     first = trained(steps=60)
     assert not reused(trained(steps=200, lr=0.011)) and not reused(trained(steps=200, seeds=[1]))

@@ -89,6 +89,7 @@ def test_the_paper_backbone_is_hugging_faces_gpt2():
     torch.testing.assert_close(ours(embeddings), expected, rtol=0, atol=1e-5)
 
 
+@pytest.mark.slow
 def test_the_published_model_takes_real_steps_on_the_cpu():
     trainer = Trainer(tetrahedron(1 / 16), Training(recipe="paper", batch_size=1), (0, 0), CPU)
     assert round(sum(p.numel() for p in trainer.network.parameters()) / 1e6) == 126
@@ -99,6 +100,7 @@ def test_the_published_model_takes_real_steps_on_the_cpu():
     assert 0.5e-5 < (first_layer - before).abs().max() < 2.5e-5  # two Adam steps at 1e-5
 
 
+@pytest.mark.slow
 def test_a_short_training_closes_most_of_the_gap_to_bayes(tmp_path):
     world = tetrahedron(1 / 16)
     recipe = Training(steps=300, batch_size=64, context=12)
