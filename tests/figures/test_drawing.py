@@ -189,3 +189,10 @@ def test_keys_of_one_name_are_told_apart_and_values_are_no_code():
     assert key_name(keys[1]) == "width (big)"
     point = {"prompts.label_noise": False, "predictors.p": '{"kind": "ridge", "penalty": 2}'}
     assert words.point_label(point) == "Label noise = no, Predictor = ridge, penalty 2"
+
+
+def test_a_lone_place_on_a_logarithmic_axis_is_in_view():
+    rows = line([0.5], stderr=0.1, at={"world.d": 10})
+    (axes,) = drawn(rows, ["world.d"], "across", along="world.d", x="log").axes
+    low, high = axes.get_xlim()
+    assert low < 9.9 and high > 10.1

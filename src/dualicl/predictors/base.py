@@ -1,11 +1,8 @@
 """What every predictor offers."""
 
 from collections.abc import Callable, Iterator
-from typing import Annotated, Any, ClassVar, NamedTuple
+from typing import Any, ClassVar, NamedTuple
 
-from pydantic import BeforeValidator
-
-from dualicl.core.loader import load
 from dualicl.core.modality import OfModality
 from dualicl.core.prediction import Prediction
 from dualicl.core.setup import Setup
@@ -73,8 +70,3 @@ class Predictor(OfModality):
 
     def build(self, setup: Setup) -> Predict:
         raise NotImplementedError
-
-
-AnyPredictor = Annotated[
-    Predictor, BeforeValidator(lambda given, info: load("predictors", given, info.context))
-]

@@ -56,7 +56,8 @@ def draw_points(
 def _numeric_axis(axes: Any, places: list[float], scale: str | None, along: str) -> None:
     positive = [place for place in places if place > 0]
     wide = len(positive) > 2 and positive[-1] >= WIDE_RANGE * positive[0]
-    if positive and (scale == "log" or (scale is None and wide)):
+    # Around a single place, matplotlib gives a logarithmic axis no width.
+    if positive and len(places) > 1 and (scale == "log" or (scale is None and wide)):
         if len(positive) == len(places):
             axes.set_xscale("log")
         else:
