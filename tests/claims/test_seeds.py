@@ -7,7 +7,7 @@ import pytest
 from in_process import run_study, write_study
 
 from dualicl.claims.shared.logic import Level, Verdict, positive, tail_for
-from dualicl.claims.shared.seeds import SeedPool
+from dualicl.claims.shared.sample_size import SeedPool
 from dualicl.core.estimate import Estimate, Run
 from dualicl.core.loader import load
 from dualicl.core.noise import BatchDeviations, Noise, VarianceComponents

@@ -191,8 +191,11 @@ def test_keys_of_one_name_are_told_apart_and_values_are_no_code():
     assert words.point_label(point) == "Label noise = no, Predictor = ridge, penalty 2"
 
 
-def test_a_lone_place_on_a_logarithmic_axis_is_in_view():
-    rows = line([0.5], stderr=0.1, at={"world.d": 10})
-    (axes,) = drawn(rows, ["world.d"], "across", along="world.d", x="log").axes
-    low, high = axes.get_xlim()
-    assert low < 9.9 and high > 10.1
+@pytest.mark.parametrize("place", [3, 10, 1000])
+def test_a_lone_place_on_a_logarithmic_axis_is_in_view(place):
+    at = {"world.d": place}
+    rows = line([0.5], stderr=0.1, at=at) + line([0.7], series="b", stderr=0.1, at=at)
+    panels = [{"metric": "risk", "series": name} for name in "ab"]
+    for axes in drawn(rows, ["world.d"], "across", along="world.d", x="log", panels=panels).axes:
+        low, high = axes.get_xlim()
+        assert low < 0.99 * place and high > 1.01 * place

@@ -9,7 +9,7 @@ from in_process import dualicl, run_study, write_study
 from texts import write_datasets
 
 from dualicl.claims.shared.logic import Level, Verdict, positive, tail_for
-from dualicl.claims.shared.seeds import SeedPool
+from dualicl.claims.shared.sample_size import SeedPool
 from dualicl.core.moments import Moments
 
 BELOW = {"kind": "below", "left": "bayes.risk", "right": 1}

@@ -5,18 +5,30 @@ from typing import Annotated, Literal, NamedTuple, Self
 
 from pydantic import BeforeValidator, PrivateAttr
 
-from dualicl.claims.shared.logic import Finding, Level, tail_for
-from dualicl.claims.shared.quantity import Ks, Measured, Quantity, means_over_k
-from dualicl.claims.shared.seeds import SeedPool
+from dualicl.claims.shared.logic import ROUNDING, Finding, Level, at, place, tail_for, weakest
+from dualicl.claims.shared.quantity import AnyQuantity, Ks, Measured, Quantity, means_over_k, paired
+from dualicl.claims.shared.sample_size import SeedPool
+from dualicl.core.prediction import LEFT_OUT
 from dualicl.core.records import Row
 from dualicl.core.spec import BadKeyError, Natural, NonEmpty, Spec, Unkeyed
 from dualicl.results.phrases import capitalised
-from dualicl.results.selection import Catalogue, Control, Results, Where, one_or_many, select
+from dualicl.results.rounding import in_a_sentence
+from dualicl.results.selection import (
+    Catalogue,
+    Control,
+    Results,
+    Where,
+    distinct,
+    one_or_many,
+    select,
+)
 
 #: The values of each of a claim's quantities, by its key.
 Found = dict[str, list[Measured]]
 #: The scope of a verdict that another seed might overturn.
 GIVEN_WEIGHTS = "these weights"
+#: With a larger share of unparsable replies left out, a claim gets no verdict.
+MAX_LEFT_OUT = 0.02
 
 
 class Outcome(NamedTuple):
@@ -170,3 +182,68 @@ class Claim(Spec):
         facts = dict.fromkeys(row["name"] for row in select(results.read("facts"), wanted))
         known = f"; their facts are {', '.join(facts)}" if facts else ""
         return f"The tables have too few values of {' and '.join(named)} to test it{known}"
+
+
+class Pairwise(Claim):
+    """The base of claims that compare two quantities, wherever both have a value."""
+
+    #: The quantity that is tested.
+    left: AnyQuantity
+    #: What it is set against.
+    right: AnyQuantity
+
+    def compare(self, a: Measured, b: Measured, level: Level, evidence: str) -> Finding:
+        raise NotImplementedError
+
+    def pairs(self, found: Found) -> list[tuple[Measured, Measured]]:
+        left, right = found["left"], found["right"]
+        if self.mean_over_k:
+            if self.left.k is None and self.right.k is None:
+                # Over the k that both sides have: a bound may have only some.
+                shared = paired(left, right)
+                left, right = ([*{id(p[i]): p[i] for p in shared}.values()] for i in (0, 1))
+            left, right = means_over_k(left), means_over_k(right)
+        return paired(left, right)
+
+    def comparisons(self, found: Found) -> int:
+        return len(self.pairs(found))
+
+    def test(self, found: Found) -> Outcome | None:
+        pairs = self.pairs(found)
+        level = self.level(len(pairs))
+        findings = [
+            self.compare(a, b, level, self._quote(a, b)).placed(place(a, b)) for a, b in pairs
+        ]
+        return Outcome(weakest(findings), len(pairs)) if pairs else None
+
+    def _quote(self, a: Measured, b: Measured) -> str:
+        # Enough digits to tell the two apart, as when a bound misses by a millionth.
+        digits = next((n for n in (4, 8) if f"{a.value:.{n}g}" != f"{b.value:.{n}g}"), 4)
+        sides = ((self.left, a), (self.right, b))
+        measured = " and ".join(f"{q.called} is {v.text(digits)}" for q, v in sides if q.of)
+        constants = "".join(f", against {value.text(digits)}" for q, value in sides if not q.of)
+        text = at(a, b) + self.averaging + measured + constants
+        gap = a.estimate.minus(b.estimate)
+        is_rounding = abs(gap.value) <= ROUNDING * (abs(a.value) + abs(b.value))
+        if a.estimate.stderr and b.estimate.stderr and not is_rounding:
+            # The two errors do not tell the gap's.
+            text += f", so the first is {'higher' if gap.value > 0 else 'lower'} by "
+            text += in_a_sentence(abs(gap.value), gap.stderr)
+        return text
+
+
+def most_left_out(claim: Claim, results: Results) -> float:
+    """The largest share of unparsable replies, among the means that the claim is about.
+
+    A mean over the prompts that a model chose to answer cannot be set against one over all.
+    """
+    lacking, shares = distinct(select(results.read("facts"), {"name": [LEFT_OUT]}), "series"), [0.0]
+    for part in claim.parts():
+        for quantity in part.quantities().values():
+            series, _, metric = (quantity.of or "").rpartition(".")
+            for name in lacking if metric != "unparsable" else ():
+                if name == series or metric.endswith(f"_to_{name}"):
+                    for where in (quantity.where, quantity.where | quantity.control):
+                        own = Quantity(of=f"{name}.unparsable", k=quantity.k, where=where)
+                        shares += [v.value for v in own.look_up(results, part.where, part.k, set())]
+    return max(shares)

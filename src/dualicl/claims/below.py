@@ -2,8 +2,8 @@
 
 from typing import Literal
 
+from dualicl.claims.base import Pairwise
 from dualicl.claims.shared.logic import Finding, Level, Verdict, less
-from dualicl.claims.shared.pairwise import Pairwise
 from dualicl.claims.shared.quantity import Measured
 from dualicl.core.estimate import Estimate
 from dualicl.core.spec import NonNegative

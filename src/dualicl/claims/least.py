@@ -8,7 +8,7 @@ from pydantic import Field, model_validator
 from dualicl.claims.base import Claim, Found, Outcome
 from dualicl.claims.shared.logic import NEEDS_SEEDS, Finding, Level, Verdict, at, less, weakest
 from dualicl.claims.shared.quantity import AnyQuantity, Measured, Quantity, paired
-from dualicl.claims.shared.seeds import needs_seeds
+from dualicl.claims.shared.sample_size import needs_seeds
 from dualicl.core.estimate import Estimate
 from dualicl.core.spec import BadKeyError, suggest
 from dualicl.results.phrases import place_name

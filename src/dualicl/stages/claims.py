@@ -2,8 +2,7 @@
 
 from typing import Annotated
 
-from dualicl.claims.base import Claim
-from dualicl.claims.shared.left_out import TOLERATED, most_left_out
+from dualicl.claims.base import MAX_LEFT_OUT, Claim, most_left_out
 from dualicl.core.prediction import LEFT_OUT
 from dualicl.core.records import Row
 from dualicl.results.margins import MARGINS, closest
@@ -28,7 +27,7 @@ class ClaimsJob(JobSpec):
             row = claim.judge(name, results)
             if (
                 row["verdict"] in ("holds", "fails")
-                and (share := most_left_out(claim, results)) > TOLERATED
+                and (share := most_left_out(claim, results)) > MAX_LEFT_OUT
             ):
                 row["verdict"] = "inconclusive"
                 row["evidence"] += (

@@ -10,8 +10,7 @@ from enum import IntEnum
 from typing import NamedTuple
 
 from dualicl.claims.shared.quantity import Measured
-from dualicl.claims.shared.sample_size import what_would_decide
-from dualicl.claims.shared.seeds import SeedPool, needs_seeds
+from dualicl.claims.shared.sample_size import SeedPool, needs_seeds, what_would_decide
 from dualicl.core.estimate import Estimate
 from dualicl.results.phrases import place_name, value_name
 
