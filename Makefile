@@ -5,10 +5,10 @@
 PYTHON ?= python3
 CORES ?= all
 VENV_PYTHON := .venv/bin/python
-LAUNCH := $(VENV_PYTHON) -m dualicl.pipeline.launch
+RUN := $(VENV_PYTHON) -P -m dualicl run
 OPTIONS = --cores $(CORES) $(ARGS)
 # A study named in ARGS takes the place of the target's own.
-study = $(if $(findstring --configfile,$(ARGS)),,--configfile workflow/studies/$(1).yaml)
+study = $(if $(findstring --configfile,$(ARGS)),,$(1))
 # xgboost-cpu has no build for macOS, where xgboost itself is as small.
 XGBOOST_BY_PLATFORM := sed -E -e '/^xgboost(-cpu)?==/!b' -e 's/.*==//' -e h \
 	-e "s/.*/xgboost==&; sys_platform == 'darwin'/p" -e g \
@@ -19,12 +19,12 @@ FROZEN := build/lock/bin/pip freeze --exclude dualicl | sed 's/+cpu$$//' | grep 
 .PHONY: all install install-llm llm survey beyond test test-llm lint docs bench gpu-check lock
 
 all: install
-	@$(LAUNCH) $(OPTIONS)
+	@$(RUN) $(call study,paper) $(OPTIONS)
 
 # Any other goal is the name of an experiment.
 .DEFAULT:
 	@$(MAKE) --no-print-directory install
-	@$(LAUNCH) --only '$(subst ','\'',$@)' $(OPTIONS)
+	@$(RUN) $(call study,paper) --only '$(subst ','\'',$@)' $(OPTIONS)
 
 # The stamp holds what was installed, and where: a touched file reinstalls nothing, and a moved
 # folder, which breaks a virtual environment's paths, is mended.
@@ -52,13 +52,13 @@ install-llm: install
 	fi
 
 llm: install-llm
-	@$(LAUNCH) $(call study,llm) $(OPTIONS)
+	@$(RUN) $(call study,llm) $(OPTIONS)
 
 survey: install
-	@$(LAUNCH) $(call study,survey) $(OPTIONS)
+	@$(RUN) $(call study,survey) $(OPTIONS)
 
 beyond: install
-	@$(LAUNCH) $(call study,beyond) $(OPTIONS)
+	@$(RUN) $(call study,beyond) $(OPTIONS)
 
 test: install
 	$(VENV_PYTHON) -m pytest --numprocesses 2 --dist loadgroup $(ARGS)

@@ -1,5 +1,8 @@
-# The dualicl pipeline. A job's identity is in its path, store/<stage>/<key>/, so Snakemake only
-# schedules; docs/architecture.md says why.
+# The dualicl pipeline:  data, train → evaluate, bounds → table → figure, claims → report.
+#
+# Each rule's `plan` lists the jobs of store/ that it stands for, and is new whenever its outputs
+# are out of date. The rule computes what the store lacks, and links or copies the rest.
+# docs/architecture.md says why.
 
 from snakemake.utils import min_version
 
@@ -7,29 +10,30 @@ min_version("9.27")
 
 
 include: "workflow/rules/common.smk"
-include: "workflow/rules/report.smk"
 
 
 rule all:
-    """It has no output, so it always runs; and then one of the handlers below publishes."""
     input:
         everything,
     default_target: True
     localrule: True
-    shell:
-        "true"
 
 
-include: "workflow/rules/stages.smk"
+include: "workflow/rules/data.smk"
+include: "workflow/rules/train.smk"
+include: "workflow/rules/evaluate.smk"
+include: "workflow/rules/bounds.smk"
+include: "workflow/rules/results.smk"
+include: "workflow/rules/report.smk"
 
 
 onstart:
-    start(log)
+    SESSION.start(is_forced)
 
 
 onsuccess:
-    finish(errors=False)
+    SESSION.finish()
 
 
 onerror:
-    finish(errors=True)
+    SESSION.finish(errors=True)

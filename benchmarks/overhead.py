@@ -37,7 +37,7 @@ def cpu_seconds(command: list[str]) -> float:
 
 def run(folder: str, *options: str) -> tuple[float, float]:
     """The CPU time of a run as `make` starts it, and the part that its jobs' records claim."""
-    launch = [sys.executable, "-m", "dualicl.pipeline.launch", "--cores", "2"]
+    launch = [sys.executable, "-m", "dualicl", "run", "--cores", "2"]
     total = cpu_seconds([*launch, "--directory", folder, *options])
     records = [json.loads(p.read_bytes()) for p in Path(folder).glob("store/*/*/record.json")]
     own = sum(record["cpu_seconds"] for record in records)

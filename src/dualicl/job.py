@@ -1,30 +1,33 @@
-"""Runs planned jobs, with or without Snakemake: ``python -m dualicl.job store/data/<key>``."""
+"""Runs what was planned: a rule's batch, by its plan file, or a job, by its folder in the store."""
 
 import argparse
+import gc
 import sys
 from pathlib import Path
 
+from dualicl import store
+from dualicl.core.errors import JobError
+from dualicl.pipeline import failures, worker
 from dualicl.pipeline.signals import end_quietly_on_interrupt
 
 
 def main() -> None:
     end_quietly_on_interrupt()
     parser = argparse.ArgumentParser(prog="python -m dualicl.job", description=__doc__)
-    parser.add_argument("folders", nargs="+", type=Path, help="store/<stage>/<key>")
+    parser.add_argument("paths", nargs="+", type=Path, help="a plan file, or store/<stage>/<key>")
     parser.add_argument("--threads", type=int, default=1)
-    parser.add_argument(
-        "--batch", action="store_true", help="go on after a failure, and end with status 0"
-    )
     arguments = parser.parse_args()
-    from dualicl.pipeline import failures, worker  # slow, and so after Ctrl-C is provided for
-
     try:
-        if arguments.batch:
-            worker.run_batch(arguments.folders)
-        elif not all(worker.run_alone(folder, arguments.threads) for folder in arguments.folders):
-            sys.exit(1)
-    except OSError as error:
+        succeeded = all(
+            worker.run_batch(store.read_json(path), arguments.threads)
+            if path.suffix == ".json"
+            else worker.run_job(path, arguments.threads)
+            for path in arguments.paths
+        )
+    except (OSError, JobError) as error:
         sys.exit(f"dualicl: {failures.explain(error)}")
+    gc.freeze()  # collecting torch's objects on the way out would take as long as many a job
+    sys.exit(not succeeded)
 
 
 if __name__ == "__main__":

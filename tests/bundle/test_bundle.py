@@ -74,8 +74,8 @@ def test_it_opens_without_the_store_and_reruns_to_the_same_curves(tmp_path, monk
     assert (dualicl.load_model("results/mine")(*PROMPT) == answers).all()
     assert dualicl.load_figure("results/other").axes and not Path("store").exists()
 
-    run = prepare()
-    assert "train" not in {job.stage for job in run.schedule(cores=1)}
+    carried.restore()
+    assert "train" not in {job.stage for job in prepare().pending()}
     lines = run_study()
     assert all(dualicl.load_results(f"results/{name}") == tables[name] for name in tables)
     assert not [line for line in lines if "not ours" in line or "is now" in line]

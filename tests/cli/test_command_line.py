@@ -1,7 +1,7 @@
 """The options of `dualicl`, its starter study and its schema."""
 
 import json
-import os
+import sys
 import tomllib
 from base64 import b64decode
 from functools import cache
@@ -24,7 +24,7 @@ def test_help_and_version(capsys):
         with pytest.raises(SystemExit) as stop:
             main(words)
         assert stop.value.code == 0
-    released = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]["version"]
+    released = read_yaml(ROOT / "CITATION.cff").data["version"]
     assert released == __version__
     assert capsys.readouterr().out.startswith(f"dualicl {released}\nusage: dualicl")
 
@@ -52,9 +52,11 @@ def snakemake_arguments(monkeypatch, *words):
     from snakemake.cli import get_argument_parser, parse_config
 
     started = []
-    monkeypatch.setattr(os, "execve", lambda _, command, __: started.extend(command))
+    monkeypatch.setattr(sys, "argv", [])
+    monkeypatch.setattr("dualicl.cli.run.end_quietly_on_interrupt", lambda _: None)
+    monkeypatch.setattr("snakemake.cli.main", lambda: started.extend(sys.argv))
     dualicl("run", *words)
-    arguments = get_argument_parser().parse_args(started[3:])
+    arguments = get_argument_parser().parse_args(started[1:])
     assert not set("".join(arguments.config)) & set("'\"\\$ ")  # which a cluster job would lose
     return arguments, json.loads(b64decode(parse_config(arguments.config)["packed"]))
 
@@ -66,6 +68,12 @@ def test_run_hands_snakemake_the_study_and_every_other_option(monkeypatch):
     arguments, config = snakemake_arguments(monkeypatch, *words, "--config", overrides[1])
     assert config == {"study": str(Path(name).absolute()), "set": overrides, "scale": "smoke"}
     assert (arguments.retries, arguments.keep_going, arguments.cores) == (3, True, 1)
+
+
+def test_run_takes_a_file_as_its_target_and_snakemakes_form_of_set(monkeypatch):
+    words = ["paper", "results/a/b.png", "--config", "set=[a.b=1, c=2]", "set=d.e=3"]
+    arguments, config = snakemake_arguments(monkeypatch, *words)
+    assert (arguments.targets, config["set"]) == (["results/a/b.png"], ["a.b=1", "c=2", "d.e=3"])
 
 
 def test_run_finds_shipped_studies_and_profiles(monkeypatch):

@@ -121,6 +121,14 @@ def test_prune_keeps_every_study_that_shares_the_store():
     assert not pending() and not pending("elsewhere/study.yaml")
 
 
+def test_prune_says_which_run_a_job_is_from():
+    write_study(BASE | {"predictors": {"net": {"kind": "transformer", "steps": 2}}})
+    run_study(set=["seed=1"])
+    run_study()
+    (line,) = (line for line in dualicl("prune").splitlines() if "store/train" in line)
+    assert "study with seed 1" in line and "seed: 1 → 0" in line
+
+
 def test_prune_spares_a_running_job_its_inputs_and_a_live_runs_queue():
     write_study(BASE)
     run_study(set=["seed=1"])

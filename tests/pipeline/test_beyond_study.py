@@ -27,4 +27,4 @@ def test_every_experiment_has_a_figure_and_verdicts():
 
 @pytest.mark.parametrize("scale", ["laptop", "workstation", "paper"])
 def test_it_plans_at_every_scale(scale):
-    assert set(prepare(BEYOND, scale=scale, device="cpu").pipeline.manifest["provenance"]) == NAMES
+    assert set(prepare(BEYOND, scale=scale, device="cpu").pipeline.sections) == NAMES

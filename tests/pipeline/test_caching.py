@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import shutil
 import signal
 import subprocess
@@ -32,7 +33,7 @@ def finished(tmp_path_factory):
 @pytest.fixture
 def space(finished, tmp_path):
     """The finished study, moved elsewhere with its code."""
-    shutil.copytree(finished.folder, tmp_path / "another place")
+    shutil.copytree(finished.folder, tmp_path / "another place", symlinks=True)
     return Workspace(tmp_path / "another place", own_code=True)
 
 
@@ -46,14 +47,12 @@ def computing(ran):
 
 
 def would_run(space):
-    """The jobs by stage that a dry run lists."""
+    """The jobs by stage that a dry run announces. Snakemake must list the same rules."""
     space.run("--dry-run")
-    rules = [
-        line.split()[1][:-1]
-        for line in space.output.splitlines()
-        if line.startswith(("rule ", "localrule "))
-    ]
-    return {rule: rules.count(rule) for rule in rules if rule != "all"}
+    counts = re.findall(r"(\d+) (\w+)[,.]", space.output.rpartition("jobs to run:")[2])
+    listed = {stage: int(count) for count, stage in counts if stage in (*COMPUTING, "figure")}
+    assert listed.keys() == set(space.listed_rules()) & {*COMPUTING, "figure"}
+    return listed
 
 
 def test_results_are_published_with_their_provenance(finished):
@@ -230,8 +229,7 @@ def test_two_runs_at_once_have_one_writer_per_job(finished, tmp_path):
     processes = [space.start(), space.start()]
     outputs = [process.communicate(timeout=600)[0] for process in processes]
     assert [process.returncode for process in processes] == [0, 0], outputs
-    reported = [line for line in space.log().splitlines() if " s  " in line]
-    assert len(reported) == len(space.records())
+    assert sorted("Nothing to compute" in output for output in outputs) == [False, True]
     assert space.table("mine") == finished.table("mine")
 
 

@@ -66,8 +66,7 @@ def test_plan_names_the_damage(first):
 def test_damage_after_planning_is_noticed_by_the_job_that_reads(first):
     write_study(EXPERIMENT | {"metrics": ["weight"]})
     run = prepare()
-    scheduled = run.schedule()
-    run.start()
+    scheduled = run.start()
     (net,) = [job for job in Path("store/evaluate").glob("*/record.json") if "net" in label(job)]
     path, whole = flip(f"{net.parent}/scores.parquet")
     for job in scheduled:

@@ -69,7 +69,7 @@ import os, signal
 sound = run
 
 def run(job):
-    if job.label.startswith("crash"):
+    if job.label == "crash: bayes":
         os.kill(os.getpid(), signal.SIGKILL)
     return 1 / 0 if job.label.startswith("bug") else sound(job)
 """
@@ -83,17 +83,17 @@ def test_a_bug_or_a_crash_in_a_batch_spares_the_jobs_that_share_it(tmp_path):
         file.write("\ndef run(job): raise OSError('no ink')\n")
     names = ("a", "crash", "b", "bug", "c")
     experiments = {name: experiment(**{"world.sigma_w": n}) for n, name in enumerate(names, 1)}
+    experiments["crash"] |= {"predictors": {"bayes": "bayes", "ridge": "ridge"}}
     space.write({"experiments": experiments | {"c": experiments["c"] | {"figures": None}}})
     space.run(*QUIET, succeeds=False)
     assert space.status == 1 and published(space) == ["a", "b", "c"]
+    assert any(space.record(path.parent)["label"] == "crash: ridge" for path in space.records())
     summary = space.output.partition("3 of 5 experiments failed")[2]
     assert "crash: bayes (evaluate): its process was killed" in summary
     assert (
         "bug: bayes (evaluate): ZeroDivisionError" in summary
         and "c: curves (figure): no ink" in summary
     )
-    markers = space.folder.glob("store/*/*/done")
-    assert all(marker.with_name("record.json").exists() for marker in markers)
 
 
 @pytest.mark.parametrize("number", [signal.SIGTERM, signal.SIGINT])
@@ -105,10 +105,11 @@ def test_a_signal_to_the_main_process_stops_a_function_that_hangs(tmp_path, numb
     main = space.start(*QUIET)
     job = psutil.Process(int(wait_for(lambda: pid.exists() and pid.read_text())))
     if number == signal.SIGTERM:
-        second = space.start(*QUIET)
-        assert any(f"waiting for process {job.pid} on " in line for line in second.stdout)
-        os.killpg(second.pid, signal.SIGKILL)
-        second.communicate()
+        for options, awaited in (((), main), (("--config", "device=cpu"), job)):
+            second = space.start(*QUIET, *options)
+            assert any(f"waiting for process {awaited.pid} on " in line for line in second.stdout)
+            os.killpg(second.pid, signal.SIGKILL)
+            second.communicate()
     main.send_signal(number)
     output = main.communicate(timeout=60)[0]
     assert main.returncode == 128 + number and "Traceback" not in output, output
@@ -127,8 +128,8 @@ def test_ctrl_c_at_start_up_gives_one_line(tmp_path):
 @pytest.mark.parametrize(
     ("module", "arguments", "advice"),
     [
-        (LAUNCHER, ["--config", "a.b=1"], "--config set=a.b=1"),
-        (LAUNCHER, ["--config", "smoke"], "scale=smoke"),
+        (LAUNCHER, ["--config", "a.b=1"], "the command line"),
+        (LAUNCHER, ["--config", "smoke"], "key=value"),
         ("snakemake", ["--configfile", "study.yaml"], "include:"),
         ("snakemake", ["--config", "seed=1", "--config", "scale=smoke"], "--config once"),
     ],

@@ -44,7 +44,7 @@ def test_the_same_command_resumes_to_identical_weights(unbroken, tmp_path, victi
     job = next(
         child
         for child in reversed(psutil.Process(snakemake.pid).children(recursive=True))
-        if any(word.startswith("store/train") for word in child.cmdline())
+        if any(word.startswith("_work/plans/train") for word in child.cmdline())
     )
     if victim == "both":
         os.killpg(snakemake.pid, signal.SIGKILL)

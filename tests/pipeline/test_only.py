@@ -1,4 +1,4 @@
-"""`--only` runs some experiments, and leaves the others' results in place."""
+"""`--only` runs some experiments, and leaves the others' results in place while they are current."""
 
 import subprocess
 from pathlib import Path
@@ -11,6 +11,7 @@ from workspaces import ROOT
 
 from dualicl import load_results
 from dualicl.pipeline import execution, failures
+from dualicl.pipeline.conclusion import conclude
 
 PAGE = Path("results/report.html")
 EXACT = {key: EXPERIMENT[key] for key in ("world", "prompts")} | {"figures": {}, "diagnosis": False}
@@ -30,23 +31,36 @@ def judged():
     return load_results("results")["experiment"].to_pylist()
 
 
-def test_the_others_stay_as_they_are_and_the_report_says_so():
+def test_the_others_stay_while_they_are_current():
     write()
     run_study()
     before, risk = files("beta"), curve("bayes", experiment="alpha")
-    write(seed=1)
-    assert {job.label.partition(":")[0] for job in prepare(only="alpha").pending()} == {"alpha"}
-    lines = run_study(only="alpha")
+    changed = {"only": "alpha", "set": "experiments.alpha.world.sigma_w=1/2"}
+    assert {job.label.partition(":")[0] for job in prepare(**changed).pending()} == {"alpha"}
+    run_study(**changed)
     assert files("beta") == before and curve("bayes", experiment="alpha") != risk
     assert judged() == ["alpha", "beta"] and "beta/small" in Path("results/numbers.tex").read_text()
-    assert PAGE.read_text().count("Kept from an earlier run, at scale laptop with seed 0") == 1
-    assert "Kept from earlier runs, whatever has changed since: beta." in lines
-    assert "Kept from earlier runs: \\detokenize{beta}" in Path("results/numbers.tex").read_text()
     dualicl("prune", "--delete")
     run_study(only=["alpha"])
     assert files("beta") == before
+
+
+@pytest.mark.parametrize("change", ["world.sigma_w=2", "world.sigma_w=-1", "claims.small.right=0"])
+def test_an_edited_experiment_cannot_be_read_after_another_one_is_run(change):
+    write(("alpha", "beta", "epsilon"))
     run_study()
-    assert files("beta") != before and "Kept from" not in PAGE.read_text()
+    before = files("beta")
+    run_study(only="alpha", set=f"experiments.beta.{change}")
+    assert judged() == ["alpha", "epsilon"]
+    assert "beta/" not in Path("results/numbers.tex").read_text()
+    assert 'id="beta"' not in PAGE.read_text()
+    if change.startswith("world"):
+        assert not files("beta")
+        with pytest.raises(ValueError, match="holds no results"):
+            load_results("results/beta")
+    assert not prepare().pending()
+    run_study()
+    assert files("beta") == before
 
 
 def test_experiments_add_up_one_at_a_time_and_a_broken_one_is_no_obstacle():
@@ -67,19 +81,17 @@ def test_another_studys_results_stay_but_get_no_say_in_the_report():
     run_study(only="alpha")
     assert judged() == ["alpha", "beta"]
     before = files("beta")
-    lines = run_study(Path("study.yaml").rename("another.yaml"), only="alpha")
+    run_study(Path("study.yaml").rename("another.yaml"), only="alpha")
     assert files("beta") == before and judged() == ["alpha"]
-    assert lines[0].startswith("Left in place but not in the report")
 
 
 def test_anothers_failure_stays_on_record_until_it_is_mended():
     write()
     run = prepare()
-    jobs = run.schedule()
-    run.start()
+    jobs = run.start()
     for job in jobs:
         execution.run(job.folder) if "beta" not in job.label else failures.keep(job.folder, "oops")
-    assert not run.conclude().succeeded
+    assert not conclude(run, errors=True).succeeded
     run.alive.release()
     run_study(only="alpha")
     assert "oops" in PAGE.read_text() and "beta" in Path("results/INCOMPLETE.txt").read_text()

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 from examples import study
-from in_process import curve, prepare, run_study, write_study
+from in_process import curve, prepare, publish_all, run_study, write_study
 
 from dualicl.pipeline import execution
 
@@ -20,16 +20,15 @@ def write(sigma_w):
 def test_an_older_run_that_ends_last_leaves_the_newer_results():
     write(0.5)
     slow = prepare()
-    jobs = slow.schedule()
-    slow.start()
+    jobs = slow.start()
     write(0.25)
     run_study()
     newer = curve("bayes"), PAGE.read_bytes()
     for job in jobs:
         execution.run(job.folder)
-    lines, succeeded = slow.conclude()
-    slow.alive.release()
-    assert succeeded and "A later run has taken over" in lines[-1]
+    lines, succeeded = publish_all(slow)
+    slow.alive.close()
+    assert succeeded and "taken over" in lines[-1]
     assert (curve("bayes"), PAGE.read_bytes()) == newer
     write(0.5)
     assert not prepare().pending()
@@ -38,7 +37,7 @@ def test_an_older_run_that_ends_last_leaves_the_newer_results():
 
 
 @pytest.mark.parametrize("after_a_run", [False, True])
-def test_a_users_own_page_is_kept_and_ours_goes_beside_it(after_a_run):
+def test_a_users_own_page_is_set_aside(after_a_run, capsys):
     write(0.5)
     if after_a_run:
         run_study()
@@ -46,14 +45,20 @@ def test_a_users_own_page_is_kept_and_ours_goes_beside_it(after_a_run):
     PAGE.write_text("my notes")
     for sigma_w in (0.5, 0.125):
         write(sigma_w)
-        lines = run_study()
-        assert PAGE.read_text() == "my notes"
-        assert [path.name for path in PAGE.parent.glob("report.*.html")] == ["report.dualicl.html"]
-        assert lines[-1].endswith("report.dualicl.html") and "left alone" in lines[0]
-    assert "sigma_w = 1/8" in Path("results/report.dualicl.html").read_text()
-    PAGE.unlink()
+        run_study()
+        assert [path.read_text() for path in PAGE.parent.glob("report.*.html")] == ["my notes"]
+    assert "sigma_w = 1/8" in PAGE.read_text() and "report.found.html" in capsys.readouterr().out
+
+
+def test_an_edited_file_that_goes_out_of_date_gives_up_its_name():
+    write(0.5)
     run_study()
-    assert [path.name for path in PAGE.parent.glob("*.html")] == ["report.html"]
+    Path("results/numbers.tex").write_text("edited")
+    write(0.25)
+    run = prepare()
+    with run.alive:
+        run.start()
+    assert [path.name for path in PAGE.parent.glob("*.tex")] == ["numbers.found.tex"]
 
 
 def test_a_table_takes_its_name_and_what_was_there_is_kept():
@@ -62,25 +67,27 @@ def test_a_table_takes_its_name_and_what_was_there_is_kept():
     first = curve("bayes")
     for text in ("one", "two"):
         Path("results/mine/curves.parquet").write_text(text)
-        assert "curves.found" in run_study()[0]
+        run_study()
         assert curve("bayes") == first
     kept = {path.read_text() for path in Path("results/mine").glob("curves.found*")}
     assert kept == {"one", "two"}
 
 
-def test_results_that_release_0_1_published_are_replaced():
+def test_results_under_a_first_ledger_are_replaced():
     write(0.5)
     run_study()
     ledger = Path("results/.published.json")
-    files = json.loads(ledger.read_text())["files"]
-    ledger.write_text(json.dumps({"format": "published/1", "files": files}))
+    written = json.loads(ledger.read_text())
+    files = {name: origin[:2] for name, origin in written["files"].items()}
+    checksums = {name: written["checksums"][name] for name in files if name.count("/") != 1}
+    ledger.write_text(json.dumps({"format": "published/1", "files": files, "checksums": checksums}))
     before = sorted(Path("results").rglob("*"))
     write(0.125)
     run_study()
     assert sorted(Path("results").rglob("*")) == before and "sigma_w = 1/8" in PAGE.read_text()
 
 
-def test_a_page_of_release_0_1_with_notes_in_it_is_kept():
+def test_a_page_under_a_first_ledger_with_notes_in_it_is_kept():
     write(0.5)
     run_study()
     ledger = Path("results/.published.json")
@@ -92,7 +99,7 @@ def test_a_page_of_release_0_1_with_notes_in_it_is_kept():
     PAGE.write_text(PAGE.read_text() + "my notes")
     write(0.25)
     run_study()
-    assert PAGE.read_text().endswith("my notes")
+    assert Path("results/report.found.html").read_text().endswith("my notes")
     assert not list(Path("results/mine").glob("*.found*"))
 
 

@@ -70,7 +70,7 @@ def test_every_system_has_a_figure_and_verdicts():
 def test_the_published_sizes_plan_and_probes_get_the_time_that_they_need():
     write_omniglot(1623, 20)
     pipeline = prepare(SURVEY, scale="paper", device="cpu").pipeline
-    assert set(pipeline.manifest["provenance"]) == NAMES
+    assert set(pipeline.sections) == NAMES
     check_seeds(pipeline)
     jobs = pipeline.jobs.values()
     probes = [j for j in jobs if j.stage == "evaluate" and j.label.startswith("akyurek_probes")]

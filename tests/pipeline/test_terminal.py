@@ -10,7 +10,7 @@ from pathlib import Path
 from examples import study
 from workspaces import ROOT, Workspace, wait_for
 
-from dualicl.pipeline.run import Run
+from dualicl.pipeline.session import Session
 
 LAUNCHER = "dualicl.pipeline.launch"
 EXACT = {"predictors": {"bayes": "bayes"}, "bounds": ["jensen"], "claims": None}
@@ -33,7 +33,7 @@ def test_a_small_run_prints_its_verdicts_and_leaves_the_rest_to_the_log(tmp_path
     assert len(lines) <= 15 and not re.search(r"chatter|Job|rule|DAG|\x1b", space.output)
     assert any(line.split()[:2] == ["fails", "mine.mine_is_bayes_optimal:"] for line in lines)
     assert lines[-1] == f"Start with {tmp_path / 'results/report.html'}"
-    assert "chatter" in space.log() and "localrule evaluate" in space.log()
+    assert "chatter" in space.log()
     with_function(space, "print('more chatter')")
     space.run("--verbose")
     assert "more chatter" in space.output and "mine_is_bayes_optimal" in space.output
@@ -46,8 +46,8 @@ def test_a_failure_is_one_message_with_its_cause_and_the_log(tmp_path):
     assert space.output.count("oops") == 1 and not re.search(
         r"Snakemake|Error in|\x1b", space.output
     )
-    log = Path(space.output.splitlines()[-1].removeprefix("The log is "))
-    assert "oops" in log.read_text()
+    logs = Path(space.output.splitlines()[-1].removeprefix("The logs are in "))
+    assert any("oops" in log.read_text() for log in logs.rglob("*.log"))
 
 
 def test_exact_results_can_be_read_while_a_model_trains_and_its_loss_shows(tmp_path):
@@ -80,16 +80,10 @@ def test_exact_results_can_be_read_while_a_model_trains_and_its_loss_shows(tmp_p
 
 
 def test_the_default_studys_exact_experiments_go_before_its_trainings():
-    run = Run.from_command_line([ROOT / "config.yaml"], {})
-    scheduled = run.schedule(cores=2)
-    leaders = {Path(marker).parent.name for marker in run.targets()}
-    first = max(leaders, key=run.priority)
-    folders = run.arguments(first)
-    assert (
-        not run.inputs(first)
-        and run.pipeline.sections["figure_3"].report.folder.as_posix() in folders
-    )
-    training = max(run.priority(job.key) for job in scheduled if job.stage == "train")
-    for section in run.pipeline.sections.values():
+    session = Session([ROOT / "config.yaml"], {}, cores=2, output=None)
+    priority = {key: session.priority(*key) for key in session.run.batches}
+    assert max(priority, key=priority.get)[1] == "figure_3"
+    training = max(value for key, value in priority.items() if key[0] == "train")
+    for name, section in session.run.pipeline.sections.items():
         if all(job.stage != "train" for job in section.jobs().values()):
-            assert all(run.priority(key) > training for key in section.jobs())
+            assert all(value > training for key, value in priority.items() if key[1] == name)

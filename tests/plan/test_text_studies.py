@@ -28,7 +28,7 @@ def as_if_installed(monkeypatch):
 
 
 def experiments(run):
-    return set(run.pipeline.manifest["provenance"])
+    return set(run.pipeline.sections)
 
 
 def test_without_data_the_experiments_that_need_none_remain():

@@ -170,8 +170,7 @@ def test_a_wrong_name_is_refused_in_planning(experiment, top, message):
 def test_a_stored_section_still_makes_a_page():
     write_study(EXACT, title="Stored")
     stored = {"mine/section.json": (ROOT / "tests/fixtures/section-1/section.json").read_bytes()}
-    files = study_files(prepare().pipeline.manifest["page"], stored.get, ["mine"])
-    assert b"Kept from an earlier run" in files["report.html"]
+    files = study_files(prepare().pipeline.page, stored.get)
     assert (
         b"Picture of its margin" in files["report.html"] and b"mine/start" in files["numbers.tex"]
     )

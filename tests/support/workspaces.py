@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import shutil
 import signal
 import subprocess
@@ -66,6 +67,10 @@ class Workspace:
         assert (process.returncode == 0) == succeeds, self.output
         after = self.records()
         return Counter(path.parts[-3] for path in after if after[path] != before.get(path))
+
+    def listed_rules(self):
+        """Of the jobs in the last dry run."""
+        return Counter(re.findall(r"^(?:local)?rule (\w+):", self.output, re.MULTILINE))
 
     def log(self):
         """Those of all its runs."""

@@ -1,15 +1,18 @@
-# For `snakemake --report`, which collects the declared outputs that are marked for it. In any
-# other run these files stay undeclared, or Snakemake would delete them and judge them by age.
-REPORTED = RUN.reported() if any(word.startswith("--report") for word in sys.argv) else {}
-
-if REPORTED:
-
-    rule published:
-        """The figures and tables in results/."""
-        input:
-            ancient(RUN.targets()),
-        output:
-            [report(path, category=category) for path, category in REPORTED.items()],
-        localrule: True
-        run:
-            RUN.conclude()
+rule report:
+    """Puts the study together: the page, every verdict, LaTeX's macros and the provenance."""
+    input:
+        plan=plan("report"),
+        figures=[rules.figure.output.png.format(**each) for each in SESSION.figures],
+        sections=expand(rules.claims.output.section, experiment=SESSION.experiments),
+    output:
+        page=update("results/report.html"),
+        claims=report(update("results/claims.parquet"), category="Claims"),
+        macros=update("results/numbers.tex"),
+        provenance=[update(f"results/{name}/provenance.json") for name in SESSION.experiments],
+    log:
+        "_work/logs/report.log",
+    localrule: True
+    conda:
+        ENVIRONMENT
+    shell:
+        RUN_PLAN

@@ -11,8 +11,8 @@ from dualicl.bundle.privacy import without_paths
 from dualicl.core.errors import DamagedFile
 from dualicl.pipeline.ledger import RESULTS, Ledger
 from dualicl.plan.pipeline import Pipeline
-from dualicl.report.assembly import section_of, study_files
-from dualicl.report.layout import PROVENANCE, SECTION, WEIGHTS
+from dualicl.report.assembly import study_files
+from dualicl.report.layout import PROVENANCE, SECTION, WEIGHTS, section_of
 from dualicl.store import contents
 from dualicl.store.atomic import as_json, write_json
 from dualicl.training.layout import RESUME_STATE
@@ -26,9 +26,10 @@ def current_experiments(pipeline: Pipeline, ledger: Ledger) -> list[str]:
     """Those whose results are all published. Results that the study would change are refused."""
     found = []
     for name, section in pipeline.sections.items():
-        own = {file: Path(folder) for file, (of, folder) in ledger.files.items() if of == name}
+        own = {file: Path(at) for file, (of, at, _) in ledger.files.items() if of == name and at}
         published = {folder for file, folder in own.items() if (RESULTS / file).exists()}
-        if published == {job.folder for job in section.targets()}:
+        is_whole = (RESULTS / name / PROVENANCE).exists()
+        if is_whole and published == {job.folder for job in section.targets()}:
             found.append(name)
         elif published:
             raise ValueError(
@@ -52,21 +53,20 @@ def copy_results(pipeline: Pipeline, names: list[str], places: Places, folder: P
             left_out.append(f"{RESULTS / name} is left out, as it quotes a data set.")
         else:
             files[name] = _portable(RESULTS / name, places)
-    for copy in pipeline.manifest["copies"]:
-        if "outline" in copy and copy["to"] in names:  # the study's words may have changed since
-            name = f"{copy['to']}/{SECTION}"
-            section = section_of(without_paths(copy["outline"], places), json.loads(files[name]))
-            files[name] = as_json(section).encode()
+    for name in names:  # the study's words may have changed since
+        outline = without_paths(pipeline.sections[name].copies[-1]["outline"], places)
+        section = section_of(outline, json.loads(files[f"{name}/{SECTION}"]))
+        files[f"{name}/{SECTION}"] = as_json(section).encode()
     records = (r for name in names for r in json.loads(files[f"{name}/{PROVENANCE}"]))
     left_out += dict.fromkeys(f"Warning: {w}" for r in records for w in r.get("warnings", ()))
     absent = [name for name in pipeline.sections if name not in names]
     left_out += [f"Not yet run: {', '.join(absent)}."] * bool(absent)
-    files |= study_files(without_paths(pipeline.manifest["page"], places), files.get)
+    files |= study_files(without_paths(pipeline.page, places), files.get)
 
     for name, content in files.items():
         (folder / RESULTS / name).parent.mkdir(parents=True, exist_ok=True)
         (folder / RESULTS / name).write_bytes(content)
-    origins = {name: ledger.files.get(name, ["", ""]) for name in files}
+    origins = {name: ledger.files.get(name, ["", "", ""]) for name in files}
     checksums = {name: zlib.crc32(content) for name, content in files.items()}
     Ledger(origins, checksums, made_by=dict.fromkeys(names, STUDY)).write(folder / RESULTS)
 

@@ -7,8 +7,6 @@ from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from filelock import FileLock
-
 from dualicl import store
 from dualicl.core.setup import Setup
 from dualicl.llm import hub
@@ -16,6 +14,7 @@ from dualicl.llm.model import Model
 from dualicl.llm.replies import VERSION, Replies, is_outdated
 from dualicl.llm.requests import Backend, PrecisionCheck, Reply, Request
 from dualicl.store.fingerprint import digest
+from dualicl.store.locks import lock_at
 
 if TYPE_CHECKING:
     from dualicl.llm.loading import Loaded
@@ -40,8 +39,7 @@ class CachedClient:
     def _settled(self, model: Model) -> Model:
         """The first job's choice is kept, so that all of a store's jobs share their replies."""
         locks, check = _locks(self.setup), PrecisionCheck()
-        locks.mkdir(parents=True, exist_ok=True)
-        with FileLock(locks / f"precision-{digest(model.name)[:16]}"):
+        with lock_at(locks / f"precision-{digest(model.name)[:16]}"):
             kept = self._replies(model)
             if (choice := kept.get(check)) is None:
                 from dualicl.llm.precision import choose
@@ -119,6 +117,5 @@ def turn_to_ask(model: Model, setup: Setup) -> Iterator[CachedClient]:
     """Jobs take turns at a server: its limits hold for the run, and no two ask the same thing."""
     with ExitStack() as held:
         if model.server:
-            _locks(setup).mkdir(parents=True, exist_ok=True)
-            held.enter_context(FileLock(_lock_path(model, setup)))
+            held.enter_context(lock_at(_lock_path(model, setup)))
         yield CachedClient(model, setup)

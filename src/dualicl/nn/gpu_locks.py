@@ -6,7 +6,9 @@ from contextlib import contextmanager
 from contextvars import ContextVar
 from pathlib import Path
 
-from filelock import FileLock, Timeout
+from filelock import Timeout
+
+from dualicl.store.locks import lock_at
 
 #: None outside a job: a notebook lives for days, and must not keep a study waiting.
 JOB_LOCKS: ContextVar[Path | None] = ContextVar("JOB_LOCKS", default=None)
@@ -29,7 +31,7 @@ def first_free(locks: Sequence[Path], poll_seconds: float = 1.0) -> Iterator[int
     told = False
     while True:
         for index, path in enumerate(locks):
-            lock = FileLock(path)
+            lock = lock_at(path)
             try:
                 lock.acquire(blocking=False)
             except Timeout:

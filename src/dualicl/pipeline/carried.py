@@ -10,8 +10,8 @@ from dualicl.store import contents
 from dualicl.store.atomic import PARTIAL_SUFFIX
 
 
-def restore() -> bool:
-    """Copy those that the store lacks into it, and say whether there were any."""
+def restore() -> None:
+    """Copy those that the store lacks into it."""
     trainings = store.STORE / "train"
     carried = (record.parent for record in (RESULTS / WEIGHTS).glob(f"*/{store.RECORD}"))
     absent = [f for f in carried if not (trainings / f.name).exists() and contents.is_intact(f)]
@@ -19,6 +19,4 @@ def restore() -> bool:
         with history.store_lock():
             scratch = trainings / f".{folder.name}{PARTIAL_SUFFIX}"
             shutil.copytree(folder, scratch, dirs_exist_ok=True)
-            (scratch / store.MARKER).touch()
             scratch.rename(trainings / folder.name)
-    return bool(absent)

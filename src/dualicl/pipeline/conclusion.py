@@ -1,23 +1,19 @@
-"""The end of a run: publishes what there is, and says what failed and why."""
+"""What a run says before it starts, and at its end: the verdicts, and what failed and why."""
 
-from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from pathlib import Path
 from typing import NamedTuple
 
 from dualicl import store
-from dualicl.pipeline import failures, history, publish
-from dualicl.pipeline.ledger import RESULTS
+from dualicl.pipeline import history, publish
+from dualicl.pipeline.ledger import RESULTS, Ledger
+from dualicl.pipeline.run import Run, causes
+from dualicl.plan import reuse
+from dualicl.plan.costs import announce
 from dualicl.plan.job import Job
-from dualicl.plan.pipeline import Pipeline
 from dualicl.report import findings
-from dualicl.report.layout import SECTION
+from dualicl.report.layout import PAGE, SECTION
 from dualicl.results.markup import as_plain
-from dualicl.results.phrases import some_of
 
-UNKNOWN_CAUSE = (
-    "it did not finish: it was killed (perhaps for lack of memory), cancelled or never started"
-)
 MAX_LISTED = 20
 
 
@@ -26,42 +22,38 @@ class Conclusion(NamedTuple):
     succeeded: bool
 
 
-def conclude(pipeline: Pipeline, plan: str, pending: Sequence[Job], errors: bool) -> Conclusion:
-    """`errors` is whether Snakemake saw any: it sees none in a batch, and we see no kill."""
-    lines = _at_most(list(dict.fromkeys(_warnings(pipeline))), "warnings are in provenance.json")
-    if pending and not errors and not any(failures.cause(job.folder) for job in pending):
-        return Conclusion([*lines, f"{len(pending)} of the study's jobs remain to be run."], True)
-    unfinished = {job.key for job in pending}
-    causes = {
-        name: found
-        for name, section in pipeline.sections.items()
-        if (found := _causes([job for job in section.jobs().values() if job.key in unfinished]))
-    }
-    shortfall = _shortfall(causes, len(pipeline.sections))
-    pipeline = pipeline.without(unfinished, failures=causes) if pending else pipeline
+def overview(run: Run, pending: list[Job]) -> list[str]:
+    jobs = list(run.pipeline.jobs.values())
+    return [announce(pending, len(jobs)), *reuse.notices(pending, jobs)]
 
-    published = publish.publish(pipeline.manifest, plan, "".join(f"{s}\n" for s in shortfall))
-    results = RESULTS.absolute()
-    if published is None:
+
+def conclude(run: Run, errors: bool = False) -> Conclusion:
+    """`errors` is whether Snakemake saw any. It then leaves out the rule `report`."""
+    lines = _at_most(list(dict.fromkeys(_warnings(run))), "warnings are in provenance.json")
+    failed = causes(run.pipeline.sections) if errors else {}
+    if errors:
+        publish.publish_report(failed)
+    ledger, results = Ledger.read(), RESULTS.absolute()
+    if ledger.latest != run.name:
         lines.append(f"A later run has taken over {results}. This one's work is in the store.")
+        errors = bool(failed)
+    elif not ledger.owns(PAGE):  # a file was the target
+        lines.append(f"The results are in {results}. The rest of the study is still to be run.")
     else:
-        page, notices = published
-        lines += [*notices, *_verdicts(pipeline)]
-        lines += [f"The results are in {results}", f"Start with {page.absolute()}"]
-    return Conclusion([*lines, *shortfall], not pending and not errors)
+        if earlier := run.manifest["page"]["failures"]:
+            lines.append(f"Still incomplete from an earlier run: {', '.join(earlier)}.")
+        lines += [*_verdicts(run, ledger), f"The results are in {results}"]
+        lines.append(f"Start with {results / PAGE}")
+    return Conclusion([*lines, *publish.shortfall(failed, len(run.pipeline.sections))], not errors)
 
 
-def _verdicts(pipeline: Pipeline) -> list[str]:
+def _verdicts(run: Run, ledger: Ledger) -> list[str]:
     """Every claim of a small study; of a large one, the findings and what did not hold."""
-    from dualicl.report.assembly import section_of
-
+    judged = [name for name in run.pipeline.sections if ledger.owns(f"{name}/{SECTION}")]
     claims = [
-        claim | {"experiment": copy["to"]}
-        for copy in pipeline.manifest["copies"]
-        if "outline" in copy
-        for claim in section_of(copy["outline"], store.read_json(Path(copy["from"], SECTION)))[
-            "claims"
-        ]
+        claim | {"experiment": name}
+        for name in judged
+        for claim in store.read_json(RESULTS / name / SECTION)["claims"]
     ]
     is_small = len(claims) <= MAX_LISTED
     listed = [c for c in claims if is_small or findings.outcome(c) not in ("holds", "misprinted")]
@@ -71,43 +63,21 @@ def _verdicts(pipeline: Pipeline) -> list[str]:
     ]
     width = max(map(len, names), default=0)
     rows = [f"  {name:<{width}}  {row}" for name, row in zip(names, rows, strict=True)]
-    covered = sum(section.report is not None for section in pipeline.sections.values())
-    names_of = pipeline.manifest["page"]["options"]
-    found = findings.summarise(claims, names_of, covered, len(pipeline.study.names))
+    total = len(run.pipeline.study.names)
+    found = findings.summarise(claims, run.pipeline.page["options"], len(judged), total)
     return [
         *(f"{as_plain(s.lead)} {s.detail}" for s in found),
         *_at_most(rows, "are in the report"),
     ]
 
 
-def _at_most(lines: list[str], where: str) -> list[str]:
+def _at_most(lines: Sequence[str], where: str) -> list[str]:
     more = len(lines) - MAX_LISTED
-    return [*lines[:MAX_LISTED], *[f"  {more} more {where}."] * (more > 0)]
+    return [*lines[:MAX_LISTED], f"  {more} more {where}."] if more > 0 else list(lines)
 
 
-def _warnings(pipeline: Pipeline) -> Iterator[str]:
+def _warnings(run: Run) -> Iterator[str]:
     """They hold for as long as the stored result is used, so every run repeats them."""
-    for job in pipeline.jobs.values():
+    for job in run.pipeline.jobs.values():
         for warning in history.read_if_whole(job.folder / store.RECORD).get("warnings", ()):
             yield f"Warning: {warning}"
-
-
-def _causes(unfinished: Sequence[Job]) -> list[str]:
-    """A line for each cause, with the jobs that it stopped. Those after them go unnamed."""
-    keys = {job.key for job in unfinished}
-    stopped = defaultdict(list)
-    for job in unfinished:
-        first = not any(needed.key in keys for needed in job.inputs.values())
-        if cause := failures.cause(job.folder) or UNKNOWN_CAUSE * first:
-            stopped[cause].append(f"{job.label} ({job.stage})")
-    if len(stopped) > 1:
-        stopped.pop(UNKNOWN_CAUSE, None)  # they may only have waited for a failed one
-    return [f"{some_of(names, '; ')}: {cause}" for cause, names in stopped.items()]
-
-
-def _shortfall(causes: dict[str, list[str]], total: int) -> list[str]:
-    if not causes:
-        return []
-    heading = f"{len(causes)} of {total} experiments failed: {', '.join(causes)}"
-    details = dict.fromkeys(f"  {line}" for lines in causes.values() for line in lines)
-    return [heading, *details, "Finished work is kept, and the same command does the rest."]

@@ -1,22 +1,19 @@
 """Runs one job: under its lock, on inputs that are intact, and with its record written last."""
 
+import gc
 import importlib
-import os
 import platform
 import resource
 import shutil
 import sys
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import suppress
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
 
-from filelock import FileLock, Timeout
-
 import dualicl
 from dualicl import store
-from dualicl.core.errors import Interrupted, JobError
+from dualicl.core.errors import JobError
 from dualicl.core.stopwatch import Stopwatch
 from dualicl.pipeline import failures
 from dualicl.stages.base import JobContext, run_stage
@@ -24,11 +21,10 @@ from dualicl.store import contents
 from dualicl.store.atomic import PARTIAL_SUFFIX, write_json
 from dualicl.store.fingerprint import bytes_digest, fingerprints, module_path
 from dualicl.store.formats import check_format
+from dualicl.store.locks import holding
 from dualicl.usercode.watch import watching
 
 RECORDED_LIBRARIES = ("numpy", "scipy", "pyarrow", "torch", "matplotlib")
-#: Names the process that holds the folder's lock.
-HOLDER = ".holder"
 
 
 def run(folder: Path, threads: int = 1) -> None:
@@ -37,39 +33,11 @@ def run(folder: Path, threads: int = 1) -> None:
         raise JobError(f"{folder} has no {store.DESCRIPTION}; plan the study first")
     description = store.read_json(folder / store.DESCRIPTION)
     check_format(description.get("format"), "job/2", folder / store.DESCRIPTION)
-    with _only_writer(folder, description["label"]):
+    with holding(folder / store.LOCK, description["label"]):
         if not contents.is_intact(folder):
-            failures.forget(folder)
-            try:
-                with failures.noting_crashes(folder):
-                    _compute(folder, description, threads)
-            except (Interrupted, failures.Blocked):
-                raise
-            except Exception as error:
-                failures.keep(folder, failures.explain(error))
-                raise
-        (folder / store.MARKER).touch()
-
-
-@contextmanager
-def _only_writer(folder: Path, label: str) -> Iterator[None]:
-    lock = FileLock(folder / store.LOCK)
-    try:
-        lock.acquire(blocking=False)
-    except Timeout:
-        holder = ""
-        with suppress(OSError):
-            holder = (folder / HOLDER).read_text(encoding="utf-8")
-        print(f"waiting for {holder or 'another process'}, which is running {label}", flush=True)
-        lock.acquire()
-    try:
-        with suppress(OSError):  # on a full disk, the job itself will say so
-            here = f"process {os.getpid()} on {platform.node()}"
-            (folder / HOLDER).write_text(here, encoding="utf-8")
-        yield
-    finally:
-        (folder / HOLDER).unlink(missing_ok=True)
-        lock.release()
+            with failures.kept_in(folder):
+                _compute(folder, description, threads)
+        failures.forget(folder)
 
 
 def _compute(folder: Path, description: dict[str, Any], threads: int) -> None:
@@ -131,8 +99,12 @@ def _require(folder: Path) -> None:
 def _import_planned_code(description: dict[str, Any]) -> None:
     """Import first and compare afterwards, so that no edit can slip in between."""
     planned = description["code"]
-    for module in filter(module_path, planned):  # one that has moved counts as changed
-        importlib.import_module(module)
+    gc.disable()  # imports make many objects and no garbage
+    try:
+        for module in filter(module_path, planned):  # one that has moved counts as changed
+            importlib.import_module(module)
+    finally:
+        gc.enable()
     if bytes_digest(planned) != description["code_bytes"]:
         current = fingerprints(planned)
         if changed := sorted(name for name in planned if current[name] != planned[name]):

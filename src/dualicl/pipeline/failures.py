@@ -3,6 +3,8 @@
 import errno
 import faulthandler
 import re
+import sys
+import traceback
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -38,15 +40,29 @@ def keep(folder: Path, cause: str) -> None:
 
 
 @contextmanager
-def noting_crashes(folder: Path) -> Iterator[None]:
-    """If compiled code brings the process down, Python's last words are kept as the cause."""
-    with (folder / CRASH).open("wb") as file:
-        faulthandler.enable(file, all_threads=False)
-        try:
+def kept_in(folder: Path) -> Iterator[None]:
+    """Keep the cause of a failure. If compiled code ends the process, that is its last words."""
+    forget(folder)
+    try:
+        with (folder / CRASH).open("wb") as file:
+            faulthandler.enable(file, all_threads=False)
             yield
-        finally:
-            faulthandler.disable()
-            (folder / CRASH).unlink(missing_ok=True)
+    except Blocked:
+        raise
+    except Exception as error:
+        keep(folder, explain(error))
+        raise
+    finally:
+        faulthandler.disable()
+        (folder / CRASH).unlink(missing_ok=True)
+
+
+def announce(folder: Path, error: Exception) -> None:
+    if not is_expected(error):
+        traceback.print_exception(error)
+    is_kept = cause(folder) or isinstance(error, Blocked)
+    # The terminal repeats the lines with our name, and tells a kept cause at the end.
+    print(f"{'' if is_kept else 'dualicl: '}{folder} stopped: {explain(error)}", file=sys.stderr)
 
 
 def cause(folder: Path) -> str:

@@ -1,16 +1,17 @@
 """Which studies use a store, and what each last ran: ``store/studies/`` and ``store/plans/``."""
 
 import os
-import uuid
 from collections.abc import Iterator
+from contextlib import AbstractContextManager
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from filelock import FileLock, Timeout
+from filelock import BaseFileLock
 
 from dualicl import store
 from dualicl.store.atomic import write_json
 from dualicl.store.fingerprint import digest
+from dualicl.store.locks import holding, is_locked, lock_at
 
 PLANS = store.STORE / "plans"
 STUDIES = store.STORE / "studies"
@@ -79,7 +80,7 @@ def read_if_whole(path: Path) -> dict[str, Any]:
 
 
 def plan_folders(plan: Path) -> dict[Path, str]:
-    """Folder -> label, for the jobs of a plan. In release 0.1, the report's inputs lead to more."""
+    """Folder -> label, for the jobs of a plan. In ``plan/1``, their inputs lead to more."""
     manifest = read_if_whole(plan)
     published = {Path(copy["from"]): "" for copy in manifest.get("copies", ())}
     labelled = manifest.get("provenance", {}).values()
@@ -91,33 +92,19 @@ def _is_finished(plan: Path) -> bool:
     return bool(copies) and all((Path(copy["from"]) / store.RECORD).exists() for copy in copies)
 
 
-def store_lock() -> FileLock:
+def plan_path(name: str) -> Path:
+    return PLANS / f"{name}.json"
+
+
+def store_lock() -> BaseFileLock:
     """Keeps a run from starting while the store is pruned."""
-    store.STORE.mkdir(exist_ok=True)
-    return FileLock(store.STORE / store.LOCK)
+    return lock_at(store.STORE / store.LOCK)
 
 
-def is_locked(path: Path) -> bool:
-    if not path.exists():
-        return False
-    try:
-        with FileLock(path, blocking=False):
-            return False
-    except Timeout:
-        return True
-
-
-def announce_live(plan: Path) -> FileLock:
-    """A lock that says the plan is running; the system frees it however the process ends."""
-    for path in PLANS.glob(f"*{LIVE_SUFFIX}"):
-        if not is_locked(path):
-            path.unlink(missing_ok=True)
-    lock = FileLock(plan.with_name(f"{plan.stem}.{uuid.uuid4().hex[:8]}{LIVE_SUFFIX}"))
-    lock.acquire()
-    return lock
+def running(plan: str) -> AbstractContextManager[None]:
+    """Keeps pruning off the plan's queued jobs, and makes a second run of it wait for the first."""
+    return holding(PLANS / f"{plan}{LIVE_SUFFIX}", "the same command")
 
 
 def live_plans() -> Iterator[Path]:
-    for path in PLANS.glob(f"*{LIVE_SUFFIX}"):
-        if is_locked(path):
-            yield PLANS / f"{path.name.partition('.')[0]}.json"
+    return (plan for plan in PLANS.glob("*.json") if is_locked(plan.with_suffix(LIVE_SUFFIX)))

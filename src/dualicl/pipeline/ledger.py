@@ -1,9 +1,11 @@
-"""The record of which files in ``results/`` are ours, so that no file of the user's is lost."""
+"""The record of ``results/``: which files are ours, and what each was made from.
 
-import re
+By it, a file that is out of date is taken out, and a file of the user's is never lost.
+"""
+
 import zlib
-from collections.abc import Iterator
-from contextlib import suppress
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager, suppress
 from dataclasses import asdict, dataclass, field
 from itertools import count
 from pathlib import Path
@@ -11,44 +13,46 @@ from typing import Any
 
 from dualicl import store
 from dualicl.core.errors import DamagedFile
-from dualicl.store.atomic import write_json, write_text
+from dualicl.store.atomic import replacing, write_json
 from dualicl.store.contents import checksum
+from dualicl.store.locks import lock_at
 
 RESULTS = Path("results")
 LEDGER = ".published.json"
-NOTICE = RESULTS / "INCOMPLETE.txt"
-NOTICE_TEXT = (
-    "The latest run has not finished. What is in this folder is current, and the rest is still "
-    "to come.\nNothing is lost: run the study again, changed or as it was.\n"
-)
-PICTURE = re.compile(rb'<img src="([^"]+)"')
 
 
 @dataclass
 class Ledger:
-    #: Published file -> its experiment, and the job's folder that it was made from.
+    #: Published file -> its experiment ("" for the whole study), its job's folder, and its key.
     files: dict[str, list[str]] = field(default_factory=dict)
     checksums: dict[str, int] = field(default_factory=dict)
-    #: The plan of the run that started last, which alone may publish.
+    #: Experiment -> the keys that are current, and so may be published.
+    wanted: dict[str, list[str]] = field(default_factory=dict)
+    #: The plan of the run that started last, and what that run was asked.
     latest: str = ""
-    #: What that run was asked, for `dualicl bundle`.
     command: dict[str, Any] = field(default_factory=dict)
-    #: Experiment -> the file of the study that last ran it, and why it failed then.
+    #: Experiment -> the file of the study that last ran it.
     made_by: dict[str, str] = field(default_factory=dict)
-    failures: dict[str, list[str]] = field(default_factory=dict)
-    #: The checksum of `NOTICE`, as a run last wrote it.
-    notice: int = zlib.crc32(NOTICE_TEXT.encode())
 
     @classmethod
     def read(cls, results: Path = RESULTS) -> "Ledger":
         try:
             found = store.read_json(results / LEDGER)
-            return cls(**{key: found[key] for key in asdict(cls()) if key in found})
+            ledger = cls(**{key: found[key] for key in asdict(cls()) if key in found})
         except (OSError, ValueError, KeyError):
             return cls()
+        # Version 1 has no keys.
+        ledger.files = {name: [*origin, ""][:3] for name, origin in ledger.files.items()}
+        return ledger
 
     def write(self, results: Path = RESULTS) -> None:
-        write_json(results / LEDGER, {"format": "published/1", **asdict(self)})
+        write_json(results / LEDGER, {"format": "published/2", **vars(self)})
+
+    @classmethod
+    @contextmanager
+    def locked(cls) -> Iterator["Ledger"]:
+        with lock_at(RESULTS / store.LOCK):
+            yield cls.read()
 
     def owns(self, name: str) -> bool:
         """Whether the file is as a run left it."""
@@ -57,35 +61,53 @@ class Ledger:
             return False
         if name in self.checksums:
             return checksum(path) == self.checksums[name]
-        # Release 0.1 kept no checksums, so the file is compared with what it was copied from.
-        sources = list(Path(self.files[name][1]).glob(f"[!.]*{path.suffix}"))
-        if path.suffix == ".json" or not sources:
-            return True
-        return _without_pictures(path) in map(_without_pictures, sources)
+        # Version 1 may have no checksums, so the file is compared with what it was copied from.
+        sources = Path(self.files[name][1]).glob(f"[!.]*{path.suffix}")
+        return path.suffix == ".json" or checksum(path) in map(checksum, sources)
 
-    def announce(self, text: str) -> None:
-        """Put `text` in `NOTICE`, or take that away if there is none."""
-        if NOTICE.exists() and checksum(NOTICE) != self.notice:
-            move_aside(NOTICE.name)
-        NOTICE.unlink(missing_ok=True)
-        self.notice = zlib.crc32(text.encode())
-        self.write()
-        if text:
-            write_text(NOTICE, text)
+    def names(self, key: str) -> list[str]:
+        return [name for name, origin in self.files.items() if origin[2] == key]
+
+    def has(self, key: str) -> bool:
+        """Whether what was published under `key` is there, and unchanged."""
+        names = self.names(key)
+        return bool(names) and all(map(self.owns, names))
 
     def withdraw(self, name: str) -> None:
+        """The store can give it again. What the user has changed is set aside instead."""
         if self.owns(name):
             (RESULTS / name).unlink()
             with suppress(OSError):  # the folder stays while anything else is in it
                 for folder in Path(name).parents[:-1]:
                     (RESULTS / folder).rmdir()
-        del self.files[name]
+        elif ".." not in Path(name).parts and not Path(name).is_absolute():
+            set_aside(name)
+        self.files.pop(name, None)
         self.checksums.pop(name, None)
 
-    def kept(self, manifest: dict[str, Any]) -> set[str]:
-        """The files of the experiments that a run with `only` leaves alone."""
-        chosen = manifest["only"]
-        return {name for name, (of, _) in self.files.items() if chosen and of not in ("", *chosen)}
+    def put(self, files: Mapping[str, bytes], origin: list[str]) -> None:
+        changed = {}
+        for name, content in files.items():
+            path = RESULTS / name
+            if not (path.is_file() and path.read_bytes() == content):
+                changed[path] = content
+                path.unlink() if self.owns(name) else set_aside(name)
+            self.files[name], self.checksums[name] = origin, zlib.crc32(content)
+        self.write()  # first, so that a kill leaves no file of ours that it does not describe
+        for path, content in changed.items():
+            path.parent.mkdir(parents=True, exist_ok=True)
+            with replacing(path) as scratch:
+                scratch.write_bytes(content)
+
+
+def set_aside(name: str) -> None:
+    """Rename a user's file that has this name, or the name of a folder on the way to it."""
+    path = RESULTS / name
+    in_the_way = [path] if path.exists() else [p for p in path.parents if p.is_file()]
+    for found in in_the_way:
+        names = (found.with_stem(f"{found.stem}.found{n if n > 1 else ''}") for n in count(1))
+        aside = found.rename(next(name for name in names if not name.exists()))
+        print(f"dualicl: {found} was not as a run had left it, and is now {aside}.", flush=True)
 
 
 def check_published(path: Path) -> None:
@@ -95,19 +117,3 @@ def check_published(path: Path) -> None:
         expected = Ledger.read(results).checksums.get(path.relative_to(results).as_posix())
         if expected not in (None, checksum(path)):
             raise DamagedFile(path, "run the study again")
-
-
-def move_aside(name: str) -> str:
-    aside = next(n for n in variants(name, "found") if not (RESULTS / n).exists())
-    (RESULTS / name).rename(RESULTS / aside)
-    return f"{RESULTS / name} was not as a run had left it, and is now {RESULTS / aside}."
-
-
-def variants(name: str, word: str) -> Iterator[str]:
-    path = Path(name)
-    for number in count(1):
-        yield path.with_stem(f"{path.stem}.{word}{number if number > 1 else ''}").as_posix()
-
-
-def _without_pictures(path: Path) -> bytes:
-    return PICTURE.sub(b"", path.read_bytes())

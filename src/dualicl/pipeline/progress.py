@@ -7,11 +7,12 @@ from typing import NamedTuple, cast
 
 from dualicl import store
 from dualicl.pipeline import failures
-from dualicl.pipeline.execution import HOLDER
+from dualicl.pipeline.worker import record_stamp
 from dualicl.plan.costs import cost, duration
 from dualicl.plan.job import Job
 from dualicl.stages.train import TrainJob
 from dualicl.store import contents, tables
+from dualicl.store.locks import holder_of
 
 BAR_WIDTH = 20
 MAX_SHOWN_JOBS = 4
@@ -39,7 +40,7 @@ class Progress:
         self.failed = 0
         self._seconds = {job.key: cost(job).core_seconds for job in jobs}
         #: A job whose files were damaged has an old record until it runs.
-        self._old_records = {job.key: _stamp(job.folder) for job in jobs}
+        self._old_records = {job.key: record_stamp(job.folder) for job in jobs}
         self._head_start: dict[str, float] = {}
         self._done, self._left = self._work()
         #: Seconds since the run began: now, and when work was last seen to be done.
@@ -48,9 +49,9 @@ class Progress:
     def update(self, elapsed: float) -> None:
         self.running, self.failed, self._elapsed = [], 0, elapsed
         for key, job in list(self.unfinished.items()):
-            if _stamp(job.folder) != self._old_records[key] and contents.is_complete(job.folder):
+            if record_stamp(job.folder) != self._old_records[key] and contents.is_complete(job.folder):
                 del self.unfinished[key]
-            elif (job.folder / HOLDER).exists():
+            elif holder_of(job.folder / store.LOCK).exists():
                 self.running.append(_running(job))
                 self._head_start.setdefault(key, self.running[-1].share)
             else:
@@ -89,13 +90,6 @@ class Progress:
 
     def line(self) -> str:
         return "; now ".join([self.summary(), *map(str, self.running[:1])])
-
-
-def _stamp(folder: Path) -> int | None:
-    try:
-        return (folder / store.RECORD).stat().st_mtime_ns
-    except OSError:
-        return None
 
 
 def _running(job: Job) -> Running:

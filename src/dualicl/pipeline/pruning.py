@@ -6,12 +6,13 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any
 
-from filelock import FileLock, Timeout
+from filelock import Timeout
 
 from dualicl import store
 from dualicl.pipeline import history
 from dualicl.pipeline.ledger import Ledger
 from dualicl.plan.job import KEY_LENGTH
+from dualicl.store.locks import is_locked, lock_at
 
 _KEY = re.compile(rf"[0-9a-f]{{{KEY_LENGTH}}}")
 
@@ -31,7 +32,7 @@ def unused(entries: Iterable[history.Entry], also_used: Iterable[Path]) -> list[
     """What is needed by none of `entries`, `also_used`, ``results/`` or anything now running."""
     folders = job_folders()
     waiting = {*also_used, *(Path(origin[1]) for origin in Ledger.read().files.values())}
-    waiting |= {folder for folder in folders if history.is_locked(folder / store.LOCK)}
+    waiting |= {folder for folder in folders if is_locked(folder / store.LOCK)}
     for plan in _kept_plans(entries):
         waiting |= history.plan_folders(plan).keys()
     used = set()
@@ -70,14 +71,13 @@ def size(folder: Path) -> int:
 def remove(folder: Path) -> bool:
     """False if a job has started in it meanwhile."""
     try:
-        with FileLock(folder / store.LOCK, blocking=False):
+        with lock_at(folder / store.LOCK).acquire(blocking=False):
             # Should this be cut short, the rest neither passes for a result nor is overlooked.
-            first = [folder / store.MARKER, folder / store.RECORD]
             rest = sorted(folder.iterdir(), key=lambda path: path.name == store.DESCRIPTION)
-            for path in [*first, *rest]:
+            for path in [folder / store.RECORD, *rest]:
                 if path.is_dir() and not path.is_symlink():
                     shutil.rmtree(path)
-                elif path.name != store.LOCK:
+                elif not path.name.startswith(store.LOCK):
                     path.unlink(missing_ok=True)
     except Timeout:
         return False
@@ -88,3 +88,4 @@ def remove(folder: Path) -> bool:
 def remove_old_plans(entries: Iterable[history.Entry]) -> None:
     for plan in set(history.PLANS.glob("*.json")) - _kept_plans(entries):
         plan.unlink()
+        plan.with_suffix(history.LIVE_SUFFIX).unlink(missing_ok=True)

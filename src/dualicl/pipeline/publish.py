@@ -1,164 +1,123 @@
-"""Keeps ``results/`` a readable copy of exactly what the latest run asks for.
-
-Only files that a run published are ever removed; they can all be had from the store.
-"""
+"""Keeps ``results/`` a readable copy of exactly what the latest run asks for."""
 
 import json
-import zlib
-from collections.abc import Iterator
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-from filelock import FileLock
-
 from dualicl import store
-from dualicl.pipeline.ledger import NOTICE_TEXT, RESULTS, Ledger, move_aside, variants
-from dualicl.report.layout import PAGE, PROVENANCE, SECTION
-from dualicl.results.phrases import some_of
-from dualicl.store.atomic import as_json, replacing
+from dualicl.core.errors import JobError
+from dualicl.pipeline import history
+from dualicl.pipeline.ledger import RESULTS, Ledger, set_aside
+from dualicl.report.layout import NOTICE, PROVENANCE, SECTION, section_of
+from dualicl.store.atomic import as_json
+from dualicl.store.fingerprint import digest
 
-#: Programs open these by name, so the name must lead to the current result.
-FOR_PROGRAMS = (".parquet", ".json", ".tex")
+UNFINISHED = (
+    "The latest run has not finished. What is in this folder is current, and the rest is still "
+    "to come.\nNothing is lost: run the study again, changed or as it was.\n"
+)
+#: The origin of the files that cover an unfinished study. No run finds them current.
+PROVISIONAL = ["", "", ""]
 
 
-def withdraw_stale(manifest: dict[str, Any], plan: str, command: dict[str, Any]) -> None:
-    """Before a run: remove what it will replace, so that a failure leaves nothing outdated."""
-    with _lock():
-        current = {(copy["to"], copy["from"]) for copy in manifest["copies"]}
-        ledger = Ledger.read()
-        changing = not current <= {tuple(origin) for origin in ledger.files.values()}
-        kept = ledger.kept(manifest)
-        for name, origin in list(ledger.files.items()):
-            # The report shows every figure, so it is current only when they all are.
-            if name not in kept and (tuple(origin) not in current if origin[0] else changing):
+class Superseded(JobError):
+    """A later run asks for other results."""
+
+
+def withdraw_stale(manifest: dict[str, Any], plan: str) -> None:
+    """Before a run: take out all that is out of date, so that no failure can leave it there."""
+    with Ledger.locked() as ledger:
+        study, chosen = manifest["command"]["study"], manifest["chosen"]
+        ledger.made_by |= dict.fromkeys(chosen, study)
+        # A run with `only` has no say over another study's experiments.
+        foreign = {n for n, by in ledger.made_by.items() if manifest["only"] and by != study}
+        ledger.wanted = {name: ledger.wanted.get(name, []) for name in foreign} | manifest["keys"]
+        ledger.latest, ledger.command = plan, manifest["command"]
+        current = {key for keys in manifest["keys"].values() for key in keys}
+        current |= set(map(_provenance_key, manifest["provenance"].values()))
+        if is_whole := all(ledger.has(key) for name in chosen for key in manifest["keys"][name]):
+            current.add(plan)
+        for name, (experiment, _, key) in list(ledger.files.items()):
+            if experiment not in foreign and key not in current:
                 ledger.withdraw(name)
-        ledger.latest, ledger.command = plan, command
-        chosen = manifest["only"] or ledger.failures
-        ledger.failures = {
-            name: causes
-            for name, causes in ledger.failures.items()
-            if name not in chosen and ledger.made_by.get(name) == command["study"]
-        }
-        ledger.made_by |= dict.fromkeys(manifest["provenance"], command["study"])
-        ledger.announce(NOTICE_TEXT) if changing else ledger.write()
+        for name in chosen:
+            if (RESULTS / name).is_file():  # where Snakemake is about to make a folder
+                set_aside(name)
+        ledger.put({} if is_whole else {NOTICE: UNFINISHED.encode()}, PROVISIONAL)
 
 
-def publish(
-    manifest: dict[str, Any], plan: str, shortfall: str = ""
-) -> tuple[Path, list[str]] | None:
-    """The report's path, and notices on users' files; None if a later run has taken over.
-
-    `shortfall` says what is missing, if anything is.
-    """
-    with _lock():
-        ledger, notices = Ledger.read(), list[str]()
-        if ledger.latest != plan:
-            return None
-        placed, page, kept = {}, RESULTS / PAGE, ledger.kept(manifest)
-        failed = manifest["page"]["failures"]
-        if earlier := sorted(ledger.failures.keys() - {*failed, *manifest["provenance"]}):
-            notices.append(f"Still incomplete from an earlier run: {', '.join(earlier)}.")
-            shortfall += f"{notices[-1]}\n"
-        ledger.failures |= failed
-        for name, (origin, content) in _files(manifest, ledger, notices).items():
-            place = _place(name, content, ledger, notices)
-            placed[place] = origin, content
-            page = RESULTS / place if name == PAGE else page
-        checksums = {name: zlib.crc32(content) for name, (_, content) in placed.items()}
-        # In this order, so that a kill leaves no file of ours that the ledger does not describe.
-        for name in ledger.files.keys() - kept:
-            if name not in placed or ledger.checksums.get(name) != checksums[name]:
-                ledger.withdraw(name)
-        ledger.files |= {name: origin for name, (origin, _) in placed.items()}
-        ledger.checksums |= checksums
-        ledger.write()
-        for name, (_, content) in placed.items():
-            if not (RESULTS / name).exists():
-                (RESULTS / name).parent.mkdir(parents=True, exist_ok=True)
-                with replacing(RESULTS / name) as scratch:
-                    scratch.write_bytes(content)
-        ledger.announce(shortfall)
-        return page, notices
+def publish(copy: Mapping[str, Any]) -> None:
+    """Copy one job's files to an experiment's folder."""
+    folder, files = Path(copy["from"]), {}
+    for file in store.read_json(folder / store.RECORD)["files"]:
+        shown = copy["stem"] + Path(file).suffix if "stem" in copy else file
+        content = (folder / file).read_bytes()
+        if file == SECTION:
+            content = as_json(section_of(copy["outline"], json.loads(content))).encode()
+        files[f"{copy['to']}/{shown}"] = content
+    with Ledger.locked() as ledger:
+        if copy["key"] in ledger.wanted.get(copy["to"], ()):
+            ledger.put(files, [copy["to"], copy["from"], copy["key"]])
+        elif not all(map(ledger.owns, files)):  # or else Snakemake finds the outputs it expects
+            raise Superseded(f"a later run has taken over {RESULTS / copy['to']}")
 
 
-def _lock() -> FileLock:
-    RESULTS.mkdir(exist_ok=True)
-    return FileLock(RESULTS / store.LOCK)
+def finished(ledger: Ledger) -> set[str]:
+    """The experiments whose files have all been published."""
+    published = {origin[2] for origin in ledger.files.values()}
+    return {name for name, keys in ledger.wanted.items() if published >= set(keys)}
 
 
-def _files(
-    manifest: dict[str, Any], ledger: Ledger, notices: list[str]
-) -> dict[str, tuple[list[str], bytes]]:
-    """Name -> origin and contents."""
-    from dualicl.report.assembly import (
-        experiments_of,
-        study_files,
-    )  # slow, and loading results does without
+def publish_report(failures: Mapping[str, Sequence[str]] | None = None) -> None:
+    """Write the files that cover the whole study, from the experiments' that are there."""
+    from dualicl.report.assembly import study_files  # slow, and no other batch needs it
 
-    files = {name: (origin, content) for name, origin, content in _copies(manifest)}
-    kept, page = ledger.kept(manifest), manifest["page"] | {"failures": ledger.failures}
-    others = {ledger.files[name][0] for name in kept} & {*experiments_of(page)}
-    # Another study may have had an experiment of the same name.
-    ours = {n for n in others if ledger.made_by.get(n) == ledger.command["study"]}
-    ours = {name for name in ours if ledger.owns(f"{name}/{SECTION}")}
-    for names, state in (
-        (ours, "Kept from earlier runs, whatever has changed since"),
-        (others - ours, "Left in place but not in the report, until this study runs them"),
-    ):
-        notices += [f"{state}: {some_of(sorted(names))}."] * bool(names)
+    with Ledger.locked() as ledger:
+        manifest = store.read_json(history.plan_path(ledger.latest))
+        failures, done = manifest["page"]["failures"] | dict(failures or {}), finished(ledger)
+        failures = {name: causes for name, causes in failures.items() if name not in done}
+        missing = [name for name in manifest["chosen"] if name not in done]
+        for name, labels in manifest["provenance"].items():
+            key = _provenance_key(labels)
+            is_due = name in manifest["chosen"] or not ledger.has(key)
+            if is_due and ledger.names(manifest["keys"][name][0]):
+                records = [_record(*item, manifest["reused"]) for item in labels.items()]
+                origin = [name, "", key if name in done else ""]
+                ledger.put({f"{name}/{PROVENANCE}": as_json(records).encode()}, origin)
 
-    def read(name: str) -> bytes | None:
-        if name in kept and ledger.files[name][0] in ours and ledger.owns(name):
-            return (RESULTS / name).read_bytes()
-        return files[name][1] if name in files else None
+        def read(name: str) -> bytes | None:
+            is_ours = ledger.owns(name) and ledger.files[name][0] in manifest["keys"]
+            return (RESULTS / name).read_bytes() if is_ours else None
 
-    whole = study_files(page, read, ours)
-    return files | {name: (["", ""], content) for name, content in whole.items()}
-
-
-def _copies(manifest: dict[str, Any]) -> Iterator[tuple[str, list[str], bytes]]:
-    from dualicl.report.assembly import section_of
-
-    for copy in manifest["copies"]:
-        folder, origin = Path(copy["from"]), [copy["to"], copy["from"]]
-        for file in store.read_json(folder / store.RECORD)["files"]:
-            shown = copy["stem"] + Path(file).suffix if "stem" in copy else file
-            content = (folder / file).read_bytes()
-            if file == SECTION:
-                content = as_json(section_of(copy["outline"], json.loads(content))).encode()
-            yield f"{copy['to']}/{shown}", origin, content
-        if folder.parent.name == "table":
-            labels = manifest["provenance"][copy["to"]]
-            records = [_record(Path(folder), label) for folder, label in labels.items()]
-            yield f"{copy['to']}/{PROVENANCE}", origin, as_json(records).encode()
+        running = [name for name in missing if name not in failures]
+        files = study_files(manifest["page"] | {"failures": failures, "running": running}, read)
+        if failures or missing:
+            lines = shortfall(failures, len(manifest["keys"]))
+            files[NOTICE] = ("".join(f"{line}\n" for line in lines) or UNFINISHED).encode()
+        elif NOTICE in ledger.files:
+            ledger.withdraw(NOTICE)
+        ledger.put(files, PROVISIONAL if missing else ["", "", ledger.latest])
 
 
-def _place(name: str, content: bytes, ledger: Ledger, notices: list[str]) -> str:
-    """The name under which to publish, such that no file of the user's is lost."""
-
-    def is_free(other: str) -> bool:
-        path = RESULTS / other
-        same = path.is_file() and path.read_bytes() == content
-        return not path.exists() or same or ledger.owns(other)
-
-    path = RESULTS / name
-    for folder in Path(name).parents[:-1]:
-        if (RESULTS / folder).is_file():
-            notices.append(move_aside(folder.as_posix()))
-    if is_free(name):
-        return name
-    if path.suffix in FOR_PROGRAMS:
-        notices.append(move_aside(name))
-        return name
-    beside = next(filter(is_free, variants(name, "dualicl")))
-    notices.append(f"{path} is not ours, and was left alone: the new one is {RESULTS / beside}.")
-    return beside
+def has_report(ledger: Ledger, manifest: dict[str, Any]) -> bool:
+    keys = [_provenance_key(manifest["provenance"][name]) for name in manifest["chosen"]]
+    return all(map(ledger.has, [ledger.latest, *keys]))
 
 
-def _record(folder: Path, label: str) -> dict[str, Any]:
+def shortfall(failures: Mapping[str, Sequence[str]], total: int) -> list[str]:
+    if not failures:
+        return []
+    heading = f"{len(failures)} of {total} experiments failed: {', '.join(failures)}"
+    details = dict.fromkeys(f"  {line}" for lines in failures.values() for line in lines)
+    return [heading, *details, "Finished work is kept, and the same command does the rest."]
+
+
+def _provenance_key(labels: Mapping[str, str]) -> str:
+    return digest(labels)[:20]
+
+
+def _record(folder: str, label: str, reused: Sequence[str]) -> dict[str, Any]:
     """A job's record. Its folder may have been deleted to save space."""
-    place = {"label": label, "folder": folder.as_posix()}
-    try:
-        return store.read_json(folder / store.RECORD) | place
-    except (OSError, ValueError):
-        return place
+    record = history.read_if_whole(Path(folder, store.RECORD)) | {"label": label, "folder": folder}
+    return record | {"reused": True} if folder in reused else record

@@ -10,6 +10,7 @@ from dualicl.core.spec import keyed
 from dualicl.pipeline import failures, history
 from dualicl.plan.job import Job
 from dualicl.results.selection import show
+from dualicl.store.locks import is_locked
 from dualicl.training.layout import RESUME_STATE
 
 MAX_LISTED = 3
@@ -36,7 +37,7 @@ class Baseline:
         return self._difference(job) + (f"; its last attempt failed: {cause}" if cause else "")
 
     def _difference(self, job: Job) -> str:
-        if history.is_locked(job.folder / store.LOCK):
+        if is_locked(job.folder / store.LOCK):
             return "another process is running it now"
         if (job.folder / store.RECORD).exists():
             return "one of its files was deleted or damaged"

@@ -1,45 +1,44 @@
-"""What the Snakefile needs: one object that plans a study and answers its rules' questions."""
+"""One run of a study: what is out of date, and what has to be written down before it starts."""
 
 import json
 import os
+import time
 import uuid
 from base64 import b64decode
-from collections.abc import Iterable, Mapping, Sequence, Set
-from contextlib import suppress
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import ExitStack, suppress
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
 from dualicl import store
 from dualicl.core.errors import StudyError
-from dualicl.pipeline import carried, failures, history, publish
-from dualicl.pipeline.conclusion import Conclusion, conclude
-from dualicl.pipeline.history import Origin
-from dualicl.pipeline.ledger import NOTICE_TEXT, RESULTS
-from dualicl.plan.batches import batches, early_batches
-from dualicl.plan.costs import announce
+from dualicl.pipeline import failures, history, publish
+from dualicl.pipeline.ledger import Ledger
+from dualicl.pipeline.worker import is_done, record_stamp
+from dualicl.plan.batches import KEYED, WORK, Batch, batches
 from dualicl.plan.job import KEY_LENGTH, Job
-from dualicl.plan.pipeline import Pipeline, plan
-from dualicl.plan.reuse import notices
+from dualicl.plan.pipeline import Section, plan
 from dualicl.plan.study import read_study
-from dualicl.report import layout
+from dualicl.results.phrases import some_of
 from dualicl.results.selection import one_or_many
-from dualicl.store import contents
-from dualicl.store.atomic import write_json
+from dualicl.store.atomic import write_json, write_text
 from dualicl.store.fingerprint import digest
+from dualicl.store.locks import holder_of, is_locked
 
 ONE_STUDY = "give one study file; to run several together, list them under `include:` in a new one"
+KILLED = "it did not finish: it was killed (perhaps for lack of memory) or cancelled"
+#: By this standard tag, backups and a user's `depends` pass a folder by.
+CACHE_TAG = "Signature: 8a477f597d28d172789f06886806bc55\n"
 
 
 class Run:
-    def __init__(self, pipeline: Pipeline, origin: Origin, command: dict[str, Any]) -> None:
-        """`command` has the study's file, and the `settings` and `set` of the command line."""
-        self.pipeline, self.origin, self.command = pipeline, origin, command
-        name = digest(pipeline.manifest)[:KEY_LENGTH]
-        self.manifest_path = history.PLANS / f"{name}.json"
-        self.scheduled: list[Job] = []
-        self._batch_of: dict[str, list[Job]] = {}
-        self._priority: dict[str, float] = {}
-        self._notices: list[str] = []
+    def __init__(self, file: Path, settings: dict[str, Any], overrides: list[str]) -> None:
+        self.file, self.settings, self.overrides = file, settings, overrides
+        self.pipeline = plan(read_study(file, settings, overrides))
+        self.origin = history.origin_of(file, self.pipeline.study.settings.scale)
+        #: Held from the start until the process ends.
+        self.alive = ExitStack()
 
     @classmethod
     def from_command_line(cls, files: Sequence[Path], config: Mapping[str, Any]) -> "Run":
@@ -57,146 +56,157 @@ class Run:
             files = [Path(str(settings.pop("study")))]
         if len(files) != 1:
             raise StudyError(ONE_STUDY)
-        study = read_study(files[0], settings, overrides)
-        origin = history.origin_of(files[0], study.settings.scale)
-        return cls(
-            plan(study),
-            origin,
-            {"study": os.path.relpath(files[0].resolve()), "settings": settings, "set": overrides},
-        )
+        return cls(files[0], settings, overrides)
 
-    def job(self, key: str) -> Job:
-        if key not in self.pipeline.jobs:
-            raise StudyError(
-                f"the study has no job {key}. If it was queued, the study file or the code "
-                "changed meanwhile: run the study again"
-            )
-        return self.pipeline.jobs[key]
+    @cached_property
+    def batches(self) -> dict[tuple[str, ...], Batch]:
+        return batches(self.pipeline)
 
-    def targets(self) -> list[str]:
-        return self._markers(self.pipeline.targets)
+    @cached_property
+    def manifest(self) -> dict[str, Any]:
+        """What publishing and pruning need to know of the run."""
+        study, chosen = os.path.relpath(self.file.resolve()), self.pipeline.sections
+        only, made_by = self.pipeline.study.settings.only, Ledger.read().made_by
+        earlier = [name for name, by in made_by.items() if by == study and name not in chosen]
+        others = self._sections(earlier) if only else {}
+        sections = chosen | others
+        jobs = (job for section in sections.values() for job in section.jobs().values())
+        return {
+            "format": "plan/3",
+            "command": {"study": study, "settings": self.settings, "set": self.overrides},
+            "only": only,
+            "chosen": list(chosen),
+            "copies": [copy for section in chosen.values() for copy in section.copies],
+            "keys": {name: [c["key"] for c in each.copies] for name, each in sections.items()},
+            "provenance": {name: section.labels() for name, section in sections.items()},
+            "reused": [job.folder.as_posix() for job in jobs if job.reused],
+            "page": self.pipeline.page | {"failures": causes(others)},
+        }
 
-    def reported(self) -> dict[str, str]:
-        """The published files that Snakemake's own report shows, each with its heading."""
-        files = {(RESULTS / layout.CLAIMS).as_posix(): "Claims"}
-        for name, section in self.pipeline.sections.items():
-            for file in ("curves.parquet", *(f"{stem}.png" for stem in section.figures)):
-                files[(RESULTS / name / file).as_posix()] = name
-        return files
+    def _sections(self, names: list[str]) -> dict[str, Section]:
+        """Those of `names` that are still in the study, and valid."""
+        with suppress(StudyError):
+            overrides = [*self.overrides, f"only={json.dumps(names, ensure_ascii=False)}"]
+            return plan(read_study(self.file, self.settings, overrides)).sections if names else {}
+        half = len(names) // 2
+        return self._sections(names[:half]) | self._sections(names[half:]) if half else {}
 
-    def inputs(self, key: str) -> list[str]:
-        jobs = self._led_by(key) or [self.job(key)]
-        own = {job.key for job in jobs}
-        return self._markers(n for job in jobs for n in job.inputs.values() if n.key not in own)
+    @cached_property
+    def name(self) -> str:
+        return digest(self.manifest)[:KEY_LENGTH]
 
-    def priority(self, key: str) -> float:
-        """Exact results come first; and then the trainings, so that no core idles at the end."""
-        return self._priority.get(key, 0)
-
-    def arguments(self, key: str) -> list[str]:
-        """Those of `dualicl.job`."""
-        if batch := self._led_by(key):
-            return ["--batch", *(job.folder.as_posix() for job in batch)]
-        return [self.job(key).folder.as_posix()]
-
-    def _led_by(self, key: str) -> list[Job]:
-        """Snakemake knows a batch by the key of its last job."""
-        batch = self._batch_of.get(key, [])
-        return batch if batch and batch[-1].key == key else []
-
-    def _markers(self, jobs: Iterable[Job]) -> list[str]:
-        known = (self._batch_of.get(job.key, [job])[-1] for job in jobs)
-        return list(dict.fromkeys((job.folder / store.MARKER).as_posix() for job in known))
+    @property
+    def report_plan(self) -> Path:
+        return WORK / "plans" / "report" / f"{self.name}.json"
 
     def pending(self) -> list[Job]:
         """The jobs that a run would compute, inputs first. It checks the files that it needs."""
-        needed = {job.key for job in self.pipeline.targets}
-        pending = []
+        needed, pending = {job.key for job in self.pipeline.targets}, []
+        for section in self._to_gather():
+            needed |= section.jobs().keys()
         for job in reversed(self.pipeline.jobs.values()):
-            # Prompts can fill a disk, so they are left to the jobs that read them.
-            is_done = contents.is_complete if job.stage == "data" else contents.is_intact
             if job.key in needed and not is_done(job.folder):
                 pending.append(job)
                 needed |= {other.key for other in job.inputs.values()}
         return pending[::-1]
 
-    def overview(self, pending: list[Job]) -> str:
-        jobs = self.pipeline.jobs
-        return "\n".join([announce(pending, len(jobs)), *notices(pending, jobs.values())])
+    def _to_gather(self) -> list[Section]:
+        """The experiments whose tables are to be made. Snakemake then wants all their inputs."""
+        ledger = Ledger.read()
+        return [
+            section
+            for section in self.pipeline.sections.values()
+            if not (ledger.has(section.copies[0]["key"]) and is_done(section.table.folder))
+        ]
 
-    def schedule(self, cores: int | None = None) -> list[Job]:
-        """Show Snakemake which jobs are to be done, and return them. With `cores`, in batches."""
-        self.scheduled = self.pending()
-        if cores and any(job.stage == "train" for job in self.scheduled) and carried.restore():
-            self.scheduled = self.pending()
-        _unmark(self.scheduled)
-        if cores:
-            self._arrange(cores)
-        return self.scheduled
+    def outdated(self) -> list[Batch]:
+        ledger, pending = Ledger.read(), {job.key for job in self.pending()}
+        gathered = {section.experiment.name for section in self._to_gather()}
 
-    def _arrange(self, cores: int) -> None:
-        sections, topics = self.pipeline.sections, self.pipeline.manifest["page"]["topics"]
-        in_order = [name for topic in topics for name in topic["experiments"] if name in sections]
-        needs = {name: sections[name].jobs().keys() for name in in_order}
-        early = early_batches(self.scheduled, needs)
-        self._batch_of = {job.key: batch for batch in reversed(early) for job in batch}
-        rest = [job for job in self.scheduled if job.key not in self._batch_of]
-        self._batch_of |= {job.key: batch for batch in batches(rest, needs, cores) for job in batch}
+        def is_current(batch: Batch) -> bool:
+            keys = {job.key for job in batch.jobs}
+            if keys & pending:
+                return False
+            if batch.copy:
+                return ledger.has(batch.copy["key"])
+            if batch.rule in KEYED or batch.experiment not in gathered:
+                return True
+            return keys == {link.stem for link in Path(batch.link or "").glob("*.parquet")}
 
-        trainings = {job.key for job in self.scheduled if job.stage == "train"}
-        exact = {key for keys in needs.values() if not keys & trainings for key in keys}
-        self._priority = dict.fromkeys(trainings, 1) | dict.fromkeys(exact, 2)
-        self._priority |= {batch[-1].key: 2 + 1 / place for place, batch in enumerate(early, 1)}
+        return [batch for batch in self.batches.values() if not is_current(batch)]
 
-    def start(self) -> None:
-        """Write down every job that may run, and take outdated results out of sight."""
+    def write_plans(self) -> bool:
+        """Give each batch its plan file, and say whether there is anything to do.
+
+        Snakemake goes by age. So a plan is new if its batch is out of date, and otherwise ancient.
+        """
+        write_text(WORK / "CACHEDIR.TAG", CACHE_TAG)
+        outdated, ledger = self.outdated(), Ledger.read()
+        for batch in self.batches.values():
+            _write_plan(batch.plan_file, batch.plan(), batch in outdated)
+        is_due = ledger.latest != self.name or not publish.has_report(ledger, self.manifest)
+        _write_plan(self.report_plan, {"jobs": [], "link": None, "copy": None}, is_due)
+        return bool(outdated) or is_due
+
+    def start(self, is_forced: Callable[[Batch], bool] = lambda _: False) -> list[Job]:
+        """Describe the jobs that may run, and withdraw outdated results. Return those to run."""
+        self.alive.enter_context(history.running(self.name))
+        forced = {job.key for b in filter(is_forced, self.batches.values()) for job in self._force(b)}
+        due = forced | {job.key for job in self.pending()}
+        jobs = [job for job in self.pipeline.jobs.values() if job.key in due]
+        # A job mends an input that it finds damaged.
+        may_run = {each.key for job in jobs for each in (job, *job.inputs.values())}
         this_run = {"run": uuid.uuid4().hex}  # a cap on requests counts by it
-        may_run = {j.key for job in self.scheduled for j in (job, *job.inputs.values())}
         with history.store_lock():
             for job in self.pipeline.jobs.values():
-                if job.reused:
-                    continue
-                if job.key in may_run or not (job.folder / store.MARKER).exists():
+                if not job.reused and (job.key in may_run or not record_stamp(job.folder)):
                     write_json(job.folder / store.DESCRIPTION, job.description() | this_run)
                     failures.forget(job.folder)
-            write_json(self.manifest_path, self.pipeline.manifest)
-            # Held for as long as this object lives, which keeps pruning off its queued jobs.
-            self.alive = history.announce_live(self.manifest_path)
-            history.remember(self.origin, self.manifest_path)
-        publish.withdraw_stale(self.pipeline.manifest, self.manifest_path.name, self.command)
+                    if _was_killed(job):
+                        holder_of(job.folder / store.LOCK).unlink(missing_ok=True)
+            write_json(history.plan_path(self.name), self.manifest)
+            history.remember(self.origin, history.plan_path(self.name))
+        publish.withdraw_stale(self.manifest, self.name)
+        return jobs
 
-    def publish_so_far(self, unfinished: Set[str]) -> Path | None:
-        """Publish all but the jobs with these keys, and return the report's path."""
-        running = [n for n, s in self.pipeline.sections.items() if s.jobs().keys() & unfinished]
-        so_far = self.pipeline.without(unfinished, running=running)
-        published = publish.publish(so_far.manifest, self.manifest_path.name, NOTICE_TEXT)
-        self._notices += published[1] if published else []
-        return published[0] if published else None
-
-    def conclude(self, errors: bool = False) -> Conclusion:
-        pending = self.pending()
-        # A batch leaves its marker whatever happens, and on a full disk no cause beside it.
-        errors |= any(Path(marker).exists() for marker in self._markers(pending))
-        _unmark(pending)
-        found = conclude(self.pipeline, self.manifest_path.name, pending, errors)
-        return found._replace(lines=list(dict.fromkeys([*self._notices, *found.lines])))
+    def _force(self, batch: Batch) -> set[str]:
+        """Have the batch discard its jobs from the store, and all that were made from them."""
+        found = {job.key: job for job in batch.jobs if not job.reused}
+        for job in self.pipeline.jobs.values():
+            if any(other.key in found for other in job.inputs.values()):
+                found[job.key] = job
+        stamps = {job.folder.as_posix(): record_stamp(job.folder) for job in found.values()}
+        discard = {folder: stamp for folder, stamp in stamps.items() if stamp}
+        write_json(batch.plan_file, batch.plan() | {"discard": discard})
+        return set(found)
 
 
-def _unmark(jobs: Iterable[Job]) -> None:
-    for job in jobs:
-        if (job.folder / store.MARKER).exists():
-            (job.folder / store.MARKER).unlink(missing_ok=True)
+def _write_plan(path: Path, plan: dict[str, Any], is_due: bool) -> None:
+    if is_due:  # with the time, as Snakemake overlooks a newer input whose contents are the same
+        write_json(path, plan | {"planned": time.time()})
+        return
+    written = history.read_if_whole(path)
+    if not written or "discard" in written:
+        write_json(path, plan)
+    os.utime(path, (1, 1))
 
 
-def check_not_repeated(words: Sequence[str]) -> None:
-    """Snakemake silently keeps only the last of a repeated option."""
-    given = [word.partition("=")[0] for word in words]
-    if sum(word in ("--configfile", "--configfiles") for word in given) > 1:
-        raise StudyError(ONE_STUDY)
-    if sum(word in ("--config", "-C") for word in given) > 1:
-        raise StudyError(
-            "give --config once, with all values after it: --config scale=smoke seed=1"
-        )
+def causes(sections: Mapping[str, Section]) -> dict[str, list[str]]:
+    """For each experiment with failures, a line for each cause, with the jobs that it stopped."""
+    found = {}
+    for name, section in sections.items():
+        stopped: dict[str, list[str]] = {}
+        for job in section.jobs().values():
+            if cause := failures.cause(job.folder) or (KILLED if _was_killed(job) else ""):
+                stopped.setdefault(cause, []).append(f"{job.label} ({job.stage})")
+        if stopped:
+            found[name] = [f"{some_of(jobs, '; ')}: {cause}" for cause, jobs in stopped.items()]
+    return found
+
+
+def _was_killed(job: Job) -> bool:
+    lock = job.folder / store.LOCK
+    return holder_of(lock).exists() and not is_locked(lock)
 
 
 def _with_typed_options(value: Any, within_options: bool = False) -> Any:

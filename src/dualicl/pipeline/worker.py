@@ -1,55 +1,111 @@
-"""Runs jobs one after the other in one process, so that one's failure is none of the others'."""
+"""Runs a batch: computes what the store lacks, and then links or copies the rule's outputs.
+
+A batch that is all in the store starts quickly, so the slow imports wait until they are needed.
+"""
 
 import multiprocessing
+import os
+import shutil
 import signal
 import sys
-import traceback
 from collections.abc import Sequence
+from multiprocessing.connection import wait
 from pathlib import Path
 from typing import Any
 
 from dualicl import store
-from dualicl.pipeline import execution, failures
+from dualicl.pipeline import failures
+from dualicl.store import contents
+from dualicl.store.atomic import replacing
+
+#: A job's main file is the first of these that it has.
+MAIN_FILES = ("model.safetensors", "priors.parquet", "scores.parquet", "*.parquet")
 
 
-def run_alone(folder: Path, threads: int = 1) -> bool:
-    """Whether the job succeeded. If not, the cause is printed."""
+def run_batch(plan: dict[str, Any], threads: int = 1) -> bool:
+    """Whether it succeeded. If not, the cause is printed."""
+    for folder, stamp in plan.get("discard", {}).items():
+        _discard(Path(folder), stamp)
+    folders = [Path(folder) for folder in plan["jobs"]]
+    missing = [folder for folder in folders if not is_done(folder)]
+    if len(folders) > 1 and missing:
+        alone = [folder for folder in missing if folder.as_posix() in plan["alone"]]
+        rest = [folder for folder in missing if folder not in alone]
+        shares = [rest[start::threads] for start in range(min(threads, len(rest)))]
+        _run_in_children([*shares, *([folder] for folder in alone)], threads)
+    elif missing:
+        run_job(missing[0], threads)
+    if not all(contents.is_complete(f) and not failures.cause(f) for f in missing):
+        return False
+    if plan["link"]:
+        _link_outputs(folders, Path(plan["link"]), plan["is_folder"])
+    else:
+        from dualicl.pipeline.publish import publish, publish_report
+
+        publish(plan["copy"]) if plan["copy"] else publish_report()
+    return True
+
+
+def is_done(folder: Path) -> bool:
+    """Prompts can fill a disk, so their checksums are left to the jobs that read them."""
+    return (contents.is_complete if folder.parent.name == "data" else contents.is_intact)(folder)
+
+
+def record_stamp(folder: Path) -> int | None:
+    try:
+        return (folder / store.RECORD).stat().st_mtime_ns
+    except OSError:
+        return None
+
+
+def run_job(folder: Path, threads: int = 1) -> bool:
+    from dualicl.pipeline import execution
+
     try:
         execution.run(folder, threads)
     except Exception as error:
-        _announce(folder, error)
+        failures.announce(folder, error)
         return False
     return True
 
 
-def run_batch(folders: Sequence[Path]) -> None:
-    """The work is done in a child, which is replaced if a job crashes it or is killed with it."""
+def _discard(folder: Path, stamp: int) -> None:
+    """For ``--forcerun``. `stamp` is that of the old record, so a job is discarded only once."""
+    from dualicl.store.locks import lock_at
+
+    with lock_at(folder / store.LOCK):
+        if record_stamp(folder) == stamp:
+            (folder / store.RECORD).unlink()
+            for path in folder.glob("*.safetensors"):  # or a training would resume at its end
+                path.unlink()
+
+
+def _run_in_children(queue: list[list[Path]], at_once: int) -> None:
+    """Each list gets a process, which is replaced if a job crashes it or is killed with it."""
+    for variable in ("OMP", "OPENBLAS", "MKL"):  # the processes take up the batch's threads
+        os.environ[f"{variable}_NUM_THREADS"] = "1"
+    from dualicl.pipeline import execution  # noqa: F401 (once, for all children)
+
     forking = multiprocessing.get_context("fork")
-    position = forking.RawValue("i", 0)
-    while position.value < len(folders):
-        child = forking.Process(target=_work_through, args=(folders, position))
-        child.start()
-        child.join()
-        if position.value < len(folders):
-            folder, cause = folders[position.value], _ending(child.exitcode or 0)
-            failures.keep(folder, cause)
-            _say(folder, cause)
-            position.value += 1
-    # Snakemake knows the batch by its last job's marker, and must go on whatever has failed.
-    (folders[-1] / store.MARKER).touch()
+    running: dict[Any, Any] = {}
+    while queue or running:
+        while queue and len(running) < at_once:
+            folders, position = queue.pop(0), forking.RawValue("i", 0)
+            child = forking.Process(target=_work_through, args=(folders, position))
+            child.start()
+            running[child.sentinel] = child, folders, position
+        for ended in wait(list(running)):
+            child, folders, position = running.pop(ended)
+            child.join()
+            if left := folders[position.value :]:
+                failures.keep(left[0], _ending(child.exitcode))
+                print(f"{left[0]} stopped: {_ending(child.exitcode)}", file=sys.stderr, flush=True)
+                queue.append(left[1:])
 
 
 def _work_through(folders: Sequence[Path], position: Any) -> None:
-    told = set()
-    for folder in folders[position.value :]:
-        try:
-            execution.run(folder)
-        except failures.Blocked:
-            pass
-        except Exception as error:
-            if (cause := failures.explain(error)) not in told:
-                told.add(cause)
-                _announce(folder, error)
+    for folder in folders:
+        run_job(folder)
         position.value += 1
 
 
@@ -60,15 +116,15 @@ def _ending(status: int) -> str:
     return f"its process ended early ({how})"
 
 
-def _announce(folder: Path, error: Exception) -> None:
-    if not failures.is_expected(error):
-        traceback.print_exception(error)
-    _say(folder, failures.explain(error))
-
-
-def _say(folder: Path, cause: str) -> None:
-    try:
-        name = f"{folder} ({store.read_json(folder / store.DESCRIPTION)['label']})"
-    except (OSError, ValueError, KeyError):
-        name = "the job"
-    print(f"dualicl: {name} stopped: {cause}", file=sys.stderr, flush=True)
+def _link_outputs(folders: Sequence[Path], output: Path, is_folder: bool) -> None:
+    links = {output / f"{f.name}.parquet" if is_folder else output: f for f in folders}
+    for link, folder in links.items():
+        file = next(file for pattern in MAIN_FILES for file in folder.glob(pattern))
+        link.parent.mkdir(parents=True, exist_ok=True)
+        with replacing(link) as scratch:
+            try:
+                scratch.symlink_to(os.path.relpath(file, link.parent))
+            except OSError:  # a file system without links
+                shutil.copyfile(file, scratch)
+    for earlier in set(output.glob("*.parquet")) - links.keys():
+        earlier.unlink(missing_ok=True)

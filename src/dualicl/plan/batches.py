@@ -1,71 +1,95 @@
-"""Which jobs share a process. Starting Python takes longer than most jobs do."""
+"""Sorts a study's jobs under Snakemake's rules.
+
+Snakemake runs a batch: one experiment's jobs of one rule, or one job that is worth a place on a
+cluster. The paths here are the outputs of the rules in ``workflow/rules/``.
+"""
 
 from collections import defaultdict
-from collections.abc import Mapping, Sequence, Set
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import Any
 
-from dualicl.core.spec import specs_within
-from dualicl.plan.costs import cost, is_large_evaluation
-from dualicl.plan.job import Job
-from dualicl.usercode.code import UserCode
+from dualicl.plan.costs import is_large_evaluation
+from dualicl.plan.job import KEY_LENGTH, Job
+from dualicl.plan.pipeline import Pipeline, Section
+from dualicl.store.fingerprint import digest
 
-#: In estimated seconds: less is not worth another process, and more keeps other jobs waiting.
-SHORTEST_BATCH, LONGEST_BATCH = 10, 150
-#: Of a batch that goes ahead of the trainings, so that the first results come within a minute.
-EARLY_BATCH = 45
-#: Their folders must fit on one command line.
-MAX_BATCH_JOBS = 500
-
-
-def runs_alone(job: Job) -> bool:
-    """A cluster may get it, or it runs a user's code, which could disturb the jobs after it."""
-    if job.stage in ("train", "implied") or is_large_evaluation(job):
-        return True
-    return any(isinstance(spec, UserCode) for spec in specs_within(job.params))
-
-
-def early_batches(pending: Sequence[Job], needs: Mapping[str, Set[str]]) -> list[list[Job]]:
-    """Whole experiments that are quick, in the order of `needs`, if slow jobs would hold them up.
-
-    Each has every stage, as a core that waited between two stages would be given to a training.
-    A job that several of them need is in each, but the last job of a batch is in no earlier one.
-    """
-    alone = {job.key for job in pending if runs_alone(job)}
-    found: list[dict[Job, float]] = [{}]
-    taken: set[Job] = set()
-    for keys in needs.values() if alone else ():
-        if keys & alone:
-            continue
-        own = {job: cost(job).core_seconds for job in pending if job.key in keys}
-        if own.keys() - taken and sum(own.values()) <= LONGEST_BATCH:
-            found += [{}] * (sum(found[-1].values()) >= EARLY_BATCH)
-            found[-1] |= {job: own[job] for job in sorted(own, key=lambda job: job not in taken)}
-            taken |= own.keys()
-    return [list(batch) for batch in found if batch]
+WORK = Path("_work")
+#: Rule -> its output: a link to its job's main file or, for an experiment, a folder of such links.
+LINKS = {
+    "data": "prompts/{}.parquet",
+    "train": "models/{}.safetensors",
+    "evaluate": "scores/{}.parquet",
+    "evaluate_large": "large_scores/{}.parquet",
+    "implied": "priors/{}.parquet",
+    "bounds": "bounds/{}.parquet",
+}
+#: The rules whose batch is one job, named by its key. Experiments share such a batch.
+KEYED = ("train", "evaluate_large", "implied")
+_RULE_OF_STAGE = {"compare": "evaluate", "diagnose": "bounds"}
 
 
-def batches(pending: Sequence[Job], needs: Mapping[str, Set[str]], cores: int) -> list[list[Job]]:
-    """`pending` has inputs first. `needs` gives each experiment's jobs, by their keys.
+@dataclass(frozen=True, eq=False)
+class Batch:
+    rule: str
+    #: The values of the rule's wildcards.
+    wildcards: tuple[str, ...]
+    #: The first that needs it.
+    experiment: str
+    #: Inputs come before the jobs that read them.
+    jobs: list[Job]
+    #: What it publishes in ``results/``, if it has no `link`.
+    copy: dict[str, Any] | None = None
 
-    When a job that runs alone fails, Snakemake drops every batch that waits for it. So the jobs
-    that follow such a job share a batch only with those of the very same experiments.
-    """
-    at_risk: set[str] = set()
-    groups: dict[tuple[str, ...], list[Job]] = defaultdict(list)
-    for job in pending:
-        if runs_alone(job):
-            at_risk.add(job.key)
-        elif any(needed.key in at_risk for needed in job.inputs.values()):
-            at_risk.add(job.key)
-            groups[job.stage, *(name for name in needs if job.key in needs[name])].append(job)
-        else:
-            groups[job.stage,].append(job)
-    return [batch for group in groups.values() for batch in _split(group, cores)]
+    @property
+    def link(self) -> Path | None:
+        return WORK / LINKS[self.rule].format(*self.wildcards) if self.rule in LINKS else None
+
+    @cached_property
+    def plan_file(self) -> Path:
+        """Its name changes whenever its work does, so runs of other studies leave it alone."""
+        key = digest([self.wildcards, [job.key for job in self.jobs], self.copy])[:KEY_LENGTH]
+        return WORK / "plans" / self.rule / f"{self.wildcards[0]}-{key}.json"
+
+    def plan(self) -> dict[str, Any]:
+        """All that `dualicl.job` needs to run it."""
+        return {
+            "jobs": [job.folder.as_posix() for job in self.jobs],
+            "alone": [job.folder.as_posix() for job in self.jobs if job.runs_users_code],
+            "link": self.link and self.link.as_posix(),
+            "is_folder": self.rule not in KEYED,
+            "copy": self.copy,
+        }
 
 
-def _split(jobs: list[Job], cores: int) -> list[list[Job]]:
-    seconds = {job: cost(job).core_seconds for job in jobs}
-    total = int(sum(seconds.values()))
-    needed = 1 + max(total // LONGEST_BATCH, len(jobs) // MAX_BATCH_JOBS)
-    count = min(len(jobs), max(needed, min(cores, total // SHORTEST_BATCH)))
-    dearest_first = sorted(jobs, key=seconds.__getitem__, reverse=True)
-    return [dearest_first[start::count] for start in range(count)]
+def rule_of(job: Job) -> str:
+    if is_large_evaluation(job):
+        return "evaluate_large"
+    return _RULE_OF_STAGE.get(job.stage, job.stage)
+
+
+def batches(pipeline: Pipeline) -> dict[tuple[str, ...], Batch]:
+    """By the rule and its wildcards."""
+    found: dict[tuple[str, ...], Batch] = {}
+    for name, section in pipeline.sections.items():
+        for batch in _of_experiment(name, section):
+            found.setdefault((batch.rule, *batch.wildcards), batch)
+    return found
+
+
+def _of_experiment(name: str, section: Section) -> Iterator[Batch]:
+    by_rule = defaultdict(list)
+    for job in section.jobs().values():
+        by_rule[rule_of(job)].append(job)
+    for rule in LINKS:
+        if rule in KEYED:
+            yield from (Batch(rule, (job.key,), name, [job]) for job in by_rule[rule])
+        elif by_rule[rule]:
+            yield Batch(rule, (name,), name, by_rule[rule])
+    table, *figures, report = section.copies
+    yield Batch("table", (name,), name, [section.table], table)
+    for (stem, job), copy in zip(section.figures.items(), figures, strict=True):
+        yield Batch("figure", (name, stem), name, [job], copy)
+    yield Batch("claims", (name,), name, [*by_rule["claims"], section.report], report)

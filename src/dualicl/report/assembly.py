@@ -2,7 +2,6 @@
 
 import json
 import re
-from collections.abc import Collection
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
@@ -17,26 +16,19 @@ from dualicl.store import tables
 from dualicl.store.formats import check_format
 
 
-def section_of(outline: Row, content: Row) -> Row:
-    """What the study says about an experiment, with what its job `report` found."""
-    judged = {claim["name"]: claim for claim in content["claims"]}
-    claims = [judged[claim["name"]] | claim for claim in outline["claims"]]
-    return {"format": layout.SECTION_FORMAT, **content, **outline, "claims": claims}
-
-
 def experiments_of(page: Row) -> list[str]:
     return [name for topic in page["topics"] for name in topic["experiments"]]
 
 
-def study_files(page: Row, read: Read, kept: Collection[str] = ()) -> dict[str, bytes]:
-    """Name -> contents. The experiments that are `kept` are from earlier runs."""
+def study_files(page: Row, read: Read) -> dict[str, bytes]:
+    """Name -> contents."""
     sections = {}
     for name in experiments_of(page):
         if written := read(f"{name}/{layout.SECTION}"):
             section, records = json.loads(written), read(f"{name}/{layout.PROVENANCE}")
             check_format(section["format"], layout.SECTION_FORMAT, Path(name, layout.SECTION))
             made = methods(json.loads(records or "[]"))
-            sections[name] = section | {"methods": made, "is_kept": name in kept}
+            sections[name] = section | {"methods": made}
 
     claims = [
         claim | {"experiment": name}
@@ -53,7 +45,7 @@ def study_files(page: Row, read: Read, kept: Collection[str] = ()) -> dict[str, 
             for key, parts in section["numbers"].items()
         }
         verdicts = {f"{c['experiment']}/{c['name']}": scoped(c["verdict"], c) for c in claims}
-        files[layout.MACROS] = forms.macros(numbers, verdicts, kept).encode()
+        files[layout.MACROS] = forms.macros(numbers, verdicts).encode()
     return files | {layout.PAGE: render(page, sections, read, len(experiments_of(page))).encode()}
 
 

@@ -1,7 +1,7 @@
 """Writes tables as LaTeX, Markdown and CSV, and numbers as LaTeX macros."""
 
 import re
-from collections.abc import Collection, Mapping
+from collections.abc import Mapping
 from itertools import chain
 
 from dualicl.report.table import Sheet
@@ -86,10 +86,7 @@ def macro_name(name: str) -> str:
     return re.sub(r"[^A-Za-z0-9_.=/+\-\xa1-\U0010ffff]", lambda sign: f"({ord(sign[0]):X})", name)
 
 
-def macros(
-    numbers: Mapping[str, Rounded], verdicts: Mapping[str, str], kept: Collection[str]
-) -> str:
-    """The experiments that are `kept` from earlier runs get a warning from LaTeX."""
+def macros(numbers: Mapping[str, Rounded], verdicts: Mapping[str, str]) -> str:
     lines = [
         rf"\DualiclNumber{{{macro_name(name)}}}"
         + "".join(f"{{{part.latex()}}}" for part in (number, *_apart(number)))
@@ -100,9 +97,6 @@ def macros(
         rf"\DualiclSet{{verdict}}{{{macro_name(name)}}}{{{verdict.replace('_', ' ')}}}"
         for name, verdict in verdicts.items()
     ]
-    names = ", ".join(map(macro_name, sorted(kept)))
-    warning = rf"\PackageWarningNoLine{{dualicl}}{{Kept from earlier runs: \detokenize{{{names}}}}}"
-    lines += [warning] * bool(kept)
     return MACROS + "\n".join(lines) + "\n"
 
 

@@ -66,7 +66,6 @@ def render(page: Row, sections: Mapping[str, Row], read: Read, total: int) -> st
         headings=findings.headings(options),
         lead_figure=figures.get(options["figure"]) or next(iter(figures.values()), None),
         terms={name: text for name, (_, text) in terms.items() if name in used},
-        kept=[name for name, section in sections.items() if section["is_kept"]],
         max_rows=MAX_TABLE_ROWS,
     )
 

@@ -1,8 +1,6 @@
 """The cache on disk: ``store/<stage>/<key>/``, one folder per job.
 
 `RECORD` is written last and lists the job's files, so a folder with a matching record is whole.
-`MARKER` is all that Snakemake knows about. It deletes a job's declared outputs before a start
-and after a failure, so declaring the real files would let one run destroy another's work.
 """
 
 import json
@@ -13,7 +11,6 @@ STORE = Path("store")
 LOCKS = STORE / "locks"
 DESCRIPTION = "job.json"
 RECORD = "record.json"
-MARKER = "done"
 LOCK = ".lock"
 
 

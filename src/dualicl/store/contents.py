@@ -19,7 +19,7 @@ def checksum(path: Path) -> int:
 
 def inventory(folder: Path) -> dict[str, dict[str, int]]:
     """A record's entries on what the job left. Hidden files are scratch and resume state."""
-    ours = (store.DESCRIPTION, store.RECORD, store.MARKER)
+    ours = (store.DESCRIPTION, store.RECORD)
     found = sorted([*folder.glob("[!.]*"), *folder.glob("[!.]*/**/[!.]*")])
     paths = {p.relative_to(folder).as_posix(): p for p in found if p.is_file()}
     paths = {name: path for name, path in paths.items() if name not in ours}

@@ -27,7 +27,7 @@ def add_study_options(parser: ArgumentParser) -> None:
         action="append",
         default=[],
         metavar="NAME",
-        help="this experiment alone, leaving the others' results in place; may be repeated",
+        help="this experiment alone; the others' results stay if they are current. May be repeated",
     )
     add_directory(parser)
 

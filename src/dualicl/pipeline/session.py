@@ -1,0 +1,170 @@
+"""What the Snakefile asks of a run: its rules' inputs and needs, and the start and the end."""
+
+import atexit
+import os
+import signal
+import sys
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+import yaml
+
+from dualicl.core.errors import StudyError
+from dualicl.core.spec import suggest
+from dualicl.pipeline import carried, failures
+from dualicl.pipeline.conclusion import conclude, overview
+from dualicl.pipeline.ledger import RESULTS
+from dualicl.pipeline.progress import Progress
+from dualicl.pipeline.run import ONE_STUDY, Run
+from dualicl.pipeline.signals import pass_on_stop_signals
+from dualicl.pipeline.terminal import LOGS, Watch, say
+from dualicl.plan import costs
+from dualicl.plan.batches import KEYED, LINKS, Batch, rule_of
+from dualicl.report.layout import PAGE
+from dualicl.store.atomic import write_text
+
+#: Where a study is written that came as a module's ``config:``. Its paths start in this folder.
+MODULE_STUDY = Path(".dualicl-study.yaml")
+#: In estimated seconds: less is not worth another process.
+SHORTEST_SHARE = 10
+
+
+class Session:
+    def __init__(
+        self, files: Sequence[Path], config: Mapping[str, Any], cores: int, output: Any
+    ) -> None:
+        """`output` has Snakemake's settings for the terminal. A job on a cluster has none."""
+        self.cores, self.output = cores, output
+        self.has_started = self.is_due = False
+        with _or_exit():
+            if output:
+                _check_not_repeated(sys.argv)
+                carried.restore()
+            if "experiments" in config or "include" in config:
+                if output:
+                    write_text(MODULE_STUDY, yaml.safe_dump(dict(config), sort_keys=False))
+                files, config = [MODULE_STUDY], {}
+            self.run = Run.from_command_line(files, config)
+            if output:
+                self.is_due = self.run.write_plans()
+                for notice in self.run.pipeline.notices:
+                    say(f"dualicl: {notice}", error=True)
+            if output and output.dryrun:  # last, where the list of jobs does not bury it
+                atexit.register(say, *overview(self.run, self.run.pending()), error=True)
+        sections = self.run.pipeline.sections
+        self.experiments = list(sections)
+        self.figures = [
+            {"experiment": name, "figure": stem} for name in sections for stem in sections[name].figures
+        ]
+        topics = self.run.pipeline.page["topics"]
+        #: The experiments without a training, in the order of the report.
+        self._exact = [
+            name
+            for name in (name for topic in topics for name in topic["experiments"])
+            if name in sections and all(j.stage != "train" for j in sections[name].jobs().values())
+        ]
+
+    def batch(self, rule: str, *wildcards: str) -> Batch:
+        wildcards = wildcards[: 2 if rule == "figure" else 1]
+        with _or_exit():
+            if (rule, *wildcards) in self.run.batches:
+                return self.run.batches[rule, *wildcards]
+            if rule in KEYED:
+                raise StudyError(
+                    f"the study has no job {wildcards[0]}. If it was queued, the study file or the "
+                    "code changed meanwhile: run the study again"
+                )
+            known = ["/".join(key[1:]) for key in self.run.batches if key[0] == rule]
+            name = "/".join(wildcards)
+            raise StudyError(f"the study has no {rule} '{name}'; {suggest(name, known)}")
+
+    def plan_file(self, rule: str, *wildcards: str) -> Path:
+        return self.run.report_plan if rule == "report" else self.batch(rule, *wildcards).plan_file
+
+    def read_by(self, outputs: str, rule: str, *wildcards: str) -> list[str]:
+        """`outputs` is the output of an earlier rule, with its wildcard."""
+        batch = self.batch(rule, *wildcards)
+        files = [
+            self.batch(of, job.key if of in KEYED else batch.experiment).link
+            for reader in batch.jobs
+            for job in reader.inputs.values()
+            if (of := rule_of(job)) in LINKS
+        ]
+        return sorted({str(file) for file in files if file and file.parent == Path(outputs).parent})
+
+    def everything(self, is_executed: bool) -> list[Path]:
+        if is_executed and self.output and not (self.output.dryrun or self.is_due):
+            atexit.register(self._if_nothing_ran)  # Snakemake then calls none of its handlers
+        return [RESULTS / PAGE]
+
+    def _if_nothing_ran(self) -> None:
+        if not self.has_started:
+            self.has_started = True
+            say(*overview(self.run, []), "", *conclude(self.run).lines)
+
+    def priority(self, rule: str, *wildcards: str) -> float:
+        """Exact results come first, one by one; then trainings, so that no core idles at the end."""
+        experiment = self.batch(rule, *wildcards).experiment
+        if experiment in self._exact:
+            return 1 + len(self._exact) - self._exact.index(experiment)
+        return int(rule == "train")
+
+    def threads(self, rule: str, *wildcards: str) -> int:
+        """A batch of many jobs gets several processes if there are cores to spare."""
+        needs = [costs.cost(job) for job in self.batch(rule, *wildcards).jobs]
+        if rule in KEYED:
+            return needs[0].threads
+        worth = int(sum(need.core_seconds for need in needs) // SHORTEST_SHARE)
+        return max(1, min(len(needs), worth, self.cores // len(self.experiments)))
+
+    def request(self, rule: str, key: str, attempt: int) -> costs.Request:
+        return costs.request(self.batch(rule, key).jobs[0], attempt)
+
+    def start(self, is_forced: Callable[[Batch], bool], watched: bool = True) -> None:
+        if self.has_started or not self.output:
+            return
+        self.has_started = True
+        with _or_exit():
+            jobs = self.run.start(is_forced)
+        say(*overview(self.run, jobs))
+        if watched:
+            self._stop_signals = pass_on_stop_signals()
+            self._watch = Watch(Progress(jobs, self.cores), self.output.verbose)
+            self._watch.start()
+
+    def finish(self, errors: bool = False) -> None:
+        self._watch.stop()
+        for name in self._stop_signals:
+            say(f"dualicl: stopped by {name}; the same command goes on from here", error=True)
+            sys.exit(128 + signal.Signals[name])
+        with _or_exit():
+            lines, succeeded = conclude(self.run, errors)
+        say("", *lines, *([] if succeeded else [f"The logs are in {LOGS.absolute()}"]))
+        if errors:  # before Snakemake adds its own last words
+            sys.exit(not succeeded)
+
+
+@contextmanager
+def _or_exit() -> Iterator[None]:
+    """Snakemake would add a traceback to an exception, and its own lines to an exit."""
+    try:
+        yield
+    except (StudyError, OSError) as error:
+        say(f"dualicl: {failures.explain(error)}", error=True)
+        os._exit(2)
+    except KeyboardInterrupt:
+        say("dualicl: interrupted", error=True)
+        os._exit(130)
+
+
+def _check_not_repeated(words: Sequence[str]) -> None:
+    """Snakemake silently keeps only the last of a repeated option."""
+    given = [word.partition("=")[0] for word in words]
+    if sum(word in ("--configfile", "--configfiles") for word in given) > 1:
+        raise StudyError(ONE_STUDY)
+    if sum(word in ("--config", "-C") for word in given) > 1:
+        raise StudyError(
+            "give --config once, with all values after it: --config scale=smoke seed=1"
+        )

@@ -1,0 +1,20 @@
+rule train:
+    """Pretrains one network, on fresh samples from its world and never on the test prompts."""
+    input:
+        plan=plan("train"),
+    output:
+        model="_work/models/{key}.safetensors",
+    log:
+        "_work/logs/train/{key}.log",
+    threads: threads_of("train")
+    resources:
+        # Left to follow `threads`, this would be capped by --cores on the login node.
+        cpus_per_task=request("train", "cpus_per_task"),
+        gpu=request("train", "gpu"),
+        mem_mb=request("train", "mem_mb"),
+        runtime=request("train", "runtime"),
+    priority: priority_of("train")
+    conda:
+        ENVIRONMENT
+    shell:
+        RUN_PLAN
