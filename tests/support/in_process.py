@@ -9,7 +9,9 @@ import pytest
 import yaml
 
 from dualicl.cli.main import main
-from dualicl.pipeline import execution
+from dualicl.pipeline import carried, execution, worker
+from dualicl.pipeline.conclusion import conclude
+from dualicl.pipeline.publish import publish_report
 from dualicl.pipeline.run import Run
 from dualicl.store import tables
 
@@ -48,16 +50,20 @@ def pending(name="study.yaml", **config):
 
 
 def run_study(name="study.yaml", **config):
-    """What the Snakefile does, one job after the other."""
+    """What the rules do, one job after the other. It returns the run's last lines."""
+    carried.restore()
     run = prepare(name, **config)
-    scheduled = run.schedule()
-    run.start()
-    try:
-        for planned in scheduled:
+    with run.alive:
+        for planned in run.start():
             execution.run(planned.folder)
-        return run.conclude().lines
-    finally:
-        run.alive.release()
+        return publish_all(run).lines
+
+
+def publish_all(run):
+    for batch in run.outdated():
+        assert worker.run_batch(batch.plan())
+    publish_report()
+    return conclude(run)
 
 
 def curve(series, metric="risk", experiment="mine"):

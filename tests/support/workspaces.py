@@ -39,13 +39,14 @@ class Workspace:
         study = self.folder / "study.yaml"
         chosen = ["--configfile", str(study)] if study.exists() else []
         places = ["--snakefile", str(self.root / "Snakefile"), "--directory", str(self.folder)]
-        return [sys.executable, "-m", self.module, *chosen, *places, "--cores", "2", *arguments]
+        if self.module == "dualicl":
+            return [sys.executable, "-m", "dualicl", "run", *chosen, *places[2:], "-c2", *arguments]
+        return [sys.executable, "-m", "snakemake", *chosen, *places, "--cores=2", *arguments]
 
     def start(self, *arguments, env=None):
         """Start Snakemake in a process group of its own."""
         hidden = ("DISPLAY", "WAYLAND_DISPLAY", "PYTHONPATH")
-        if self.module != "snakemake":
-            env = {"PYTHONPATH": str(self.root / "src")} | (env or {})
+        env = {"PYTHONPATH": str(self.root / "src")} | (env or {})
         return subprocess.Popen(
             self.command(*arguments),
             cwd=self.folder,
@@ -73,8 +74,8 @@ class Workspace:
         return Counter(re.findall(r"^(?:local)?rule (\w+):", self.output, re.MULTILINE))
 
     def log(self):
-        """Those of all its runs."""
-        return "".join(path.read_text() for path in sorted(self.folder.glob(".snakemake/log/*")))
+        """Those of its jobs."""
+        return "".join(path.read_text() for path in sorted(self.folder.glob("_work/logs/**/*.log")))
 
     def records(self):
         return {p: p.stat().st_mtime_ns for p in self.folder.glob("store/*/*/record.json")}
