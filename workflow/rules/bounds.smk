@@ -11,6 +11,6 @@ rule bounds:
     localrule: True
     priority: priority_of("bounds")
     conda:
-        ENVIRONMENT
+        "../envs/dualicl.yaml"
     shell:
         RUN_PLAN

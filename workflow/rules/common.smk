@@ -3,26 +3,30 @@ import shlex
 import sys
 from pathlib import Path
 
+from snakemake.settings.types import DeploymentMethod
+
 # In a checkout, run the code beside this file, wherever the package was installed from.
 ROOT = Path(str(workflow.current_basedir)).parents[1]
 if (ROOT / "src" / "dualicl").is_dir():
     sys.path.insert(0, str(ROOT / "src"))
-    os.environ["PYTHONPATH"] = os.pathsep.join(filter(None, [sys.path[0], os.getenv("PYTHONPATH")]))
+    paths = filter(None, [sys.path[0], os.getenv("PYTHONPATH")])
+    os.environ.update(PYTHONPATH=os.pathsep.join(paths), DUALICL_ROOT=str(ROOT))
 
 from dualicl.pipeline.session import Session
 
 IS_MODULE = not ROOT.samefile(workflow.basedir)
 # The study is parsed by dualicl, since `configfile:` would merge it with the default one.
+NAMED = [] if IS_MODULE else workflow.overwrite_configfiles
 SESSION = Session(
-    files=[ROOT / "config.yaml"] if IS_MODULE else workflow.overwrite_configfiles or [ROOT / "config.yaml"],
+    files=NAMED or [ROOT / "config.yaml"],
     config=config if IS_MODULE else workflow.config_settings.config or {},
     cores=workflow.resource_settings.cores or workflow.resource_settings.local_cores or 1,
     output=workflow.output_settings if workflow.is_main_process else None,
 )
 
-# Jobs run in Snakemake's own environment. -P keeps a user's random.py from replacing Python's.
-ENVIRONMENT = sys.prefix
-PYTHON = shlex.quote(sys.executable).replace("{", "{{").replace("}", "}}")
+USES_CONDA = DeploymentMethod.CONDA in workflow.deployment_settings.deployment_method
+PYTHON = "python" if USES_CONDA else shlex.quote(sys.executable).replace("{", "{{").replace("}", "}}")
+# With -P, a user's random.py in the working directory does not replace Python's.
 RUN_PLAN = f"{PYTHON} -P -m dualicl.job {{input.plan:q}} --threads {{threads}} > {{log:q}} 2>&1"
 
 
@@ -68,5 +72,5 @@ def is_forced(batch):
     asked, rule = workflow.dag_settings, getattr(rules, batch.rule)
     named = {*asked.forcerun, *(asked.targets if asked.forcetargets else ())}
     wildcards = dict(zip(("experiment", "figure"), batch.wildcards), key=batch.wildcards[0])
-    own = [rule.name, *(file.format(**wildcards) for file in rule.output)]
+    own = [rule.rule.name, *(file.format(**wildcards) for file in rule.output)]
     return asked.forceall or not set(own).isdisjoint(map(os.path.relpath, named))

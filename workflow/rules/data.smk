@@ -9,6 +9,6 @@ rule data:
     localrule: True
     priority: priority_of("data")
     conda:
-        ENVIRONMENT
+        "../envs/dualicl.yaml"
     shell:
         RUN_PLAN

@@ -16,7 +16,7 @@ rule evaluate_large:
         runtime=request("evaluate_large", "runtime"),
     priority: priority_of("evaluate_large")
     conda:
-        ENVIRONMENT
+        "../envs/dualicl.yaml"
     shell:
         RUN_PLAN
 
@@ -36,7 +36,7 @@ rule evaluate:
     localrule: True
     priority: priority_of("evaluate")
     conda:
-        ENVIRONMENT
+        "../envs/dualicl.yaml"
     shell:
         RUN_PLAN
 
@@ -60,6 +60,6 @@ rule implied:
         runtime=request("implied", "runtime"),
     priority: priority_of("implied")
     conda:
-        ENVIRONMENT
+        "../envs/dualicl.yaml"
     shell:
         RUN_PLAN

@@ -13,6 +13,6 @@ rule report:
         "_work/logs/report.log",
     localrule: True
     conda:
-        ENVIRONMENT
+        "../envs/dualicl.yaml"
     shell:
         RUN_PLAN

@@ -17,7 +17,7 @@ rule table:
     localrule: True
     priority: priority_of("table")
     conda:
-        ENVIRONMENT
+        "../envs/dualicl.yaml"
     shell:
         RUN_PLAN
 
@@ -37,7 +37,7 @@ rule figure:
     localrule: True
     priority: priority_of("figure")
     conda:
-        ENVIRONMENT
+        "../envs/dualicl.yaml"
     shell:
         RUN_PLAN
 
@@ -54,7 +54,7 @@ rule claims:
     localrule: True
     priority: priority_of("claims")
     conda:
-        ENVIRONMENT
+        "../envs/dualicl.yaml"
     shell:
         RUN_PLAN
 

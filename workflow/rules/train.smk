@@ -15,6 +15,6 @@ rule train:
         runtime=request("train", "runtime"),
     priority: priority_of("train")
     conda:
-        ENVIRONMENT
+        "../envs/dualicl.yaml"
     shell:
         RUN_PLAN

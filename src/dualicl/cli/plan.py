@@ -5,6 +5,7 @@ from contextlib import chdir
 from tempfile import TemporaryDirectory
 
 from dualicl.cli.shared.study import STUDY_HELP, add_study_options, settings, study_file
+from dualicl.pipeline.conclusion import overview
 from dualicl.pipeline.ledger import RESULTS
 from dualicl.pipeline.reasons import Baseline
 from dualicl.pipeline.run import Run
@@ -44,4 +45,4 @@ def main(arguments: Namespace) -> None:
             if section.claims in pending:
                 for claim, words in resolutions(section.experiment):
                     print(f"The claim {name}.{claim} {words}.")
-        print(*run.pipeline.notices, run.overview(pending), sep="\n")
+        print(*run.pipeline.notices, *overview(run, pending), sep="\n")

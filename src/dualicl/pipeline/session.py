@@ -38,6 +38,8 @@ class Session:
         """`output` has Snakemake's settings for the terminal. A job on a cluster has none."""
         self.cores, self.output = cores, output
         self.has_started = self.is_due = False
+        #: The jobs of the batches that Snakemake has asked about, and so that its targets need.
+        self._asked: set[str] = set()
         with _or_exit():
             if output:
                 _check_not_repeated(sys.argv)
@@ -52,7 +54,7 @@ class Session:
                 for notice in self.run.pipeline.notices:
                     say(f"dualicl: {notice}", error=True)
             if output and output.dryrun:  # last, where the list of jobs does not bury it
-                atexit.register(say, *overview(self.run, self.run.pending()), error=True)
+                atexit.register(self._announce_dry_run)
         sections = self.run.pipeline.sections
         self.experiments = list(sections)
         self.figures = [
@@ -81,7 +83,11 @@ class Session:
             raise StudyError(f"the study has no {rule} '{name}'; {suggest(name, known)}")
 
     def plan_file(self, rule: str, *wildcards: str) -> Path:
-        return self.run.report_plan if rule == "report" else self.batch(rule, *wildcards).plan_file
+        if rule == "report":
+            return self.run.report_plan
+        batch = self.batch(rule, *wildcards)
+        self._asked |= {job.key for job in batch.jobs}
+        return batch.plan_file
 
     def read_by(self, outputs: str, rule: str, *wildcards: str) -> list[str]:
         """`outputs` is the output of an earlier rule, with its wildcard."""
@@ -98,6 +104,10 @@ class Session:
         if is_executed and self.output and not (self.output.dryrun or self.is_due):
             atexit.register(self._if_nothing_ran)  # Snakemake then calls none of its handlers
         return [RESULTS / PAGE]
+
+    def _announce_dry_run(self) -> None:
+        pending = [job for job in self.run.pending() if job.key in self._asked]
+        say(*overview(self.run, pending), error=True)
 
     def _if_nothing_ran(self) -> None:
         if not self.has_started:
@@ -127,7 +137,7 @@ class Session:
             return
         self.has_started = True
         with _or_exit():
-            jobs = self.run.start(is_forced)
+            jobs = [job for job in self.run.start(is_forced) if job.key in self._asked or not watched]
         say(*overview(self.run, jobs))
         if watched:
             self._stop_signals = pass_on_stop_signals()
