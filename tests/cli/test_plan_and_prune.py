@@ -140,7 +140,7 @@ def test_prune_spares_a_running_job_its_inputs_and_a_live_runs_queue():
     with FileLock(running / store.LOCK):
         assert "Removed" in dualicl("prune", "--delete")
     assert {running, its_input, *queued} <= folders()
-    live.alive.release()
+    live.alive.close()
     dualicl("prune", "--delete")
     assert not {running, its_input, *queued} & folders()
 

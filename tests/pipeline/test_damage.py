@@ -71,7 +71,7 @@ def test_damage_after_planning_is_noticed_by_the_job_that_reads(first):
     path, whole = flip(f"{net.parent}/scores.parquet")
     for job in scheduled:
         execution.run(job.folder)
-    run.alive.release()
+    run.alive.close()
     assert path.read_bytes() == whole
 
 

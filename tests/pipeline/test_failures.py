@@ -10,7 +10,7 @@ from examples import study
 from workspaces import Workspace, wait_for
 
 QUIET = ("--quiet", "rules", "host", "reason")
-LAUNCHER = "dualicl.pipeline.launch"
+LAUNCHER = "dualicl"
 
 
 def experiment(**changes):

@@ -92,7 +92,7 @@ def test_anothers_failure_stays_on_record_until_it_is_mended():
     for job in jobs:
         execution.run(job.folder) if "beta" not in job.label else failures.keep(job.folder, "oops")
     assert not conclude(run, errors=True).succeeded
-    run.alive.release()
+    run.alive.close()
     run_study(only="alpha")
     assert "oops" in PAGE.read_text() and "beta" in Path("results/INCOMPLETE.txt").read_text()
     run_study(only="beta")

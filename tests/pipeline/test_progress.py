@@ -17,7 +17,7 @@ def jobs(monkeypatch):
     run = prepare()
     scheduled = run.start()
     yield [next(j for j in scheduled if j.stage == stage) for stage in ("data", "evaluate")]
-    run.alive.release()
+    run.alive.close()
 
 
 def summary_at(watched, seconds):

@@ -12,7 +12,7 @@ from workspaces import ROOT, Workspace, wait_for
 
 from dualicl.pipeline.session import Session
 
-LAUNCHER = "dualicl.pipeline.launch"
+LAUNCHER = "dualicl"
 EXACT = {"predictors": {"bayes": "bayes"}, "bounds": ["jensen"], "claims": None}
 
 

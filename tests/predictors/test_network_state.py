@@ -51,7 +51,7 @@ def trained(setup, step, **keys):
     try:
         execution.run(training.folder)
     finally:
-        run.alive.release()
+        run.alive.close()
     return training.folder
 
 

@@ -183,7 +183,7 @@ def trained():
     try:
         execution.run(training.folder)
     finally:
-        run.alive.release()
+        run.alive.close()
     return training.folder
 
 

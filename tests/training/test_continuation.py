@@ -26,7 +26,7 @@ def trained(**keys):
     run.start()
     (training,) = (job for job in run.pipeline.jobs.values() if job.stage == "train")
     execution.run(training.folder)
-    run.alive.release()
+    run.alive.close()
     return training.folder
 
 

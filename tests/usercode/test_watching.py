@@ -59,7 +59,7 @@ def answer():
 def planned(label):
     run = prepare()
     run.start()
-    run.alive.release()
+    run.alive.close()
     (found,) = (j for j in run.pipeline.jobs.values() if label in (j.stage, j.label))
     for needed in found.inputs.values():
         execution.run(needed.folder)

@@ -16,7 +16,9 @@ from dualicl.core.context import SCALES
 from dualicl.core.errors import StudyError
 from dualicl.core.spec import plain, suggest
 from dualicl.pipeline import history, pruning
+from dualicl.pipeline.reasons import difference
 from dualicl.pipeline.run import Run
+from dualicl.plan.job import Job
 from dualicl.plan.reuse import continuable, made_by_other_code
 
 
@@ -40,12 +42,13 @@ def main(arguments: Namespace) -> None:
         entries = history.entries()
         forgotten = {entry.origin for name in typed for entry in _named(name, typed[name], entries)}
         kept = [entry for entry in entries if entry.origin not in forgotten]
-        folders = pruning.unused(kept, [f for entry in kept for f in _asked_for(entry.origin)])
+        jobs = [job for entry in kept for job in _asked_for(entry.origin)]
+        folders = pruning.unused(kept, _used_by(jobs))
         if arguments.delete:
             for entry in entries:
                 if entry.origin in forgotten:
                     entry.file.unlink()
-        _go_through(folders, arguments.delete)
+        _go_through(folders, jobs, arguments.delete)
         if arguments.delete:
             pruning.remove_old_plans(kept)
 
@@ -59,31 +62,44 @@ def _named(name: str, path: Path, entries: list[history.Entry]) -> list[history.
     return found
 
 
-def _asked_for(origin: history.Origin) -> Iterator[Path]:
-    """The folders that the study would use if it ran now; it may have been edited since."""
-    file, note = history.home() / origin.study, ""
+def _asked_for(origin: history.Origin) -> list[Job]:
+    """The jobs that the study would have if it ran now; it may have been edited since."""
+    file, jobs, note = history.home() / origin.study, [], ""
     try:
-        jobs = Run.from_command_line([file], {"scale": origin.scale}).pipeline.jobs.values()
-        yield from made_by_other_code(jobs).values()
-        for reusable in continuable(jobs).values():
-            yield from reusable
-        for job in jobs:
-            yield job.folder
-            yield from pruning.folders_named(plain(job.params))
+        jobs = list(Run(file, {"scale": origin.scale}, []).pipeline.jobs.values())
     except StudyError:
         note = f" (its last run only: the file is {'not valid' if file.exists() else 'gone'})"
     place = "" if origin.folder == "." else f", run in {origin.folder}"
     print(f"Keeping {origin.study} at scale {origin.scale}{place}{note}")
+    return jobs
 
 
-def _go_through(folders: list[Path], delete: bool) -> None:
+def _used_by(jobs: list[Job]) -> Iterator[Path]:
+    yield from made_by_other_code(jobs).values()
+    for reusable in continuable(jobs).values():
+        yield from reusable
+    for job in jobs:
+        yield job.folder
+        yield from pruning.folders_named(plain(job.params))
+
+
+def _described(folder: Path, namesakes: dict[tuple[str, str], Job]) -> str:
+    """A label alone does not tell one run's job from another's."""
+    if not (before := history.read_if_whole(folder / store.DESCRIPTION)):
+        return ""
+    seed, now = before["params"].get("seed"), namesakes.get((before["stage"], before["label"]))
+    text = before["label"] if seed is None else f"{before['label']}, of a study with seed {seed}"
+    return f"{text}  (since then, {difference(now, before)})" if now else text
+
+
+def _go_through(folders: list[Path], kept: list[Job], delete: bool) -> None:
     count = total = 0
+    namesakes = {(job.stage, job.label): job for job in reversed(kept)}
     for folder in folders:
-        size = pruning.size(folder)
-        label = history.read_if_whole(folder / store.DESCRIPTION).get("label", "")
+        size, text = pruning.size(folder), _described(folder, namesakes)
         if not delete or pruning.remove(folder):
             count, total = count + 1, total + size
-            print(f"{size / 1e6:9.1f} MB  {folder}  {label}")
+            print(f"{size / 1e6:9.1f} MB  {folder}  {text}")
     amount = f"{count} job{'s' * (count != 1)}, {total / 1e6:,.1f} MB"
     if not count:
         print("Nothing to remove.")

@@ -29,7 +29,7 @@ def overview(run: Run, pending: list[Job]) -> list[str]:
 
 def conclude(run: Run, errors: bool = False) -> Conclusion:
     """`errors` is whether Snakemake saw any. It then leaves out the rule `report`."""
-    lines = _at_most(list(dict.fromkeys(_warnings(run))), "warnings are in provenance.json")
+    lines = at_most(list(dict.fromkeys(_warnings(run))), "warnings are in provenance.json")
     failed = causes(run.pipeline.sections) if errors else {}
     if errors:
         publish.publish_report(failed)
@@ -67,11 +67,11 @@ def _verdicts(run: Run, ledger: Ledger) -> list[str]:
     found = findings.summarise(claims, run.pipeline.page["options"], len(judged), total)
     return [
         *(f"{as_plain(s.lead)} {s.detail}" for s in found),
-        *_at_most(rows, "are in the report"),
+        *at_most(rows, "are in the report"),
     ]
 
 
-def _at_most(lines: Sequence[str], where: str) -> list[str]:
+def at_most(lines: Sequence[str], where: str) -> list[str]:
     more = len(lines) - MAX_LISTED
     return [*lines[:MAX_LISTED], f"  {more} more {where}."] if more > 0 else list(lines)
 

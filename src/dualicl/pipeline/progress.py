@@ -49,7 +49,9 @@ class Progress:
     def update(self, elapsed: float) -> None:
         self.running, self.failed, self._elapsed = [], 0, elapsed
         for key, job in list(self.unfinished.items()):
-            if record_stamp(job.folder) != self._old_records[key] and contents.is_complete(job.folder):
+            if record_stamp(job.folder) != self._old_records[key] and contents.is_complete(
+                job.folder
+            ):
                 del self.unfinished[key]
             elif holder_of(job.folder / store.LOCK).exists():
                 self.running.append(_running(job))

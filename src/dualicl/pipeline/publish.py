@@ -34,17 +34,15 @@ def withdraw_stale(manifest: dict[str, Any], plan: str) -> None:
         foreign = {n for n, by in ledger.made_by.items() if manifest["only"] and by != study}
         ledger.wanted = {name: ledger.wanted.get(name, []) for name in foreign} | manifest["keys"]
         ledger.latest, ledger.command = plan, manifest["command"]
-        current = {key for keys in manifest["keys"].values() for key in keys}
+        current = {plan, *(key for keys in manifest["keys"].values() for key in keys)}
         current |= set(map(_provenance_key, manifest["provenance"].values()))
-        if is_whole := all(ledger.has(key) for name in chosen for key in manifest["keys"][name]):
-            current.add(plan)
         for name, (experiment, _, key) in list(ledger.files.items()):
             if experiment not in foreign and key not in current:
                 ledger.withdraw(name)
         for name in chosen:
             if (RESULTS / name).is_file():  # where Snakemake is about to make a folder
                 set_aside(name)
-        ledger.put({} if is_whole else {NOTICE: UNFINISHED.encode()}, PROVISIONAL)
+        ledger.put({} if ledger.names(plan) else {NOTICE: UNFINISHED.encode()}, PROVISIONAL)
 
 
 def publish(copy: Mapping[str, Any]) -> None:

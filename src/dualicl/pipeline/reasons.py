@@ -49,9 +49,14 @@ class Baseline:
         before = _description(earlier) if earlier else {}
         if not before:
             return "new"
-        causes = list(dict.fromkeys(_causes(job, before)))
-        more = f"; and {len(causes) - MAX_LISTED} more" if len(causes) > MAX_LISTED else ""
-        return "; ".join(causes[:MAX_LISTED]) + more or "its parameters changed"
+        return difference(job, before)
+
+
+def difference(job: Job, before: dict[str, Any]) -> str:
+    """How `job` differs from the one with the description `before`."""
+    causes = list(dict.fromkeys(_causes(job, before)))
+    more = f"; and {len(causes) - MAX_LISTED} more" if len(causes) > MAX_LISTED else ""
+    return "; ".join(causes[:MAX_LISTED]) + more or "its parameters changed"
 
 
 def _description(folder: Path) -> dict[str, Any]:

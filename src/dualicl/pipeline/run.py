@@ -151,7 +151,9 @@ class Run:
     def start(self, is_forced: Callable[[Batch], bool] = lambda _: False) -> list[Job]:
         """Describe the jobs that may run, and withdraw outdated results. Return those to run."""
         self.alive.enter_context(history.running(self.name))
-        forced = {job.key for b in filter(is_forced, self.batches.values()) for job in self._force(b)}
+        forced = {
+            job.key for b in filter(is_forced, self.batches.values()) for job in self._force(b)
+        }
         due = forced | {job.key for job in self.pending()}
         jobs = [job for job in self.pipeline.jobs.values() if job.key in due]
         # A job mends an input that it finds damaged.

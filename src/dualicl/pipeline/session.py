@@ -14,9 +14,10 @@ import yaml
 from dualicl.core.errors import StudyError
 from dualicl.core.spec import suggest
 from dualicl.pipeline import carried, failures
-from dualicl.pipeline.conclusion import conclude, overview
+from dualicl.pipeline.conclusion import at_most, conclude, overview
 from dualicl.pipeline.ledger import RESULTS
 from dualicl.pipeline.progress import Progress
+from dualicl.pipeline.reasons import Baseline
 from dualicl.pipeline.run import ONE_STUDY, Run
 from dualicl.pipeline.signals import pass_on_stop_signals
 from dualicl.pipeline.terminal import LOGS, Watch, say
@@ -58,7 +59,9 @@ class Session:
         sections = self.run.pipeline.sections
         self.experiments = list(sections)
         self.figures = [
-            {"experiment": name, "figure": stem} for name in sections for stem in sections[name].figures
+            {"experiment": name, "figure": stem}
+            for name in sections
+            for stem in sections[name].figures
         ]
         topics = self.run.pipeline.page["topics"]
         #: The experiments without a training, in the order of the report.
@@ -107,7 +110,10 @@ class Session:
 
     def _announce_dry_run(self) -> None:
         pending = [job for job in self.run.pending() if job.key in self._asked]
-        say(*overview(self.run, pending), error=True)
+        baseline = Baseline(self.run.origin)
+        reasons = [f"{job.stage} {job.label}  <- {baseline.reason(job)}" for job in pending]
+        why = at_most(reasons, "are listed by `dualicl plan`") if baseline.origin else []
+        say(*why, *overview(self.run, pending), error=True)
 
     def _if_nothing_ran(self) -> None:
         if not self.has_started:
@@ -115,7 +121,7 @@ class Session:
             say(*overview(self.run, []), "", *conclude(self.run).lines)
 
     def priority(self, rule: str, *wildcards: str) -> float:
-        """Exact results come first, one by one; then trainings, so that no core idles at the end."""
+        """Exact results come first, one by one; then trainings, so that no core idles later."""
         experiment = self.batch(rule, *wildcards).experiment
         if experiment in self._exact:
             return 1 + len(self._exact) - self._exact.index(experiment)
@@ -137,7 +143,9 @@ class Session:
             return
         self.has_started = True
         with _or_exit():
-            jobs = [job for job in self.run.start(is_forced) if job.key in self._asked or not watched]
+            jobs = [
+                job for job in self.run.start(is_forced) if job.key in self._asked or not watched
+            ]
         say(*overview(self.run, jobs))
         if watched:
             self._stop_signals = pass_on_stop_signals()

@@ -15,22 +15,19 @@ LEASE_SECONDS = 30.0
 
 def lock_at(path: Path) -> BaseFileLock:
     path.parent.mkdir(parents=True, exist_ok=True)
-    folder = os.open(path.parent, os.O_RDONLY)
-    try:
-        fcntl.flock(folder, fcntl.LOCK_SH)
-    except OSError:  # as on Lustre that is mounted without flock
-        return SoftFileLease(path.with_name(f"{path.name}.lease"), lease_duration=LEASE_SECONDS)
-    finally:
-        os.close(folder)
+    with path.open("ab") as probe:
+        try:
+            fcntl.flock(probe, fcntl.LOCK_UN)
+        except OSError:  # as on Lustre that is mounted without flock
+            return SoftFileLease(f"{path}.lease", lease_duration=LEASE_SECONDS)
     return FileLock(path)
 
 
 def is_locked(path: Path) -> bool:
-    lock = lock_at(path) if path.parent.is_dir() else None
-    if not (lock and Path(lock.lock_file).exists()):
+    if not path.exists():
         return False
     try:
-        with lock.acquire(blocking=False):
+        with lock_at(path).acquire(blocking=False):
             return False
     except Timeout:
         return True
