@@ -14,3 +14,4 @@ settings.load_profile("seeded")
 @pytest.fixture(autouse=True)
 def in_scratch_folder(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv("DUALICL_RUN_STARTED", "")  # so that what a test sets ends with it

@@ -16,6 +16,7 @@ from in_process import dualicl as command
 from workspaces import ROOT
 
 import dualicl
+from dualicl.pipeline import carried
 from dualicl.usercode.reads import variable_digest
 
 EXACT = {key: EXPERIMENT[key] for key in ("world", "prompts")}

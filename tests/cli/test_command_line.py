@@ -2,7 +2,6 @@
 
 import json
 import sys
-import tomllib
 from base64 import b64decode
 from functools import cache
 from pathlib import Path

@@ -1,4 +1,4 @@
-"""`--only` runs some experiments, and leaves the others' results in place while they are current."""
+"""`--only` runs some experiments, and keeps the others' results while they are current."""
 
 import subprocess
 from pathlib import Path

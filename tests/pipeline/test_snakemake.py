@@ -13,7 +13,7 @@ from examples import study
 from workspaces import ROOT, Workspace, wait_for
 
 pytestmark = [pytest.mark.slow, pytest.mark.xdist_group("habits")]
-FIGURES = {"first": "curves", "second": {"kind": "curves", "metric": "gap_to_bayes"}}
+FIGURES = {"first": {"kind": "curves"}, "second": {"kind": "curves", "style": {"width": 5}}}
 EXACT = {"predictors": {"bayes": "bayes"}, "figures": {}, "bounds": []}
 OTHER = study(EXACT | {"world.sigma_w": 1, "prompts.count": 50})["experiments"]["mine"]
 

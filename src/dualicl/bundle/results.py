@@ -96,7 +96,7 @@ def _portable(path: Path, places: Places) -> bytes:
 
 
 def _copy_training(source: Path, target: Path, places: Places) -> None:
-    """With its last state, by which a later version of the code can adopt it."""
+    """With its last state, from which a run with more steps can go on."""
     record = store.read_json(source / store.RECORD)
     for name in (*record["files"], store.DESCRIPTION, RESUME_STATE):
         (target / name).parent.mkdir(parents=True, exist_ok=True)

@@ -13,6 +13,7 @@ from dualicl.plan.costs import cost, duration
 from dualicl.plan.resolution import resolutions
 from dualicl.plan.reuse import continuable
 from dualicl.report.layout import WEIGHTS
+from dualicl.usercode.reads import begin_run
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -22,6 +23,7 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 def main(arguments: Namespace) -> None:
     study = study_file(arguments)
+    begin_run()
     # A folder that a run has yet to make is as good as an empty one.
     with (
         TemporaryDirectory() as empty,

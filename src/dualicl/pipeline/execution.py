@@ -77,9 +77,8 @@ def _compute(folder: Path, description: dict[str, Any], threads: int) -> None:
         **files,
     }
     write_json(folder / store.RECORD, record)
-    note = ""
-    if "continued" in facts:
-        note = f" ({facts['continued']['steps_reused']:,} of its steps were already stored)"
+    skipped = facts.get("continued", {}).get("steps_reused")
+    note = f" ({skipped:,} of its steps were already stored)" if skipped else ""
     print(f"{stage:<8} {record['seconds']:6.1f} s  {label}{note}", flush=True)
 
 

@@ -80,7 +80,7 @@ def publish_report(failures: Mapping[str, Sequence[str]] | None = None) -> None:
             key = _provenance_key(labels)
             is_due = name in manifest["chosen"] or not ledger.has(key)
             if is_due and ledger.names(manifest["keys"][name][0]):
-                records = [_record(*item, manifest["reused"]) for item in labels.items()]
+                records = [_record(at, label, manifest["reused"]) for at, label in labels.items()]
                 origin = [name, "", key if name in done else ""]
                 ledger.put({f"{name}/{PROVENANCE}": as_json(records).encode()}, origin)
 

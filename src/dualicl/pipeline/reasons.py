@@ -12,6 +12,8 @@ from dualicl.plan.job import Job
 from dualicl.results.selection import show
 from dualicl.store.locks import is_locked
 from dualicl.training.layout import RESUME_STATE
+from dualicl.usercode.code import codes_within
+from dualicl.usercode.reads import changed_reads
 
 MAX_LISTED = 3
 MAX_VALUE_LENGTH = 40
@@ -49,7 +51,8 @@ class Baseline:
         before = _description(earlier) if earlier else {}
         if not before:
             return "new"
-        return difference(job, before)
+        read = changed_reads(earlier.name, codes_within(job.params)) if earlier else []
+        return "; ".join(read[:MAX_LISTED]) or difference(job, before)
 
 
 def difference(job: Job, before: dict[str, Any]) -> str:

@@ -22,14 +22,12 @@ from dualicl.plan.pipeline import Section, plan
 from dualicl.plan.study import read_study
 from dualicl.results.phrases import some_of
 from dualicl.results.selection import one_or_many
-from dualicl.store.atomic import write_json, write_text
+from dualicl.store.atomic import write_json
 from dualicl.store.fingerprint import digest
 from dualicl.store.locks import holder_of, is_locked
 
 ONE_STUDY = "give one study file; to run several together, list them under `include:` in a new one"
 KILLED = "it did not finish: it was killed (perhaps for lack of memory) or cancelled"
-#: By this standard tag, backups and a user's `depends` pass a folder by.
-CACHE_TAG = "Signature: 8a477f597d28d172789f06886806bc55\n"
 
 
 class Run:
@@ -140,7 +138,6 @@ class Run:
 
         Snakemake goes by age. So a plan is new if its batch is out of date, and otherwise ancient.
         """
-        write_text(WORK / "CACHEDIR.TAG", CACHE_TAG)
         outdated, ledger = self.outdated(), Ledger.read()
         for batch in self.batches.values():
             _write_plan(batch.plan_file, batch.plan(), batch in outdated)
@@ -151,10 +148,9 @@ class Run:
     def start(self, is_forced: Callable[[Batch], bool] = lambda _: False) -> list[Job]:
         """Describe the jobs that may run, and withdraw outdated results. Return those to run."""
         self.alive.enter_context(history.running(self.name))
-        forced = {
-            job.key for b in filter(is_forced, self.batches.values()) for job in self._force(b)
-        }
-        due = forced | {job.key for job in self.pending()}
+        due = {job.key for job in self.pending()}
+        for batch in filter(is_forced, self.batches.values()):
+            due |= self._force(batch)
         jobs = [job for job in self.pipeline.jobs.values() if job.key in due]
         # A job mends an input that it finds damaged.
         may_run = {each.key for job in jobs for each in (job, *job.inputs.values())}

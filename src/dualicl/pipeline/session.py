@@ -25,6 +25,7 @@ from dualicl.plan import costs
 from dualicl.plan.batches import KEYED, LINKS, Batch, rule_of
 from dualicl.report.layout import PAGE
 from dualicl.store.atomic import write_text
+from dualicl.usercode.reads import begin_run
 
 #: Where a study is written that came as a module's ``config:``. Its paths start in this folder.
 MODULE_STUDY = Path(".dualicl-study.yaml")
@@ -45,6 +46,7 @@ class Session:
             if output:
                 _check_not_repeated(sys.argv)
                 carried.restore()
+                begin_run()
             if "experiments" in config or "include" in config:
                 if output:
                     write_text(MODULE_STUDY, yaml.safe_dump(dict(config), sort_keys=False))
