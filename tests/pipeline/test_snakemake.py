@@ -1,5 +1,6 @@
 """What a user of Snakemake expects of any workflow."""
 
+import fcntl
 import os
 import re
 import shutil
@@ -67,7 +68,7 @@ def test_the_rules_outputs_are_the_stores_files(finished):
     assert {row["value"] for row in scores} >= {
         row["value"] for row in finished.table("mine") if row["series"] == "bayes"
     }
-    assert pq.read_table(work / "prompts/mine.parquet").num_rows == 300
+    assert len(pq.read_table(work / "prompts/mine.parquet")["prompt"].unique()) == 300
     (model,), (training,) = work.glob("models/*"), finished.jobs("train")
     assert model.samefile(training / "model.safetensors")
 
@@ -165,17 +166,19 @@ def test_it_works_as_a_module_with_its_own_config(tmp_path, form):
 def test_a_later_run_of_another_study_keeps_the_results(tmp_path):
     space = Workspace(tmp_path)
     (tmp_path / "m.py").write_text(
-        "import pathlib, time\ndef f(x, y):\n    pathlib.Path('began').touch()\n"
-        "    while not pathlib.Path('go').exists(): time.sleep(0.05)\n    return 0 * y\n"
+        "import fcntl\ndef f(x, y):\n    open('began', 'w').close()\n"
+        "    fcntl.flock(open('gate'), fcntl.LOCK_SH)\n    return 0 * y\n"
     )
-    mine = {"kind": "python", "target": "m.py:f", "depends": []}
+    gate = (tmp_path / "gate").open("w")
+    fcntl.flock(gate, fcntl.LOCK_EX)
+    mine = {"kind": "python", "target": "m.py:f"}
     space.write(study(EXACT | {"predictors.mine": mine}))
     slow = space.start()
     wait_for((tmp_path / "began").exists)
     space.write(study(EXACT | {"world.sigma_w": 1}))
     space.run()
     newer = {name: (tmp_path / "results" / name).read_bytes() for name in results(space)}
-    (tmp_path / "go").touch()
+    gate.close()
     output = slow.communicate(timeout=300)[0]
     assert slow.returncode == 0 and "taken over" in output, output
     assert {name: (tmp_path / "results" / name).read_bytes() for name in results(space)} == newer
