@@ -191,11 +191,9 @@ def test_keys_of_one_name_are_told_apart_and_values_are_no_code():
     assert words.point_label(point) == "Label noise = no, Predictor = ridge, penalty 2"
 
 
-@pytest.mark.parametrize("place", [3, 10, 1000])
-def test_a_lone_place_on_a_logarithmic_axis_is_in_view(place):
-    at = {"world.d": place}
-    rows = line([0.5], stderr=0.1, at=at) + line([0.7], series="b", stderr=0.1, at=at)
-    panels = [{"metric": "risk", "series": name} for name in "ab"]
-    for axes in drawn(rows, ["world.d"], "across", along="world.d", x="log", panels=panels).axes:
+def test_a_lone_step_on_a_logarithmic_axis_is_in_view():
+    at = {"step": 10, "progress": 1.0}
+    rows = [r for d in (2, 3) for r in line([0.5], stderr=0.1, at=at | {"world.d": d})]
+    for axes in drawn(rows, ["world.d"], "across", along="step", x="log", columns="world.d").axes:
         low, high = axes.get_xlim()
-        assert low < 0.99 * place and high > 1.01 * place
+        assert low < 9.9 and high > 10.1
