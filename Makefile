@@ -16,7 +16,7 @@ XGBOOST_BY_PLATFORM := sed -E -e '/^xgboost(-cpu)?==/!b' -e 's/.*==//' -e h \
 FROZEN := build/lock/bin/pip freeze --exclude dualicl | sed 's/+cpu$$//' | grep -viE '^(nvidia|cuda|triton)' \
 	| $(XGBOOST_BY_PLATFORM)
 
-.PHONY: all install install-llm llm survey beyond test test-llm lint docs bench gpu-check lock
+.PHONY: all install install-llm llm survey beyond test test-all test-llm lint docs bench gpu-check lock
 
 all: install
 	@$(RUN) $(call study,paper) $(OPTIONS)
@@ -61,6 +61,9 @@ beyond: install
 	@$(RUN) $(call study,beyond) $(OPTIONS)
 
 test: install
+	$(VENV_PYTHON) -m pytest --numprocesses 2 --dist loadgroup -m 'not llm and not slow' $(ARGS)
+
+test-all: install
 	$(VENV_PYTHON) -m pytest --numprocesses 2 --dist loadgroup $(ARGS)
 
 test-llm: install-llm

@@ -182,3 +182,21 @@ def test_a_later_run_of_another_study_keeps_the_results(tmp_path):
     output = slow.communicate(timeout=300)[0]
     assert slow.returncode == 0 and "taken over" in output, output
     assert {name: (tmp_path / "results" / name).read_bytes() for name in results(space)} == newer
+
+
+def test_what_a_function_reads_is_followed_and_what_cannot_be_seen_runs_every_time(tmp_path):
+    space = Workspace(tmp_path)
+    (tmp_path / "m.py").write_text(
+        "import os\ndef f(x, y):\n    return 0 * y + float(os.environ['SHIFT'])\n"
+        "def g(x, y):\n    os.system('true')\n    return 0 * y\n"
+    )
+    mine = {name: {"kind": "python", "target": f"m.py:{name}"} for name in "fg"}
+    space.write(study(EXACT | {"predictors": mine}))
+
+    def run(shift):
+        count = space.run(env={"SHIFT": shift})["evaluate"]
+        return count, next(row["value"] for row in space.table("mine") if row["series"] == "f")
+
+    first, other, again = run("0"), run("10"), run("0")
+    assert (first[0], other[0], again[0]) == (2, 2, 1)
+    assert other[1] > first[1] == again[1]

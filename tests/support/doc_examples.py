@@ -1,6 +1,5 @@
 """Tries the fenced blocks of one page, in the current folder. tests/test_docs.py has the rules."""
 
-import argparse
 import doctest
 import os
 import re
@@ -161,11 +160,8 @@ class Examples:
             text=True,
         )
         assert done.returncode == 0, done.stderr
-        for line in re.findall(r"-m dualicl\.pipeline\.launch(.*)", done.stdout):
-            ours = argparse.ArgumentParser(allow_abbrev=False)
-            ours.add_argument("--only", action="append")  # the launcher's own option
-            chosen, words = ours.parse_known_args(shlex.split(line))
-            self.snakemake(words, **{"only": chosen.only} if chosen.only else {})
+        for line in re.findall(r"-m dualicl (run .*)", done.stdout):
+            self.program("dualicl", shlex.split(line))
 
     def pip(self, words):
         project = tomllib.loads((ROOT / "pyproject.toml").read_text(encoding="utf-8"))["project"]

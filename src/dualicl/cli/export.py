@@ -33,7 +33,7 @@ from dualicl.usercode.prompt_names import prompt_names
 #: The predictions for this many still fit in a file that can be read back.
 MAX_ROWS = 20_000_000
 _NO_FILE = UserFile(location="", contents="")
-#: Stand-ins: the first suits any metric that a table can, and the second no metric of a law.
+#: Stand-ins: the first suits any metric that a table can, and the second only those of means.
 _ANY_TABLE, _POINT_TABLE = Table(path=_NO_FILE, classes=2), Table(path=_NO_FILE)
 
 

@@ -1,7 +1,7 @@
 """Print the Bayes prediction, and each group's posterior weight, for every row of a prompts file.
 
 The columns are prompt, k, prediction and p1 ... pM, and the rows are in the file's order.
-For chains, probability_0, probability_1, ... follow: the law of the next symbol.
+For chains, probability_0, probability_1, ... follow: the distribution of the next symbol.
 """
 
 from argparse import ArgumentParser, Namespace

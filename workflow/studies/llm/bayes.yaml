@@ -29,7 +29,7 @@ experiments:
       divergence:
         kind: curves
         caption: >
-          The model's law of the next flip is its probability of the two labels, rescaled to sum
+          The model's distribution of the next flip is its probability of the two labels, rescaled to sum
           to 1. The last panel gives the probability that it puts on any other words.
         panels:
           - {metric: kl_to_bayes, y: log}
