@@ -23,11 +23,9 @@ class ChainPosterior(NamedTuple):
         *batch, symbols = self.prediction.shape
         y = symbol_array(y, symbols)
         shape = joint_shape(y, tuple(batch))
-        laws, chosen = (
-            np.broadcast_to(self.prediction, (*shape, symbols)),
-            np.broadcast_to(y, shape),
-        )
-        return np.log(np.take_along_axis(laws, chosen[..., None], axis=-1)[..., 0])
+        given = np.broadcast_to(self.prediction, (*shape, symbols))
+        chosen = np.broadcast_to(y, shape)[..., None]
+        return np.log(np.take_along_axis(given, chosen, axis=-1)[..., 0])
 
 
 def chain_posterior(world: MarkovMixture, symbols: ArrayLike) -> ChainPosterior:
@@ -40,6 +38,6 @@ def chain_posterior(world: MarkovMixture, symbols: ArrayLike) -> ChainPosterior:
     size = max(1, CHUNK_VALUES // (world.symbols * (world.contexts + world.groups)))
     for start in range(0, len(y), size):
         chunk = slice(start, start + size)
-        (law,) = predict(Sequences((k,), None, y[chunk]))
-        outputs[0][chunk], outputs[1][chunk] = law.mean.T, law.posterior.weights.T
+        (answer,) = predict(Sequences((k,), None, y[chunk]))
+        outputs[0][chunk], outputs[1][chunk] = answer.mean.T, answer.posterior.weights.T
     return ChainPosterior(*(output.reshape(*batch, output.shape[1]) for output in outputs))

@@ -19,7 +19,6 @@ from dualicl.core.records import Floats
 from dualicl.core.setup import Setup
 from dualicl.core.spec import suggest
 from dualicl.figures.shared.options import Style
-from dualicl.metrics.shared.of_distribution import OfDistribution
 from dualicl.plan.experiment import read_experiment
 from dualicl.plan.messages import within
 from dualicl.plan.point import Point
@@ -109,9 +108,9 @@ def risk_curve(
         predict: Predict
         if callable(predictor):
             name = getattr(predictor, "__name__", "the predictor")
-            needs_law = any(isinstance(each, OfDistribution) for each in point.metrics["predictor"])
+            is_read = any(each.reads is Distribution for each in point.metrics["predictor"])
             predict = FunctionPredictor(
-                predictor, name, point.world.signature, seed, gives_distribution=needs_law or None
+                predictor, name, point.world.signature, seed, gives_distribution=is_read or None
             )
         else:
             predict = spec.build(setup)

@@ -57,10 +57,8 @@ def implied_prior(
         raise ValueError(
             f"predictions must have shape {(prompts, n)} or {(prompts,)}, not {predictions.shape}"
         )
-    ks, columns = (
-        np.arange(n - 1 if predictions.ndim == 1 else 0, n),
-        predictions.reshape(prompts, -1),
-    )
+    ks = np.arange(n - 1 if predictions.ndim == 1 else 0, n)
+    columns = predictions.reshape(prompts, -1)
     return fit_linear_mixture(x, y, ks, columns, options.groups, options.seed, true_prior)
 
 
@@ -74,27 +72,27 @@ def implied_chains(
     true_prior: MarkovMixture | None = None,
     seed: int = 0,
 ) -> ImpliedPrior:
-    """The mixture of coins, dice or chains whose posterior best gives these laws.
+    """The mixture of coins, dice or chains whose posterior best gives these probabilities.
 
-    `y` is (prompts, n) symbols, and `probabilities` is (prompts, n, symbols): entry k is the law of
-    y[:, k]. With `discount`, old symbols may count for less. A `true_prior` is judged on the same
-    held-out prompts as the fit.
+    `y` is (prompts, n) symbols, and `probabilities` is (prompts, n, symbols): entry k is the
+    distribution of y[:, k]. With `discount`, old symbols may count for less. A `true_prior` is
+    judged on the same held-out prompts as the fit.
 
     >>> import numpy as np
     >>> coin = dualicl.MarkovMixture(order=0, alpha=[[[6, 2]]])
     >>> _, y, _ = dualicl.sample(coin, count=40, length=8)
-    >>> laws = np.stack([dualicl.posterior(coin, y[:, :k]).prediction for k in range(8)], 1)
-    >>> np.round(dualicl.implied_chains(y, laws).world.alpha, 2).tolist()
+    >>> given = np.stack([dualicl.posterior(coin, y[:, :k]).prediction for k in range(8)], 1)
+    >>> np.round(dualicl.implied_chains(y, given).world.alpha, 2).tolist()
     [[[6.0, 2.0]]]
     """
     with within():
         options = _Options(groups=groups, seed=seed, order=order, discount=discount)
-    laws = real_array("probabilities", probabilities)
-    if laws.ndim != 3 or laws.shape[2] < 2 or not laws.size:
-        raise ValueError(f"probabilities must have shape (prompts, n, symbols), not {laws.shape}")
-    if laws.min() < 0 or not np.allclose(laws.sum(axis=2), 1, atol=0.01):
+    given = real_array("probabilities", probabilities)
+    if given.ndim != 3 or given.shape[2] < 2 or not given.size:
+        raise ValueError(f"probabilities must have shape (prompts, n, symbols), not {given.shape}")
+    if given.min() < 0 or not np.allclose(given.sum(axis=2), 1, atol=0.01):
         raise ValueError("probabilities must be at least 0, and sum to 1 over the last axis")
-    prompts, n, symbols = laws.shape
+    prompts, n, symbols = given.shape
     y = symbol_array(y, symbols)
     if y.shape not in ((prompts, n), (prompts, n - 1)):
         raise ValueError(f"y must have shape {(prompts, n)} or {(prompts, n - 1)}, not {y.shape}")
@@ -106,4 +104,4 @@ def implied_chains(
             f"true_prior must be a MarkovMixture of {symbols} symbols with order = {options.order}"
         )
     settings = options.order, options.groups, options.discount, options.seed, true_prior
-    return fit_chain_mixture(y, np.arange(n), laws / laws.sum(axis=2, keepdims=True), *settings)
+    return fit_chain_mixture(y, np.arange(n), given / given.sum(axis=2, keepdims=True), *settings)

@@ -126,10 +126,10 @@ class Model:
         """The (prompts, n, components) weights, means and variances of ``head: distribution``."""
         if not self.architecture.components:
             raise ValueError(
-                "this model has no law of real labels; train it with head: distribution"
+                "this model has no distribution of real labels; train it with head: distribution"
             )
-        laws = np.array([answer.components for answer in self._answers(x, y)])
-        log_weights, means, variances = laws.transpose(1, 3, 0, 2)
+        parts = np.array([answer.components for answer in self._answers(x, y)])
+        log_weights, means, variances = parts.transpose(1, 3, 0, 2)
         return np.exp(log_weights), means, variances
 
     def _answers(self, x: ArrayLike, y: ArrayLike) -> Iterator[Any]:

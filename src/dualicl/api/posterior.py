@@ -25,9 +25,9 @@ class _Means(NamedTuple):
 
 
 class PosteriorSummary(_Means):
-    """It unpacks into its four means. The law of the query's noisy label is in attributes."""
+    """It unpacks into its four means. Attributes hold the distribution of the noisy label."""
 
-    # Each is (..., M): the Gaussians of that law.
+    # Each is (..., M): the Gaussians of that distribution.
     log_weights: Floats
     means: Floats
     variances: Floats
@@ -40,10 +40,8 @@ class PosteriorSummary(_Means):
     @property
     def variance(self) -> Floats:
         """(...)."""
-        law = GaussianMixture(
-            lambda: self.prediction, lambda: self._components(self.prediction.shape)
-        )
-        return law.variance
+        components = self._components(self.prediction.shape)
+        return GaussianMixture(lambda: self.prediction, lambda: components).variance
 
     def log_density(self, y: ArrayLike) -> Floats:
         """`y` broadcasts against the prompts' shape."""
@@ -100,10 +98,10 @@ def posterior(world: Any, x: Any = None, y: Any = None) -> PosteriorSummary | Ch
         with np.errstate(all="ignore"):
             post = engine.posterior(_statistics(x[chunk], y[chunk]))
             parts = (post.prediction, post.weights, post.w_means, post.mu_means)
-            law = post.predictive().components
+            components = post.predictive().components
         if not all(np.isfinite(part).all() for part in parts):
             raise ValueError("x or y is too large for the world's scales: the posterior overflows")
-        for output, part in zip(outputs, (*parts, *law), strict=True):
+        for output, part in zip(outputs, (*parts, *components), strict=True):
             output[chunk] = np.moveaxis(part, -1, 0)
     outputs = [output.reshape((*batch, *output.shape[1:])) for output in outputs]
     summary = PosteriorSummary(*outputs[:4])

@@ -27,8 +27,8 @@ Piece = tuple[Indices, Floats]
 
 def column_names(bayes: Bayes) -> list[str]:
     world = bayes.world
-    groups = world.groups * bayes.offers(MixturePosterior)
-    symbols = (world.signature.label_classes or 0) * world.is_scored_by_likelihood
+    groups = world.groups if bayes.offers(MixturePosterior) else 0
+    symbols = (world.signature.label_classes or 0) if world.is_scored_by_likelihood else 0
     weights = [f"p{group}" for group in range(1, groups + 1)]
     return ["prediction", *weights, *(f"probability_{symbol}" for symbol in range(symbols))]
 
@@ -70,5 +70,5 @@ def _general(bayes: Bayes, rows: PromptRows) -> Iterator[Piece]:
             answers = predict(Sequences(tuple(range(length)), sample.x, sample.y))
             for k, answer in enumerate(answers):
                 weights = answer.posterior.weights if bayes.offers(MixturePosterior) else ()
-                law = answer.mean if bayes.world.is_scored_by_likelihood else ()
-                yield at[:, k], np.vstack([answer.mode(), *weights, *law])
+                probabilities = answer.mean if bayes.world.is_scored_by_likelihood else ()
+                yield at[:, k], np.vstack([answer.mode(), *weights, *probabilities])

@@ -1,9 +1,9 @@
 """What every kind of claim offers: a rule over the result tables, fixed before they exist."""
 
 from collections.abc import Sequence
-from typing import Annotated, Literal, NamedTuple, Self
+from typing import Annotated, Literal, Self
 
-from pydantic import BeforeValidator, PrivateAttr
+from pydantic import BeforeValidator
 
 from dualicl.claims.shared.logic import ROUNDING, Finding, Level, at, place, tail_for, weakest
 from dualicl.claims.shared.quantity import AnyQuantity, Ks, Measured, Quantity, means_over_k, paired
@@ -29,11 +29,6 @@ Found = dict[str, list[Measured]]
 GIVEN_WEIGHTS = "these weights"
 #: With a larger share of unparsable replies left out, a claim gets no verdict.
 MAX_LEFT_OUT = 0.02
-
-
-class Outcome(NamedTuple):
-    finding: Finding
-    comparisons: int
 
 
 class Explored(Spec):
@@ -73,7 +68,6 @@ class Claim(Spec):
     needs_scale: str = ""
     #: It was written after its numbers were seen. With their seed, until it holds on another.
     exploratory: bool | Explored = False
-    _seeds: SeedPool = PrivateAttr(default_factory=SeedPool)
 
     def quantities(self) -> dict[str, Quantity]:
         fields = ((name, getattr(self, name)) for name in type(self).model_fields)
@@ -109,18 +103,15 @@ class Claim(Spec):
         return means_over_k(values) if self.mean_over_k else values
 
     def comparisons(self, found: Found) -> int:
-        """How many share its chance of a wrong verdict. The values themselves are not read."""
+        """How many share its chance of a wrong verdict. Planning asks with blank values."""
         raise NotImplementedError
-
-    def level(self, comparisons: int) -> Level:
-        return Level(tail_for(comparisons), self._seeds)
 
     def parts(self) -> Sequence["Claim"]:
         """The claims whose comparisons decide it."""
         return [self]
 
-    def test(self, found: Found) -> Outcome | None:
-        """None if the tables hold nothing that the claim is about."""
+    def test(self, found: Found, level: Level) -> list[Finding]:
+        """The findings that must all hold. There are none if the tables have nothing to test."""
         raise NotImplementedError
 
     def look_up(self, results: Results) -> Found:
@@ -143,19 +134,20 @@ class Claim(Spec):
         runs = {run for values in found.values() for value in values for run in value.estimate.runs}
         row["scope"] = GIVEN_WEIGHTS if any(run.seeds < 2 for run in runs) else ""
         claim = self.named(results)
-        claim._seeds = SeedPool()
+        comparisons = claim.comparisons(found)
+        level = Level(tail_for(comparisons), SeedPool())
         if any(run.seeds > 1 for run in runs):
-            claim.test(found)  # which fills the pool
-        outcome = claim.test(found)
-        if outcome is None:
+            claim.test(found, level)  # which fills the pool
+        if not (findings := claim.test(found, level)):
             why_not = self._why_not(results)
             return row | {"verdict": "not_applicable", "evidence": why_not, "margins": []}
-        evidence, verdict = capitalised(outcome.finding.evidence), outcome.finding.verdict
-        if outcome.comparisons > 1:
-            evidence += f". This is the deciding case of {outcome.comparisons:,} comparisons"
+        finding = weakest(findings)
+        evidence, verdict = capitalised(finding.evidence), finding.verdict
+        if comparisons > 1:
+            evidence += f". This is the deciding case of {comparisons:,} comparisons"
         evidence += self._untested(results, found)
-        evidence += "".join(f". {note}" for note in outcome.finding.notes)
-        margins = [margin._asdict() for margin in outcome.finding.margins]
+        evidence += "".join(f". {note}" for note in finding.notes)
+        margins = [margin._asdict() for margin in finding.margins]
         return row | {"verdict": verdict.name.lower(), "evidence": evidence, "margins": margins}
 
     def _untested(self, results: Results, found: Found) -> str:
@@ -208,13 +200,11 @@ class Pairwise(Claim):
     def comparisons(self, found: Found) -> int:
         return len(self.pairs(found))
 
-    def test(self, found: Found) -> Outcome | None:
-        pairs = self.pairs(found)
-        level = self.level(len(pairs))
-        findings = [
-            self.compare(a, b, level, self._quote(a, b)).placed(place(a, b)) for a, b in pairs
+    def test(self, found: Found, level: Level) -> list[Finding]:
+        return [
+            self.compare(a, b, level, self._quote(a, b)).placed(place(a, b))
+            for a, b in self.pairs(found)
         ]
-        return Outcome(weakest(findings), len(pairs)) if pairs else None
 
     def _quote(self, a: Measured, b: Measured) -> str:
         # Enough digits to tell the two apart, as when a bound misses by a millionth.

@@ -27,6 +27,7 @@ class Below(Pairwise):
         finding = less(a, b, level, evidence, strict=self.strict)
         if finding.verdict == Verdict.INCONCLUSIVE:
             widened = b.plus(Estimate(self.resolution * abs(b.value)))
-            allowed = f", where an excess of {self.resolution:.0%} has to be ruled out"
-            return less(a, widened, level, evidence + allowed * (self.resolution > 0))
+            if self.resolution:
+                evidence += f", where an excess of {self.resolution:.0%} has to be ruled out"
+            return less(a, widened, level, evidence)
         return finding

@@ -5,14 +5,14 @@ from typing import Annotated, Literal, NamedTuple, Self
 
 from pydantic import Field, model_validator
 
-from dualicl.claims.base import Claim, Found, Outcome
-from dualicl.claims.shared.logic import NEEDS_SEEDS, Finding, Level, Verdict, at, less, weakest
+from dualicl.claims.base import Claim, Found
+from dualicl.claims.shared.logic import NEEDS_SEEDS, Finding, Level, Verdict, at, less
 from dualicl.claims.shared.quantity import AnyQuantity, Measured, Quantity, paired
 from dualicl.claims.shared.sample_size import needs_seeds
 from dualicl.core.estimate import Estimate
 from dualicl.core.spec import BadKeyError, suggest
 from dualicl.results.phrases import place_name
-from dualicl.results.selection import Catalogue, Results
+from dualicl.results.selection import Catalogue, Results, group_by
 
 
 class Race(NamedTuple):
@@ -73,19 +73,15 @@ class Least(Claim):
             rows = [[*row_at[id(place)], value] for place, value in paired(places, values)]
         return rows
 
-    def test(self, found: Found) -> Outcome | None:
-        comparisons = self.comparisons(found)
-        level = self.level(comparisons)
+    def test(self, found: Found, level: Level) -> list[Finding]:
         races = [_race(values, level) for values in self._lined_up(found)]
         if self.along is None:
-            findings = [self._wins(race, level) for race in races]
-        else:
-            runs: dict[tuple[object, ...], list[Race]] = {}
-            for race in races:
-                rest = (item for v in race.values for item in v.at.items() if item[0] != self.along)
-                runs.setdefault(tuple(rest), []).append(race)
-            findings = [self._moves(run, self.along) for run in runs.values() if len(run) > 1]
-        return Outcome(weakest(findings), comparisons) if findings else None
+            return [self._wins(race, level) for race in races]
+        runs = group_by(
+            races,
+            lambda race: tuple(p for v in race.values for p in v.at.items() if p[0] != self.along),
+        )
+        return [self._moves(run, self.along) for run in runs.values() if len(run) > 1]
 
     def _wins(self, race: Race, level: Level) -> Finding:
         winner = [quantity.of for quantity in self.among].index(self.winner)
@@ -98,7 +94,7 @@ class Least(Claim):
             f"Its nearest rival, {self.among[rival].called}, is {theirs.text()}"
         )
         margin = (theirs.value - ours.value) / (abs(theirs.value) + abs(ours.value) or 1)
-        notes = race.lead.notes * (verdict != Verdict.FAILS)
+        notes = () if verdict == Verdict.FAILS else race.lead.notes
         return Finding(verdict, margin, evidence, notes, less(ours, theirs, level, "").margins)
 
     def _moves(self, run: list[Race], along: str) -> Finding:

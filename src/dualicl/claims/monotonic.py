@@ -3,8 +3,8 @@
 from itertools import pairwise
 from typing import Literal
 
-from dualicl.claims.base import Claim, Found, Outcome
-from dualicl.claims.shared.logic import Finding, Level, at, less, place, weakest, with_margin
+from dualicl.claims.base import Claim, Found
+from dualicl.claims.shared.logic import Finding, Level, at, less, place, with_margin
 from dualicl.claims.shared.quantity import AnyQuantity, Measured, grouped
 from dualicl.core.estimate import Estimate
 from dualicl.core.spec import BadKeyError, NonNegative
@@ -34,15 +34,15 @@ class Monotonic(Claim):
     def apart(self) -> set[str]:
         return super().apart | ({self.along} & {"progress"})
 
-    def comparisons(self, found: Found) -> int:
-        return sum(len(run) - 1 for run in grouped(self.averaged(found["of"]), self.along))
+    def _steps(self, found: Found) -> list[tuple[Measured, Measured]]:
+        runs = grouped(self.averaged(found["of"]), self.along)
+        return [step for run in runs for step in pairwise(run)]
 
-    def test(self, found: Found) -> Outcome | None:
-        values = self.averaged(found["of"])
-        steps = [step for run in grouped(values, self.along) for step in pairwise(run)]
-        level = self.level(len(steps))
-        findings = [self._step(a, b, level) for a, b in steps]
-        return Outcome(weakest(findings), len(steps)) if steps else None
+    def comparisons(self, found: Found) -> int:
+        return len(self._steps(found))
+
+    def test(self, found: Found, level: Level) -> list[Finding]:
+        return [self._step(a, b, level) for a, b in self._steps(found)]
 
     def _step(self, a: Measured, b: Measured, level: Level) -> Finding:
         start, end = (f"{v.text()} at {place_name({self.along: v.at[self.along]})}" for v in (a, b))

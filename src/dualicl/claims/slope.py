@@ -3,8 +3,8 @@
 import math
 from typing import Literal
 
-from dualicl.claims.base import Claim, Found, Outcome
-from dualicl.claims.shared.logic import Finding, Level, at, place, weakest, within
+from dualicl.claims.base import Claim, Found
+from dualicl.claims.shared.logic import Finding, Level, at, place, within
 from dualicl.claims.shared.quantity import AnyQuantity, Measured, grouped
 from dualicl.core.estimate import Estimate
 from dualicl.core.spec import Number, Positive
@@ -20,15 +20,16 @@ class Slope(Claim):
     #: By how much the slope may differ from it.
     within: Positive
 
-    def comparisons(self, found: Found) -> int:
-        return len(grouped(self.averaged(found["of"]), "k"))
-
-    def test(self, found: Found) -> Outcome | None:
+    def _curves(self, found: Found) -> list[list[Measured]]:
         usable = [v for v in self.averaged(found["of"]) if v.at.get("k") and v.value > 0]
-        curves = [curve for curve in grouped(usable, "k") if len(curve) > 1]
-        level = self.level(len(curves))
-        findings = [self._slope(curve[0], curve[-1], level) for curve in curves]
-        return Outcome(weakest(findings), len(curves)) if curves else None
+        return [curve for curve in grouped(usable, "k") if len(curve) > 1]
+
+    def comparisons(self, found: Found) -> int:
+        """Before a run no value may be positive, and then every curve counts."""
+        return len(self._curves(found) or grouped(self.averaged(found["of"]), "k"))
+
+    def test(self, found: Found, level: Level) -> list[Finding]:
+        return [self._slope(curve[0], curve[-1], level) for curve in self._curves(found)]
 
     def _slope(self, a: Measured, b: Measured, level: Level) -> Finding:
         span = math.log(b.at["k"] / a.at["k"])

@@ -2,8 +2,8 @@
 
 from typing import Literal
 
-from dualicl.claims.base import Claim, Found, Outcome
-from dualicl.claims.shared.logic import Finding, Level, at, both, less, weakest, with_margin
+from dualicl.claims.base import Claim, Found
+from dualicl.claims.shared.logic import Finding, Level, at, less, weakest, with_margin
 from dualicl.claims.shared.quantity import AnyQuantity, Measured, grouped
 from dualicl.core.estimate import Estimate
 from dualicl.core.spec import NonNegative
@@ -30,12 +30,8 @@ class Turns(Claim):
         """The turning point is picked from the data, so every pair of k counts."""
         return sum(len(curve) * (len(curve) - 1) // 2 for curve in self._curves(found))
 
-    def test(self, found: Found) -> Outcome | None:
-        if not (curves := self._curves(found)):
-            return None
-        comparisons = self.comparisons(found)
-        level = self.level(comparisons)
-        return Outcome(weakest(self._turns(curve, level) for curve in curves), comparisons)
+    def test(self, found: Found, level: Level) -> list[Finding]:
+        return [self._turns(curve, level) for curve in self._curves(found)]
 
     def _turns(self, curve: list[Measured], level: Level) -> Finding:
         first, sign = curve[0], 1 if self.shape == "peak" else -1
@@ -53,11 +49,11 @@ class Turns(Claim):
             if self.back != "no":
                 base = turn if self.back == "partly" else first
                 steps.append(max(beyond(later, base, later) for later in curve[index + 1 :]))
-            finding = both(steps)
+            finding = weakest(steps)._replace(evidence=", then ".join(s.evidence for s in steps))
             return finding.verdict, sign * turn.value, finding
 
         *_, best = max(map(turning_at, range(1, len(curve) - (self.back != "no"))))
         start = f"{at(first, without='k')}{self.of.called} is {first.text()} at k = {first.at['k']}"
         needed = f", where a {'rise' if sign > 0 else 'fall'} of {self.by:.0%} is needed"
-        needed = needed * (self.by > 0) + with_margin(self.margin)
+        needed = (needed if self.by else "") + with_margin(self.margin)
         return best._replace(evidence=f"{start}, then {best.evidence}{needed}")

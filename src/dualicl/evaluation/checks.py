@@ -96,9 +96,9 @@ class Contest:
 
     def _win(self, by_k: dict[int, Moments]) -> str:
         found = {f"at k = {k}": each.estimate("prior") for k, each in by_k.items() if each.n > 1}
-        places: dict[str, Estimate] = {}
-        if found:
-            places = {"on average over k": mean_over_k(list(found.values())), **found}
+        if not found:
+            return ""
+        places = {"on average over k": mean_over_k(list(found.values())), **found}
         for place, lead in places.items():
             if lead.value > lead.noise.half_width(FALSE_ALARM / len(places)) + ROUNDING * self.size:
                 return f"lower by {lead.value:.2g} ± {lead.stderr:.1g} {place}"

@@ -54,10 +54,8 @@ def grid(world: DiagnosableWorld, form: Form = "statistics") -> tuple[int, ...]:
 
 
 def diagnose(world: World, prompts: PromptSource, target_group: int | None, seed: int) -> Facts:
-    mixture, prompts = (
-        cast(DiagnosableWorld, world),
-        prompts.model_copy(update={"target_group": target_group}),
-    )
+    mixture = cast(DiagnosableWorld, world)
+    prompts = prompts.model_copy(update={"target_group": target_group})
     form: Form = "statistics" if world.has_statistics and prompts.has_statistics else "sequences"
     ks, shares = grid(mixture, form), tuple(mixture.shares)
     work = len(ks) * mixture.work_per_answer

@@ -72,7 +72,7 @@ def _score_cell(entries: Sequence[Answered], metrics: Sequence[Metric]) -> dict[
     stream = digest([entries[0].case.episode.task, len(entries), query.tolist(), witness])[:16]
     samples = {name: np.concatenate([found[name] for found in seeds]) for name in seeds[0]}
     return {
-        name: clustered(values, query, seed, stream)
+        name: clustered(values.astype(np.float64), query, seed, stream)
         for name, values in samples.items()
         if np.count_nonzero(~np.isnan(values)) > 1
     }

@@ -54,9 +54,7 @@ class Across(Panelled):
                 raise BadKeyError(key, f"'{self.along}' is already the x axis")
         if self.along == "step" and not catalogue.progress:
             raise BadKeyError("along", "no predictor of this experiment is trained")
-        for k in () if self.averages_over_k else self.k:
-            if catalogue.ks and k not in catalogue.ks:
-                raise BadKeyError("k", f"{k} is not among the prompts' k")
+        catalogue.check_ks(() if self.averages_over_k else self.k)
 
     def rows(self, tables: Results, name: str) -> list[Row]:
         rows = self._at_k(tables, name)

@@ -1,11 +1,13 @@
 """What every kind of figure offers. Kinds import matplotlib only to draw, so planning is quick."""
 
+from collections.abc import Iterable
+from fnmatch import fnmatchcase
 from typing import Annotated, Any
 
 from dualicl.core.records import Row
-from dualicl.core.spec import BadKeyError, Spec, Unkeyed
+from dualicl.core.spec import Spec, Unkeyed
 from dualicl.figures.shared.options import Style
-from dualicl.results.selection import Catalogue, Results, Where, select
+from dualicl.results.selection import Catalogue, Results, Where, group_by, select
 
 
 class Figure(Spec):
@@ -31,12 +33,6 @@ class Figure(Spec):
         catalogue.check_swept("columns", self.columns)
         catalogue.check_where(self.where)
         self.style.check_series(catalogue.series)
-
-    def check_one_value_each(self, catalogue: Catalogue, but: str | None) -> None:
-        """For kinds that have no way to tell the points of a sweep apart within a panel."""
-        for key, values in catalogue.swept.items():
-            if key != but and len(self.where.get(key, values)) > 1:
-                raise BadKeyError("where", f"choose one value of {key}")
 
     def rows(self, tables: Results, name: str) -> list[Row]:
         return select(tables.read(name), self.where)
@@ -65,6 +61,19 @@ class Figure(Spec):
                 series[name][key] = chosen[name]
         with house_style(self.style):
             return self.draw(tables._replace(series=series))
+
+
+def split(rows: list[Row], key: str | None) -> list[tuple[dict[str, Any], list[Row]]]:
+    """Each value of a swept key, as a point of the sweep, with its rows. No key gives one part."""
+    if key is None:
+        return [({}, rows)]
+    return [({key: value}, own) for value, own in group_by(rows, lambda row: row[key]).items()]
+
+
+def in_panels(panels: Iterable[Any], series: str, metric: str) -> bool:
+    """Whether one of them lists that series, or none, and has a pattern for that metric."""
+    patterns = (m for panel in panels if series in (panel.series or [series]) for m in panel.metric)
+    return any(fnmatchcase(metric, pattern) for pattern in patterns)
 
 
 class Spatial(Figure):

@@ -25,8 +25,7 @@ class Calibration(Figure):
         catalogue.check_metrics("series", ["coverage"], self.series)
         if self.columns:
             raise BadKeyError("columns", "the panels are values of k; choose swept values by where")
-        for k in set(self.k) - catalogue.ks:
-            raise BadKeyError("k", f"{k} is not among the prompts' k")
+        catalogue.check_ks(self.k)
 
     def shows(self, series: str, metric: str) -> bool:
         return metric.startswith("coverage") and series in (self.series or [series])

@@ -5,6 +5,7 @@ from typing import Any, Literal
 from dualicl.core.records import Row
 from dualicl.core.spec import Natural
 from dualicl.figures.shared.panels import MAX_COLUMNS, Panelled
+from dualicl.figures.shared.words import K_LABEL
 from dualicl.results.selection import Results, distinct
 
 
@@ -25,8 +26,6 @@ class Curves(Panelled):
         return next((k for k in keys if 1 < len(distinct(curves, k)) <= MAX_COLUMNS), None)
 
     def x_label(self, tables: Results) -> str:
-        from dualicl.figures.shared.words import K_LABEL
-
         return K_LABEL
 
     def draw_panel(

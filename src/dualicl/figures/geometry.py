@@ -5,7 +5,7 @@ from typing import Annotated, Any, Literal
 from pydantic import BeforeValidator, Field
 
 from dualicl.core.records import Row
-from dualicl.figures.base import Spatial
+from dualicl.figures.base import Spatial, split
 from dualicl.results.selection import Results, distinct, one_or_many
 
 SYMBOLS = {"mu": r"\mu", "w": "w"}
@@ -31,16 +31,14 @@ class Geometry(Spatial):
         are_equal = len(places) == 1
         panels = []
         for part in self.parts[-1:] if are_equal else self.parts:
-            rows = self.points(tables, part)
             # Without `columns`, one panel shows the first world with all of the sweep's tasks.
-            for column in distinct(rows, self.columns) if self.columns else [None]:
-                here = [row for row in rows if row.get(self.columns or "") == column]
+            for point, here in split(self.points(tables, part), self.columns):
                 d = len(here[0]["coordinates"])
-                panels.append((part, column, d, [r for r in here if len(r["coordinates"]) == d]))
+                panels.append((part, point, d, [r for r in here if len(r["coordinates"]) == d]))
 
         solid = [d == 3 for _, _, d, _ in panels]
         grid, stars = Grid(self.style, 1, len(panels), (2.8, 2.7), solid=solid), {}
-        for axes, (part, column, d, rows) in zip(grid.rows[0], panels, strict=True):
+        for axes, (part, point, d, rows) in zip(grid.rows[0], panels, strict=True):
             symbol = SYMBOLS[part]
             space.frame(axes, d, symbol, space.reach_of(rows))
             first = [r for r in rows if all(r[key] == rows[0][key] for key in tables.swept)]
@@ -61,7 +59,7 @@ class Geometry(Spatial):
                     zorder=5,
                     label=f"Task, {label}" if label else "Task",
                 )
-            where = f", {words.point_label({self.columns: column})}" if self.columns else ""
+            where = f", {words.point_label(point)}" if point else ""
             named = " = ".join(f"{SYMBOLS[p]}_m" for p in (self.parts if are_equal else [part]))
             axes.set_title(f"Centres ${named}${where}")
             if d == 1:

@@ -1,6 +1,5 @@
 """A table of values at one k: a row per swept point and series, and a column per metric."""
 
-from fnmatch import fnmatchcase
 from textwrap import fill
 from typing import Annotated, Any, Literal, NamedTuple
 
@@ -10,7 +9,7 @@ from pydantic import Field
 from dualicl.core.errors import JobError
 from dualicl.core.records import Floats, Row
 from dualicl.core.spec import BadKeyError, Natural, Spec
-from dualicl.figures.base import Figure
+from dualicl.figures.base import Figure, in_panels
 from dualicl.figures.shared.words import literal, own_label, point_label, series_label
 from dualicl.results.rounding import rounded
 from dualicl.results.selection import Catalogue, Names, Results, distinct, matching_metrics, select
@@ -55,11 +54,7 @@ class Matrix(Figure):
             catalogue.check_metrics(f"panels[{number}].metric", panel.metric, panel.series)
 
     def shows(self, series: str, metric: str) -> bool:
-        return any(
-            series in (panel.series or [series])
-            and any(fnmatchcase(metric, m) for m in panel.metric)
-            for panel in self.panels
-        )
+        return in_panels(self.panels, series, metric)
 
     def data(self, tables: Results) -> list[Row]:
         return [r for panel in self.panels for r in _panel_rows(panel, self.rows(tables, "curves"))]
@@ -130,7 +125,7 @@ def _row_labels(rows: list[Row], tables: Results) -> list[str]:
     several = len(distinct(rows, "series")) > 1
     parts = (
         (
-            series_label(tables, row["series"]) * several,
+            series_label(tables, row["series"]) if several else "",
             point_label({key: row[key] for key in keys}),
         )
         for row in rows

@@ -3,7 +3,7 @@
 from typing import Any, Literal
 
 from dualicl.core.spec import BadKeyError
-from dualicl.figures.base import Spatial
+from dualicl.figures.base import Spatial, split
 from dualicl.results.selection import Catalogue, Results, distinct, select
 
 
@@ -19,31 +19,28 @@ class Path(Spatial):
         catalogue.check_series("series", [self.series])
         if f"{self.metric}_1" not in catalogue.series[self.series]:
             raise BadKeyError("metric", f"add {self.metric} to the experiment's metrics")
-        self.check_one_value_each(catalogue, but=self.columns)
+        catalogue.check_one_value_each(self.where, but=self.columns)
 
     def shows(self, series: str, metric: str) -> bool:
         stem, _, coordinate = metric.rpartition("_")
         return (series, stem) == (self.series, self.metric) and coordinate.isdigit()
 
     def draw(self, tables: Results) -> Any:
-        import numpy as np
         from matplotlib.colors import SymLogNorm
         from matplotlib.ticker import FuncFormatter
 
         from dualicl.figures.shared import space, style, words
         from dualicl.figures.shared.layout import Grid
 
-        points = self.points(tables, "w")
-        columns = distinct(points, self.columns) if self.columns else [None]
+        columns = split(self.points(tables, "w"), self.columns)
         curves = select(self.rows(tables, "curves"), {"series": [self.series]})
         ks = distinct(curves, "k")
         norm = SymLogNorm(linthresh=1, linscale=0.5, base=2, vmin=0, vmax=max(*ks, 1))
-        places = [{self.columns: [column]} if self.columns else {} for column in columns]
-        solid = [len(select(points, where)[0]["coordinates"]) == 3 for where in places]
+        solid = [len(here[0]["coordinates"]) == 3 for _, here in columns]
         grid = Grid(self.style, 1, len(columns), (2.9, 2.6), solid=solid)
         figure, rings = grid.figure, []
-        for axes, column, where in zip(grid.rows[0], columns, places, strict=True):
-            here, rows = select(points, where), select(curves, where)
+        for axes, (point, here) in zip(grid.rows[0], columns, strict=True):
+            rows = select(curves, {key: [value] for key, value in point.items()})
             d = len(here[0]["coordinates"])
             path = [
                 [row["value"] for row in rows if row["metric"] == f"{self.metric}_{i + 1}"]
@@ -66,12 +63,11 @@ class Path(Spatial):
                 ring = {"mfc": "none", "mec": style.COLOURS[1], "markersize": 17, "mew": 1.2}
                 axes.plot(*space.on_axes(task["coordinates"])[:, None], "o", **ring)
                 rings = axes.plot([], [], "o", label="Task", **ring | {"markersize": 9})
-            if self.columns:
-                axes.set_title(words.point_label({self.columns: column}))
+            axes.set_title(words.point_label(point))
         grid.add_legend(rings)
         size: Any = {"shrink": 0.8 / grid.down, "pad": 0.06}
         bar = figure.colorbar(dots, ax=grid.rows[0], label=words.K_LABEL, **size)
-        bar.set_ticks(np.array(ks[:: max(1, len(ks) // 6)], dtype=float).tolist())
+        bar.set_ticks(ks[:: max(1, len(ks) // 6)])
         bar.formatter = FuncFormatter(lambda value, _: style.short_number(value))
         bar.minorticks_off()
         if tables.series[self.series]["role"] != "bayes" or self.series in self.style.labels:

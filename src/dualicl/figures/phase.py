@@ -24,7 +24,7 @@ class Phase(Figure):
             raise BadKeyError("metric", f"is not measured here; {suggest(self.metric, names)}")
         if self.columns:
             raise BadKeyError("columns", "a phase map has one panel")
-        self.check_one_value_each(catalogue, but=self.rows_by)
+        catalogue.check_one_value_each(self.where, but=self.rows_by)
 
     def shows(self, series: str, metric: str) -> bool:
         return (series, metric) == (self.series, self.metric) or metric == "crossover_k"

@@ -18,9 +18,7 @@ class Accuracy(Metric):
     synonyms: Count = 1
 
     @classmethod
-    def expand(cls, values: dict[str, Any], short: None, context: Context | None) -> dict[str, Any]:
-        if context is None:
-            return values
+    def planned(cls, values: dict[str, Any], context: Context) -> dict[str, Any]:
         if context.world.signature.has_real_labels:
             raise ValueError("this metric needs class labels, but the world has real ones")
         if not context.world.signature.label_classes:

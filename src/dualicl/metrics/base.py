@@ -1,11 +1,10 @@
 """What every metric offers. A metric gives a number per prompt; the stage takes the means."""
 
 from collections.abc import Iterable, Iterator, Mapping
-from typing import Any, ClassVar, NamedTuple, Self
-
-from pydantic import model_validator
+from typing import Any, ClassVar, NamedTuple
 
 from dualicl.core.blocks import Prompts
+from dualicl.core.context import Context
 from dualicl.core.modality import OfModality
 from dualicl.core.prediction import Prediction
 from dualicl.core.query_control import QueryControl
@@ -42,6 +41,8 @@ class MetricInput(NamedTuple):
 
 class Metric(OfModality):
     kind: str
+    #: The class of prediction or of posterior that it reads. By default, any prediction will do.
+    reads: ClassVar[type | None] = None
     #: In words, the predictors that it `applies_to`.
     needs: ClassVar[str] = "any predictor"
     #: Whether a study that lists it is refused for one predictor that it does not apply to.
@@ -49,12 +50,21 @@ class Metric(OfModality):
     #: Whether it measures only the first prompts, which are plain draws.
     reads_first_prompts: ClassVar[bool] = False
 
+    @classmethod
+    def expand(cls, values: dict[str, Any], short: None, context: Context | None) -> dict[str, Any]:
+        return cls.planned(values, context) if context else values
+
+    @classmethod
+    def planned(cls, values: dict[str, Any], context: Context) -> dict[str, Any]:
+        """Fill in keys from the experiment, or raise ValueError if the metric does not suit it."""
+        return values
+
     def applies_to(self, predictor: Predictor) -> bool:
-        return True
+        return self.reads is None or predictor.offers(self.reads)
 
     @property
     def needs_sequences(self) -> bool:
-        return False
+        return self.reads_first_prompts
 
     def names(self, world: Any) -> tuple[str, ...]:
         """The values of the `metric` column that `measure` fills."""
@@ -96,11 +106,10 @@ def each_row(stem: str, rows: Floats) -> Samples:
 class Paired(Metric):
     """Compares a predictor with each reference, as ``<stem>_to_<reference>`` for each stem."""
 
-    @model_validator(mode="after")
-    def _check_real(self, info: Any) -> Self:
-        if info.context:
-            info.context.world.signature.require_real(self.kind)
-        return self
+    @classmethod
+    def planned(cls, values: dict[str, Any], context: Context) -> dict[str, Any]:
+        context.world.signature.require_real(cls.model_fields["kind"].default)
+        return values
 
     @property
     def stems(self) -> tuple[str, ...]:

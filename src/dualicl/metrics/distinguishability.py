@@ -24,9 +24,7 @@ class Distinguishability(Metric):
     prompts: HmmExamples
 
     @classmethod
-    def expand(cls, values: dict[str, Any], short: None, context: Context | None) -> dict[str, Any]:
-        if context is None:
-            return values
+    def planned(cls, values: dict[str, Any], context: Context) -> dict[str, Any]:
         prompts = context.prompts
         if prompts.kind != "hmm_examples" or len(prompts.concepts or ()) != 1:
             raise ValueError("this metric needs hmm_examples of one concept, such as concepts: [1]")

@@ -4,15 +4,12 @@ from typing import Literal
 
 from dualicl.inference import tanh_mixture
 from dualicl.metrics.base import Metric, MetricInput, Samples
-from dualicl.predictors.base import Predictor
 
 
 class EffectiveSampleSize(Metric):
     kind: Literal["effective_sample_size"] = "effective_sample_size"
+    reads = tanh_mixture.Posterior
     needs = "bayes on a tanh_mixture"
-
-    def applies_to(self, predictor: Predictor) -> bool:
-        return predictor.offers(tanh_mixture.Posterior)
 
     def measure(self, scored: MetricInput) -> Samples:
         yield self.kind, scored.prediction.posterior.effective_sample_size

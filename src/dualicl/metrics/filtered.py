@@ -1,10 +1,8 @@
 """For text: the share of queries that a content filter stopped. They count as errors too."""
 
-from collections.abc import Sequence
 from typing import Any, Literal
 
-from dualicl.core.episodes import Item, TextPrediction
-from dualicl.metrics.base import Samples
+from dualicl.metrics.base import MetricInput, Samples
 from dualicl.metrics.shared.of_answers import OfAnswers
 
 
@@ -15,5 +13,5 @@ class Filtered(OfAnswers):
     def applies_to(self, predictor: Any) -> bool:
         return hasattr(predictor, "model") and predictor.model.server is not None
 
-    def of_answers(self, given: TextPrediction, queries: Sequence[Item]) -> Samples:
-        yield self.kind, given.filtered
+    def measure(self, scored: MetricInput) -> Samples:
+        yield self.kind, self.given(scored).filtered

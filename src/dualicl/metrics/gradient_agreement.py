@@ -30,10 +30,6 @@ class GradientAgreement(Paired):
     def stems(self) -> tuple[str, ...]:
         return ("gradient_cosine", "gradient_distance")
 
-    @property
-    def needs_sequences(self) -> bool:
-        return True
-
     def measure(self, scored: MetricInput) -> Samples:
         if not (count := among_first(self.prompts, scored)):
             return

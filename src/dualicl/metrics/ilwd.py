@@ -28,12 +28,8 @@ class Ilwd(Paired):
     reads_first_prompts = True
 
     @classmethod
-    def expand(cls, values: dict[str, Any], short: None, context: Context | None) -> dict[str, Any]:
-        return with_source("ilwd", values, context)
-
-    @property
-    def needs_sequences(self) -> bool:
-        return True
+    def planned(cls, values: dict[str, Any], context: Context) -> dict[str, Any]:
+        return super().planned(with_source("ilwd", values, context), context)
 
     def extra_prompts(self, source: Any) -> float:
         return self.prompts * QUERIES_PER_DIMENSION * source.signature.d * len(source.k) / 2

@@ -30,14 +30,10 @@ class ImpliedW(Metric):
     reads_first_prompts = True
 
     @classmethod
-    def expand(cls, values: dict[str, Any], short: None, context: Context | None) -> dict[str, Any]:
-        if context and not isinstance(context.prompts, FixedTask):
+    def planned(cls, values: dict[str, Any], context: Context) -> dict[str, Any]:
+        if not isinstance(context.prompts, FixedTask):
             raise ValueError("implied_w needs prompts of kind fixed_task")
-        return {**values, "task": context.prompts} if context else values
-
-    @property
-    def needs_sequences(self) -> bool:
-        return True
+        return {**values, "task": context.prompts}
 
     def names(self, world: Any) -> tuple[str, ...]:
         return ("implied_w_distance", *numbered(self.kind, world.signature.d))

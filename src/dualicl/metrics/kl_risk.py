@@ -20,8 +20,8 @@ class KlRisk(OfDistribution):
     transitions: SkipJsonSchema[Matrix]
 
     @classmethod
-    def expand(cls, values: dict[str, Any], short: None, context: Context | None) -> dict[str, Any]:
-        return values | {"transitions": cls.chain(context)} if context else values
+    def planned(cls, values: dict[str, Any], context: Context) -> dict[str, Any]:
+        return values | {"transitions": cls.chain(context)}
 
     @classmethod
     def chain(cls, context: Context) -> Any:

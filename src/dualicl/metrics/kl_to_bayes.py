@@ -19,8 +19,8 @@ class KlToBayes(OfDistribution):
     at_most: Positive | None = None
 
     @classmethod
-    def expand(cls, values: dict[str, Any], short: None, context: Context | None) -> dict[str, Any]:
-        if context and not exact_distribution_is_known(context.world):
+    def planned(cls, values: dict[str, Any], context: Context) -> dict[str, Any]:
+        if not exact_distribution_is_known(context.world):
             raise ValueError(
                 f"kl_to_bayes needs the exact distribution of the label, which this "
                 f"{context.world.kind} world does not give; log_loss needs none"

@@ -1,14 +1,12 @@
 """For text with options: the mean F1 of the classes among each seed's queries."""
 
-from collections.abc import Sequence
 from typing import Any, Literal
 
 import numpy as np
 
 from dualicl.core.context import Context
-from dualicl.core.episodes import Item, TextPrediction
 from dualicl.core.records import Floats
-from dualicl.metrics.base import Samples
+from dualicl.metrics.base import MetricInput, Samples
 from dualicl.metrics.shared.of_answers import OfAnswers
 
 
@@ -16,15 +14,15 @@ class MacroF1(OfAnswers):
     kind: Literal["macro_f1"] = "macro_f1"
 
     @classmethod
-    def expand(cls, values: dict[str, Any], short: None, context: Context | None) -> dict[str, Any]:
-        if context and not context.prompts.task.has_options:
+    def planned(cls, values: dict[str, Any], context: Context) -> dict[str, Any]:
+        if not context.prompts.task.has_options:
             raise ValueError(
                 f"macro_f1 needs labels to choose from, and {context.prompts.task.kind} has none"
             )
         return values
 
-    def of_answers(self, given: TextPrediction, queries: Sequence[Item]) -> Samples:
-        yield self.kind, macro_f1_parts(np.array([query.output for query in queries]), given.mode())
+    def measure(self, scored: MetricInput) -> Samples:
+        yield self.kind, macro_f1_parts(scored.clean, scored.prediction.mode())
 
 
 def macro_f1_parts(truth: np.ndarray, given: np.ndarray) -> Floats:

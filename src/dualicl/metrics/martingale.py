@@ -36,9 +36,7 @@ class Martingale(OfDistribution):
     reads_first_prompts = True
 
     @classmethod
-    def expand(cls, values: dict[str, Any], short: None, context: Context | None) -> dict[str, Any]:
-        if context is None:
-            return values
+    def planned(cls, values: dict[str, Any], context: Context) -> dict[str, Any]:
         world = context.world
         if world.memory or world.has_delimiters:
             raise ValueError(
@@ -58,10 +56,6 @@ class Martingale(OfDistribution):
         components = assumed.groups if assumed and assumed.signature.has_real_labels else 0
         fits = NODES * components <= MAX_LABELS and predictor.kind != "table"
         return fits and super().applies_to(predictor)
-
-    @property
-    def needs_sequences(self) -> bool:
-        return True
 
     def names(self, world: Any) -> tuple[str, ...]:
         return ("martingale_drift", "martingale_update")

@@ -4,17 +4,14 @@ from typing import Any, Literal
 
 from dualicl.inference.base import MixturePosterior
 from dualicl.metrics.base import Metric, MetricInput, Samples
-from dualicl.predictors.base import Predictor
 
 
 class Modes(Metric):
     """Gives ``reweighting_effect``, ``shifting_effect`` and ``retrieval_share``."""
 
     kind: Literal["modes"] = "modes"
+    reads = MixturePosterior
     needs = "bayes on a mixture"
-
-    def applies_to(self, predictor: Predictor) -> bool:
-        return predictor.offers(MixturePosterior)
 
     def names(self, world: Any) -> tuple[str, ...]:
         # The share is a ratio of means, so the table stage derives it.

@@ -4,11 +4,11 @@ Each prompt is averaged first, so the standard error allows for the correlation 
 """
 
 from itertools import islice
-from typing import Any, Literal, Self
+from typing import Any, Literal
 
 import numpy as np
-from pydantic import model_validator
 
+from dualicl.core.context import Context
 from dualicl.core.records import Floats
 from dualicl.metrics.base import MetricInput, Paired, Samples
 from dualicl.predictors.base import Predict
@@ -19,17 +19,16 @@ class Mspd(Paired):
 
     kind: Literal["mspd"] = "mspd"
 
-    @model_validator(mode="after")
-    def _check_ks(self, info: Any) -> Self:
-        if info.context:
-            d = info.context.world.signature.d
-            if d == 1:
-                raise ValueError("mspd averages over k = 1 to d - 1, so it needs d ≥ 2")
-            if missing := set(range(1, d)) - set(info.context.prompts.k):
-                raise ValueError(
-                    f"mspd averages over k = 1 to {d - 1}, but prompts.k lacks {min(missing)}"
-                )
-        return self
+    @classmethod
+    def planned(cls, values: dict[str, Any], context: Context) -> dict[str, Any]:
+        values, d = super().planned(values, context), context.world.signature.d
+        if d == 1:
+            raise ValueError("mspd averages over k = 1 to d - 1, so it needs d ≥ 2")
+        if missing := set(range(1, d)) - set(context.prompts.k):
+            raise ValueError(
+                f"mspd averages over k = 1 to {d - 1}, but prompts.k lacks {min(missing)}"
+            )
+        return values
 
     def measure(self, scored: MetricInput) -> Samples:
         d = len(scored.prompts.query(scored.position))

@@ -15,9 +15,7 @@ class NormalisedRisk(Metric):
     by: Positive
 
     @classmethod
-    def expand(cls, values: dict[str, Any], short: None, context: Context | None) -> dict[str, Any]:
-        if context is None:
-            return values
+    def planned(cls, values: dict[str, Any], context: Context) -> dict[str, Any]:
         if context.world.signature.label_classes:
             raise ValueError("normalised_risk needs real labels")
         if "by" in values:

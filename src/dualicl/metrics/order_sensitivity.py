@@ -29,12 +29,8 @@ class OrderSensitivity(Metric):
     memory: SkipJsonSchema[Natural] = 0
 
     @classmethod
-    def expand(cls, values: dict[str, Any], short: None, context: Context | None) -> dict[str, Any]:
-        return values | {"memory": context.world.memory} if context else values
-
-    @property
-    def needs_sequences(self) -> bool:
-        return True
+    def planned(cls, values: dict[str, Any], context: Context) -> dict[str, Any]:
+        return values | {"memory": context.world.memory}
 
     def extra_prompts(self, source: Any) -> float:
         return self.prompts * len(source.k) / 2

@@ -49,9 +49,8 @@ class Probe(Metric):
     lr: Positive = 0.01
 
     @classmethod
-    def expand(cls, values: dict[str, Any], short: None, context: Context | None) -> dict[str, Any]:
-        defaults = {"k": context.prompts.k[-1:]} if context else {}
-        return with_source("probe", defaults | values, context)
+    def planned(cls, values: dict[str, Any], context: Context) -> dict[str, Any]:
+        return with_source("probe", {"k": context.prompts.k[-1:]} | values, context)
 
     @model_validator(mode="after")
     def _check_against_prompts(self) -> Self:
@@ -67,10 +66,6 @@ class Probe(Metric):
         backbone = getattr(shape, "backbone", None)
         has_states = backbone not in (None, "linear_attention", "users_network")
         return has_states and shape.layers >= self.layers[-1]
-
-    @property
-    def needs_sequences(self) -> bool:
-        return True
 
     def names(self, world: Any) -> tuple[str, ...]:
         cases = product(HEADS, self.layers, TARGETS)

@@ -1,12 +1,10 @@
 """Dai et al.'s Rec2FTP: of the mistakes that fine-tuning fixes, the share that context fixes."""
 
-from collections.abc import Sequence
 from typing import Any, Literal, cast
 
 import numpy as np
 
-from dualicl.core.episodes import Item, TextPrediction
-from dualicl.metrics.base import Samples
+from dualicl.metrics.base import MetricInput, Samples
 from dualicl.metrics.shared.of_answers import OfAnswers
 from dualicl.predictors.base import Predictor
 from dualicl.predictors.shared.text import TextPredictor
@@ -26,8 +24,8 @@ class Rec2Ftp(OfAnswers):
     def names(self, world: Any) -> tuple[str, ...]:
         return ("zero_shot_accuracy", "in_context_accuracy", "rec2ftp", "rec2ftp_baseline")
 
-    def of_answers(self, given: TextPrediction, queries: Sequence[Item]) -> Samples:
-        truth = np.array([query.output for query in queries])
+    def measure(self, scored: MetricInput) -> Samples:
+        truth, given = scored.clean, self.given(scored)
         zero_shot, in_context = (
             truth == [answer.rivals[name] for answer in given.answers]
             for name in ("zero_shot", "in_context")

@@ -19,9 +19,7 @@ class RetrievalRisk(Metric):
     group: Count
 
     @classmethod
-    def expand(cls, values: dict[str, Any], short: None, context: Context | None) -> dict[str, Any]:
-        if context is None:
-            return values
+    def planned(cls, values: dict[str, Any], context: Context) -> dict[str, Any]:
         if not context.prompts.target_group or context.world.signature.label_classes:
             raise ValueError("retrieval_risk needs real labels and prompts.target_group")
         return {**values, "world": context.world, "group": context.prompts.target_group}

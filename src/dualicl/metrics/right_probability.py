@@ -1,15 +1,13 @@
 """For text: the probability of the right answer, which has less noise than the accuracy."""
 
-from collections.abc import Sequence
 from typing import Any, Literal
 
 import numpy as np
 from pydantic.json_schema import SkipJsonSchema
 
 from dualicl.core.context import Context
-from dualicl.core.episodes import Item, TextPrediction
 from dualicl.core.records import Array, Floats
-from dualicl.metrics.base import Samples
+from dualicl.metrics.base import MetricInput, Samples
 from dualicl.metrics.shared.of_answers import OfAnswers
 
 
@@ -25,9 +23,7 @@ class RightProbability(OfAnswers):
     is_biased: SkipJsonSchema[bool] = False
 
     @classmethod
-    def expand(cls, values: dict[str, Any], short: None, context: Context | None) -> dict[str, Any]:
-        if context is None:
-            return values
+    def planned(cls, values: dict[str, Any], context: Context) -> dict[str, Any]:
         task = context.prompts.task
         return values | {"has_options": task.has_options, "is_biased": task.is_biased}
 
@@ -40,19 +36,19 @@ class RightProbability(OfAnswers):
             further.append("retrieval_probability")
         return (self.kind, *further)
 
-    def of_answers(self, given: TextPrediction, queries: Sequence[Item]) -> Samples:
+    def measure(self, scored: MetricInput) -> Samples:
         def chances(outputs: list[str]) -> Floats:
-            pairs = zip(given.answers, outputs, strict=True)
+            pairs = zip(self.given(scored).answers, outputs, strict=True)
             return np.array([answer.probabilities.get(output, np.nan) for answer, output in pairs])
 
-        truth = [query.output for query in queries]
+        truth = scored.clean.tolist()
         yield self.kind, chances(truth)
         if self.has_options:
             labels, own = np.unique(truth, return_inverse=True)
             table = np.array([chances([label] * len(truth)) for label in labels]).T
             yield "probability_gain", gain_parts(table, own)
         if self.is_biased:
-            yield "retrieval_probability", chances([query.retrieved for query in queries])
+            yield "retrieval_probability", chances(self.retrieved(scored))
 
 
 def gain_parts(chances: Floats, truth: Array) -> Floats:

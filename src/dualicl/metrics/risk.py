@@ -11,8 +11,8 @@ class Risk(Metric):
     kind: Literal["risk"] = "risk"
 
     @classmethod
-    def expand(cls, values: dict[str, Any], short: None, context: Context | None) -> dict[str, Any]:
-        if context and context.world.signature.label_classes:
+    def planned(cls, values: dict[str, Any], context: Context) -> dict[str, Any]:
+        if context.world.signature.label_classes:
             raise ValueError(
                 "risk needs real labels, but the world has classes; try log_loss or error_rate"
             )

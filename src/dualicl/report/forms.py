@@ -90,7 +90,7 @@ def macros(numbers: Mapping[str, Rounded], verdicts: Mapping[str, str]) -> str:
     lines = [
         rf"\DualiclNumber{{{macro_name(name)}}}"
         + "".join(f"{{{part.latex()}}}" for part in (number, *_apart(number)))
-        + f" % {RARE}" * number.is_rare
+        + (f" % {RARE}" if number.is_rare else "")
         for name, number in numbers.items()
     ]
     lines += [

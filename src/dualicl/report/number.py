@@ -33,17 +33,14 @@ class NamedNumber(Spec):
 
     def check(self, catalogue: Catalogue) -> None:
         catalogue.check_where(self.where)
-        if isinstance(self.k, int) and self.k not in catalogue.ks:
-            raise BadKeyError("k", f"{self.k} is not among the prompts' k")
+        catalogue.check_ks([self.k] if isinstance(self.k, int) else [])
         for key in ("of", "minus", "over"):
             if (quantity := getattr(self, key)) and quantity.of:
                 quantity.check(key, catalogue)
                 self._check_single(quantity, catalogue)
 
     def _check_single(self, quantity: Any, catalogue: Catalogue) -> None:
-        for name, values in catalogue.swept.items():
-            if len((self.where | quantity.where).get(name, values)) > 1:
-                raise BadKeyError("where", f"choose one value of {name}")
+        catalogue.check_one_value_each(self.where | quantity.where)
         series, _, metric = quantity.of.rpartition(".")
         is_curve = metric in catalogue.series[series] and len(catalogue.ks) > 1
         is_fixed = isinstance(quantity.k, tuple) and len(quantity.k) == 1

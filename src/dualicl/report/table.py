@@ -17,6 +17,8 @@ from dualicl.results.selection import (
     Names,
     Results,
     Where,
+    bayes_first,
+    by_columns,
     distinct,
     matching_metrics,
     one_or_many,
@@ -71,8 +73,7 @@ class Table(Spec):
             raise BadKeyError(
                 "columns", f"cannot be {self.columns!r}; {suggest(self.columns, choices)}"
             )
-        for k in sorted({k for k in self.k if isinstance(k, int)} - catalogue.ks):
-            raise BadKeyError("k", f"{k} is not among the prompts' k")
+        catalogue.check_ks(k for k in self.k if k != "mean")
         named = {*catalogue.series, *catalogue.metrics, *choices}
         for name in sorted(self.labels.keys() - named):
             raise BadKeyError("labels", f"the experiment has no '{name}'; {suggest(name, named)}")
@@ -95,7 +96,7 @@ class Table(Spec):
         if "mean" in ks:
             curves = [*results.swept, "series", "metric"]
             rows += [row | {"k": "mean"} for row in average_over_k(rows, curves)]
-        series = self.series or sorted(distinct(rows, "series"), key=lambda s: (s != "bayes", s))
+        series = self.series or bayes_first(rows)
         orders = {"metric": metrics, **{key: distinct(rows, key) for key in results.swept}}
         orders |= {"k": list(ks), "series": list(series)}
         return sorted(
@@ -107,10 +108,10 @@ class Table(Spec):
         keys = [key for key in ("metric", *results.swept, "series", "k") if key != self.columns]
         down = [key for key in keys if len(distinct(means, key)) > 1] or keys[-1:]
         across = distinct(means, self.columns)
-        cells: dict[tuple[Any, ...], dict[Any, Rounded]] = {}
-        for row in means:
-            place = tuple(row[key] for key in down)
-            cells.setdefault(place, {})[row[self.columns]] = number_of(Estimate.of_row(row))
+        cells = {
+            place: {row[self.columns]: number_of(Estimate.of_row(row)) for row in rows}
+            for place, rows in by_columns(means, down).items()
+        }
 
         def heading(key: str, value: Any) -> str:
             name = self._value(key, value, results)

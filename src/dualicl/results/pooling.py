@@ -1,23 +1,15 @@
 """Rows that combine other rows: means over seeds, and ratios of means."""
 
-from collections import defaultdict
 from collections.abc import Iterable, Sequence
-from typing import Any
 
 from dualicl.core.estimate import Estimate, mean_over_k, mean_over_seeds
 from dualicl.core.records import Row
+from dualicl.results.selection import by_columns, select
 
 
 def pool_seeds(rows: Iterable[Row], keys: Sequence[str]) -> list[Row]:
     """One row for each value of `keys`, holding the mean over seeds and their range."""
-    return [_pool(group) for group in _grouped(rows, keys)]
-
-
-def _grouped(rows: Iterable[Row], keys: Sequence[str]) -> Iterable[list[Row]]:
-    groups = defaultdict(list)
-    for row in rows:
-        groups[tuple(row.get(key) for key in keys)].append(row)
-    return groups.values()
+    return [_pool(group) for group in by_columns(rows, keys).values()]
 
 
 def _pool(group: list[Row]) -> Row:
@@ -34,7 +26,7 @@ def average_over_k(rows: Iterable[Row], keys: Sequence[str]) -> list[Row]:
         group[0]
         | dict.fromkeys(("k", "seed_min", "seed_max"))
         | _derived(mean_over_k(list(map(Estimate.of_row, group))))
-        for group in _grouped(rows, keys)
+        for group in by_columns(rows, keys).values()
     ]
 
 
@@ -45,13 +37,10 @@ def _derived(estimate: Estimate) -> Row:
 
 def retrieval_shares(rows: Iterable[Row], keys: Sequence[str]) -> list[Row]:
     """Re-weighting's share of the two mechanisms' effects, for each value of `keys`."""
-    effects: dict[tuple[Any, ...], dict[str, Row]] = defaultdict(dict)
-    for row in rows:
-        if row["metric"] in ("reweighting_effect", "shifting_effect"):
-            effects[tuple(row[key] for key in keys)][row["metric"]] = row
+    effects = select(rows, {"metric": ["reweighting_effect", "shifting_effect"]})
     shares = []
-    for pair in effects.values():
-        a, b = pair["reweighting_effect"], pair["shifting_effect"]
+    for pair in by_columns(effects, keys).values():
+        a, b = sorted(pair, key=lambda row: row["metric"])
         if a["value"] + b["value"] > 1e-20:  # below that, both are rounding
             share = Estimate.of_row(a).share_with(Estimate.of_row(b))
             shares.append(a | _derived(share) | {"metric": "retrieval_share"})

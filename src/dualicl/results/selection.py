@@ -4,7 +4,7 @@ import json
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from fnmatch import fnmatchcase
 from fractions import Fraction
-from typing import Annotated, Any, NamedTuple
+from typing import Annotated, Any, NamedTuple, TypeVar
 
 from pydantic import BeforeValidator
 
@@ -12,6 +12,7 @@ from dualicl.core.records import Row
 from dualicl.core.spec import BadKeyError, parse_number, suggest
 
 Label = bool | int | float | str
+T = TypeVar("T")
 
 
 def canonical(value: Any) -> Any:
@@ -99,6 +100,17 @@ class Catalogue(NamedTuple):
                 if value not in self.swept[name]:
                     raise BadKeyError(f"{key}.{name}", f"the sweep has no value {value!r}")
 
+    def check_one_value_each(self, where: Where, but: str | None = None) -> None:
+        """For what has no way to tell the points of a sweep apart."""
+        for key, values in self.swept.items():
+            if key != but and len(where.get(key, values)) > 1:
+                raise BadKeyError("where", f"choose one value of {key}")
+
+    def check_ks(self, ks: Iterable[object]) -> None:
+        for k in ks:
+            if self.ks and k not in self.ks:
+                raise BadKeyError("k", f"{k} is not among the prompts' k")
+
     def check_progress(self, key: str, names: Iterable[str], share: float) -> None:
         for name, shares in self.progress:
             if name in names and min(abs(p - share) for p in shares) > PROGRESS_TOLERANCE:
@@ -125,6 +137,18 @@ def select(rows: Iterable[Row], where: Mapping[str, Sequence[Any]]) -> list[Row]
     return [row for row in rows if all(row[key] in values for key, values in where.items())]
 
 
+def group_by(items: Iterable[T], key: Callable[[T], Any]) -> dict[Any, list[T]]:
+    """The items with each value of `key`, in the order in which they appear."""
+    groups: dict[Any, list[T]] = {}
+    for item in items:
+        groups.setdefault(key(item), []).append(item)
+    return groups
+
+
+def by_columns(rows: Iterable[Row], keys: Sequence[str]) -> dict[Any, list[Row]]:
+    return group_by(rows, lambda row: tuple(map(row.get, keys)))
+
+
 def during_training(
     curves: list[Row], trained: list[Row], swept: Sequence[str], share: float | None
 ) -> list[Row]:
@@ -132,9 +156,7 @@ def during_training(
 
     It is decided point by point, as a sweep can vary a series' steps and even its kind.
     """
-    models: dict[tuple[Any, ...], list[Row]] = {}
-    for row in trained:
-        models.setdefault(tuple(row[key] for key in ("series", *swept)), []).append(row)
+    models = by_columns(trained, ("series", *swept))
     rows: list[Row] = []
     replaced = set()
     for row in curves:
@@ -159,6 +181,11 @@ def matching_metrics(rows: Iterable[Row], patterns: Iterable[str]) -> list[str]:
 def distinct(rows: Iterable[Row], key: str) -> list[Any]:
     """The values of a column, in the order in which they first appear."""
     return list(dict.fromkeys(row[key] for row in rows))
+
+
+def bayes_first(rows: Iterable[Row]) -> list[str]:
+    """Their series in the default order: Bayes, and then by name."""
+    return sorted(distinct(rows, "series"), key=lambda series: (series != "bayes", series))
 
 
 def show(value: object) -> str:

@@ -117,12 +117,6 @@ def weakest(findings: Iterable[Finding]) -> Finding:
     return min(parts)._replace(margins=tuple(m for part in parts for m in part.margins))
 
 
-def both(findings: Iterable[Finding]) -> Finding:
-    """The weakest verdict, with every part's evidence."""
-    parts = list(findings)
-    return weakest(parts)._replace(evidence=", then ".join(part.evidence for part in parts))
-
-
 def place(*values: Measured, without: str = "") -> str:
     """Where they are. A coordinate in which they differ is given for each, in their order."""
     merged = {key: item for value in values for key, item in value.at.items() if key != without}

@@ -18,6 +18,7 @@ from dualicl.results.selection import (
     Where,
     canonical,
     during_training,
+    group_by,
     one_or_many,
     select,
 )
@@ -191,11 +192,8 @@ AnyQuantity = Annotated[Quantity, BeforeValidator(_written_short)]
 
 def grouped(values: list[Measured], along: str) -> list[list[Measured]]:
     """The runs of values that differ only in `along`, each in the order of the table."""
-    groups: dict[tuple[Any, ...], list[Measured]] = {}
-    for value in values:
-        rest = tuple(item for key, item in value.at.items() if key != along)
-        groups.setdefault(rest, []).append(value)
-    return list(groups.values())
+    runs = group_by(values, lambda v: tuple(item for key, item in v.at.items() if key != along))
+    return list(runs.values())
 
 
 def means_over_k(values: list[Measured]) -> list[Measured]:
@@ -216,7 +214,5 @@ def paired(left: list[Measured], right: list[Measured]) -> list[tuple[Measured, 
     shared = [key for key in left[0].at if key in right[0].at]
     if "seed" in shared and len({frozenset(v.at["seed"] for v in s) for s in (left, right)}) > 1:
         shared.remove("seed")  # then every model meets every other
-    partners: dict[tuple[Any, ...], list[Measured]] = {}
-    for value in right:
-        partners.setdefault(tuple(value.at[key] for key in shared), []).append(value)
+    partners = group_by(right, lambda b: tuple(b.at[key] for key in shared))
     return [(a, b) for a in left for b in partners.get(tuple(a.at[key] for key in shared), [])]

@@ -1,6 +1,5 @@
 """Draws table rows as lines over k, and decides which difference gets colour and which dashes."""
 
-from collections import defaultdict
 from collections.abc import Callable, Collection
 from itertools import combinations, cycle
 from typing import Any, NamedTuple
@@ -12,7 +11,7 @@ from dualicl.core.records import Floats, Row
 from dualicl.figures.shared import style, words
 from dualicl.figures.shared.layout import Grid
 from dualicl.figures.shared.limits import band_ends, column, in_frame
-from dualicl.results.selection import Results, distinct
+from dualicl.results.selection import Results, distinct, group_by
 
 MAX_LEGEND_COLOURS = 12
 MARKERS = "os^DvPX"
@@ -99,10 +98,7 @@ class Encoding:
 
     def lines(self, rows: list[Row]) -> list[list[Row]]:
         """The rows that look alike, together."""
-        lines = defaultdict(list)
-        for row in rows:
-            lines[self.colour.of(row), self.mix(row)].append(row)
-        return list(lines.values())
+        return list(group_by(rows, lambda row: (self.colour.of(row), self.mix(row))).values())
 
     def look(self, row: Row) -> dict[str, Any]:
         dashes = self.dashes[self.mix(row)]
@@ -124,11 +120,10 @@ class Encoding:
 
     def _plain_lines(self) -> list[list[tuple[Line2D, Row]]]:
         """By panel. A wide line shows anyway, and snapshots are meant to converge."""
-        panels = defaultdict(list)
-        for line, row in self.drawn if self.form != "dots" and self.colour_name != "step" else ():
-            if row["series"] not in self.wide:
-                panels[line.axes].append((line, row))
-        return list(panels.values())
+        if self.form == "dots" or self.colour_name == "step":
+            return []
+        plain = [(line, row) for line, row in self.drawn if row["series"] not in self.wide]
+        return list(group_by(plain, lambda drawn: drawn[0].axes).values())
 
     def hides_a_line(self) -> bool:
         pairs = (pair for lines in self._plain_lines() for pair in combinations(lines, 2))

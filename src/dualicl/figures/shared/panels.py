@@ -1,17 +1,17 @@
 """The base of figures with a row of panels per entry of `panels`, a column per swept value."""
 
-from fnmatch import fnmatchcase
 from typing import Annotated, Any, Literal
 
 from pydantic import Field
 
 from dualicl.core.records import Row
 from dualicl.core.spec import BadKeyError, Number, Positive, Spec
-from dualicl.figures.base import Figure
+from dualicl.figures.base import Figure, in_panels
 from dualicl.results.selection import (
     Catalogue,
     Names,
     Results,
+    bayes_first,
     distinct,
     during_training,
     matching_metrics,
@@ -95,7 +95,19 @@ class Panelled(Figure):
 
     def panel_rows(self, panel: Panel, curves: list[Row], tables: Results) -> list[Row]:
         snapshots = self.rows(tables, "snapshots") if panel.progress else []
-        return _panel_rows(panel, curves, snapshots, tables.swept)
+        if panel.progress == "all":
+            snapshots = [row | {"shown_step": row["step"]} for row in snapshots]
+        share = None if panel.progress == "all" else panel.progress
+        rows = during_training(curves, snapshots, tables.swept, share)
+
+        metrics = matching_metrics(rows, panel.metric)
+        rows = [row for row in rows if row["metric"] in metrics]
+        # A predictor's gap to itself is zero by construction, and says nothing.
+        kept = {(r["series"], r["metric"]) for r in rows if r["value"] or "_to_" not in r["metric"]}
+        rows = [row for row in rows if (row["series"], row["metric"]) in kept]
+        series = list(panel.series) or bayes_first(rows)
+        rows = [row for row in rows if row["series"] in series]
+        return sorted(rows, key=lambda r: (series.index(r["series"]), metrics.index(r["metric"])))
 
     def default_columns(self, curves: list[Row], tables: Results) -> str | None:
         return None
@@ -114,11 +126,7 @@ class Panelled(Figure):
         raise NotImplementedError
 
     def shows(self, series: str, metric: str) -> bool:
-        return any(
-            series in (panel.series or [series])
-            and any(fnmatchcase(metric, m) for m in panel.metric)
-            for panel in self.panels or [Panel(metric=DEFAULT_METRICS)]
-        )
+        return in_panels(self.panels or [Panel(metric=DEFAULT_METRICS)], series, metric)
 
     def data(self, tables: Results) -> list[Row]:
         curves = self.rows(tables, "curves")
@@ -208,24 +216,6 @@ def _default_panels(curves: list[Row]) -> tuple[Panel, ...]:
     present = [name for name in DEFAULT_METRICS if name in distinct(curves, "metric")]
     positive = {row["metric"] for row in curves if row["value"] > 0}
     return tuple(Panel(metric=(n,)) for n in [n for n in present if n in positive] or present[:1])
-
-
-def _panel_rows(
-    panel: Panel, curves: list[Row], snapshots: list[Row], swept: list[str]
-) -> list[Row]:
-    if panel.progress == "all":
-        snapshots = [row | {"shown_step": row["step"]} for row in snapshots]
-    share = None if panel.progress == "all" else panel.progress
-    rows = during_training(curves, snapshots, swept, share)
-
-    metrics = matching_metrics(rows, panel.metric)
-    rows = [row for row in rows if row["metric"] in metrics]
-    # A predictor's gap to itself is zero by construction, and says nothing.
-    lines = {(r["series"], r["metric"]) for r in rows if r["value"] or "_to_" not in r["metric"]}
-    rows = [row for row in rows if (row["series"], row["metric"]) in lines]
-    series = list(panel.series) or sorted(distinct(rows, "series"), key=lambda s: (s != "bayes", s))
-    rows = [row for row in rows if row["series"] in series]
-    return sorted(rows, key=lambda r: (series.index(r["series"]), metrics.index(r["metric"])))
 
 
 def _y_axis(axes: Any, panel: Panel, rows: list[Row]) -> None:

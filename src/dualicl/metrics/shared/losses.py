@@ -21,6 +21,5 @@ def losses(world: Any, prompts: Any) -> list[Metric]:
     if world.is_scored_by_likelihood:
         kinds = [KlRisk if prompts.kind == "fixed_chain" else LogLoss, RetrievalKlRisk]
     context = Context(world=world, prompts=prompts)
-    return [
-        kind.model_validate({}, context=context) for kind in kinds[: 1 + bool(prompts.target_group)]
-    ]
+    wanted = kinds if prompts.target_group else kinds[:1]
+    return [kind.model_validate({}, context=context) for kind in wanted]

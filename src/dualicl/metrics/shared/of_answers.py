@@ -1,11 +1,10 @@
 """The bases of metrics of answers in text. A NaN leaves its query out of that mean."""
 
-from collections.abc import Sequence
 from typing import Any, ClassVar, cast
 
 import numpy as np
 
-from dualicl.core.episodes import Case, Item, TextPrediction
+from dualicl.core.episodes import Case, TextPrediction
 from dualicl.metrics.base import Metric, MetricInput, Samples
 from dualicl.predictors.base import Predictor
 from dualicl.predictors.shared.text import TextPredictor
@@ -14,13 +13,12 @@ from dualicl.predictors.shared.text import TextPredictor
 class OfAnswers(Metric):
     modalities = ("text",)
 
-    def of_answers(self, given: TextPrediction, queries: Sequence[Item]) -> Samples:
-        raise NotImplementedError
+    def given(self, scored: MetricInput) -> TextPrediction:
+        return cast(TextPrediction, scored.prediction)
 
-    def measure(self, scored: MetricInput) -> Samples:
-        queries = cast(Case, scored.prompts).episode.queries
-        found = self.of_answers(cast(TextPrediction, scored.prediction), queries)
-        return ((name, values.astype(np.float64)) for name, values in found)
+    def retrieved(self, scored: MetricInput) -> list[str]:
+        """The pretrained skill's answer to each query."""
+        return [query.retrieved for query in cast(Case, scored.prompts).episode.queries]
 
 
 class Reported(OfAnswers):
@@ -35,6 +33,6 @@ class Reported(OfAnswers):
     def names(self, world: Any) -> tuple[str, ...]:
         return self.columns
 
-    def of_answers(self, given: TextPrediction, queries: Sequence[Item]) -> Samples:
+    def measure(self, scored: MetricInput) -> Samples:
         for name in self.columns:
-            yield name, np.array([answer.measures[name] for answer in given.answers])
+            yield name, np.array([answer.measures[name] for answer in self.given(scored).answers])

@@ -1,6 +1,6 @@
 """The bases of metrics that need a predictor's whole distribution."""
 
-from typing import Any, ClassVar, cast
+from typing import Any, cast
 
 from pydantic.json_schema import SkipJsonSchema
 
@@ -11,18 +11,15 @@ from dualicl.core.errors import JobError
 from dualicl.core.prediction import Distribution
 from dualicl.core.records import Array, Floats
 from dualicl.metrics.base import Metric, MetricInput
-from dualicl.predictors.base import Predictor
 
 #: Sets this stream apart from those of the metrics that make up prompts.
 LABEL_NOISE = 1
 
 
 class OfDistribution(Metric):
+    reads = Distribution
     needs = "a distribution"
-    suits_all_or_none: ClassVar[bool] = True
-
-    def applies_to(self, predictor: Predictor) -> bool:
-        return predictor.offers(Distribution)
+    suits_all_or_none = True
 
     def distribution(self, scored: MetricInput) -> Distribution:
         return cast(Distribution, scored.prediction)
@@ -46,9 +43,7 @@ class OfNoisyLabel(OfDistribution):
     noise: SkipJsonSchema[float | None]
 
     @classmethod
-    def expand(cls, values: dict[str, Any], short: None, context: Context | None) -> dict[str, Any]:
-        if context is None:
-            return values
+    def planned(cls, values: dict[str, Any], context: Context) -> dict[str, Any]:
         is_shown, noise = context.prompts.label_distribution(context.world)
         return values | {"is_shown": is_shown, "noise": noise}
 

@@ -47,9 +47,7 @@ def implied_weights(queries: Floats, predict: Predict, scored: MetricInput) -> F
     return (np.linalg.pinv(queries) @ answers_to(queries, predict, scored)[..., None])[..., 0]
 
 
-def with_source(kind: str, values: dict[str, Any], context: Context | None) -> dict[str, Any]:
-    if context is None:
-        return values
+def with_source(kind: str, values: dict[str, Any], context: Context) -> dict[str, Any]:
     if type(context.prompts).sample is PromptSource.sample:
         raise ValueError(
             f"{kind} draws fresh inputs, which prompts of kind {context.prompts.kind} cannot give"

@@ -49,9 +49,7 @@ class Requery(Metric):
     needs_linear: ClassVar[bool] = False
 
     @classmethod
-    def expand(cls, values: dict[str, Any], short: None, context: Context | None) -> dict[str, Any]:
-        if context is None:
-            return values
+    def planned(cls, values: dict[str, Any], context: Context) -> dict[str, Any]:
         source = context.prompts
         if source.kind not in ("prior", "shifted") or not isinstance(source.world, FunctionClass):
             raise ValueError("this metric needs prior or shifted prompts from a function class")
@@ -62,10 +60,6 @@ class Requery(Metric):
         if source.kind == "prior":
             source = Shifted(world=source.world, shift="none")
         return {**values, "source": source}
-
-    @property
-    def needs_sequences(self) -> bool:
-        return True
 
     def probe(self, subject: Subject) -> Samples:
         raise NotImplementedError
