@@ -99,6 +99,7 @@ def main(arguments: Namespace) -> None:
     end_quietly_on_interrupt("dualicl: interrupted")
     sys.argv = ["snakemake", *command(arguments)]
     _check_writable(arguments.directory)
+    os.environ["PYTHONSAFEPATH"] = "1"  # or a cluster job would import a user's random.py
     logging.raiseExceptions = False  # Snakemake's log may be on a full disk
     from snakemake.cli import main as snakemake
 

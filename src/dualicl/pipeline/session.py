@@ -19,7 +19,7 @@ from dualicl.pipeline.ledger import RESULTS
 from dualicl.pipeline.progress import Progress
 from dualicl.pipeline.reasons import Baseline
 from dualicl.pipeline.run import ONE_STUDY, Run
-from dualicl.pipeline.signals import pass_on_stop_signals
+from dualicl.pipeline.signals import ended_by_sigterm, pass_on_stop_signals
 from dualicl.pipeline.terminal import LOGS, Watch, say
 from dualicl.plan import costs
 from dualicl.plan.batches import KEYED, LINKS, Batch, rule_of
@@ -144,7 +144,7 @@ class Session:
         if self.has_started or not self.output:
             return
         self.has_started = True
-        with _or_exit():
+        with _or_exit(), ended_by_sigterm():  # it may wait for another run
             jobs = [
                 job for job in self.run.start(is_forced) if job.key in self._asked or not watched
             ]
