@@ -14,7 +14,7 @@ import yaml
 from examples import study
 from workspaces import Workspace, wait_for
 
-pytestmark = pytest.mark.xdist_group("caching")
+pytestmark = [pytest.mark.slow, pytest.mark.xdist_group("caching")]
 EXACT = {"predictors": {"bayes": "bayes"}, "figures": {}, "bounds": []}
 COMPUTING = ("data", "train", "evaluate", "bounds")
 
@@ -114,7 +114,8 @@ def test_editing_plotting_code_redraws_figures_only(space):
 @pytest.mark.parametrize(
     ("module", "expected"),
     [
-        ("inference/linear_mixture.py", {"evaluate": 2, "bounds": 1}),
+        ("inference/linear_mixture.py", {"evaluate": 2}),
+        ("inference/shared/isotropic_posterior.py", {"evaluate": 2, "bounds": 1}),
         ("inference/shared/gram.py", {"evaluate": 2, "bounds": 1}),
         ("worlds/linear_mixture.py", {"train": 1, "evaluate": 2, "bounds": 1}),
         ("nn/backbone.py", {"train": 1, "evaluate": 1}),
@@ -274,7 +275,8 @@ def test_a_key_covers_every_module_that_its_job_loads(space):
         "execution.run(pathlib.Path(sys.argv[1]))\n"
         "print(*(m for m in set(sys.modules) - runner if m.startswith('dualicl.')))"
     )
-    for job in (path.parent for path in space.records()):
+    # A training's key is narrower on purpose: tests/training says what it covers.
+    for job in {path.parent for path in space.records()} - {*space.jobs("train")}:
         (job / "record.json").unlink()
         done = subprocess.run(
             [sys.executable, "-c", program, str(job)],

@@ -9,6 +9,7 @@ import pytest
 from examples import study
 from workspaces import Workspace, wait_for
 
+pytestmark = pytest.mark.slow
 QUIET = ("--quiet", "rules", "host", "reason")
 LAUNCHER = "dualicl"
 
@@ -56,7 +57,7 @@ def test_a_crash_in_a_users_function_is_named_with_its_line(tmp_path):
 def test_a_batch_that_can_keep_no_cause_still_fails_the_run(tmp_path):
     space = Workspace(tmp_path, own_code=True)
     with (space.folder / "src/dualicl/stages/table.py").open("a") as file:
-        file.write("\ndef run(job): raise OSError(28, 'full')\n")
+        file.write("\ndef fail(*_): raise OSError(28, 'full')\nTableJob.run = fail\n")
     with (space.folder / "src/dualicl/pipeline/failures.py").open("a") as file:
         file.write("\ndef keep(folder, cause): pass\n")
     space.write({"experiments": {"mine": experiment()}})
@@ -66,12 +67,14 @@ def test_a_batch_that_can_keep_no_cause_still_fails_the_run(tmp_path):
 
 SABOTAGE = """
 import os, signal
-sound = run
+sound = EvaluateJob.run
 
-def run(job):
+def run(self, job):
     if job.label == "crash: bayes":
         os.kill(os.getpid(), signal.SIGKILL)
-    return 1 / 0 if job.label.startswith("bug") else sound(job)
+    return 1 / 0 if job.label.startswith("bug") else sound(self, job)
+
+EvaluateJob.run = run
 """
 
 
@@ -80,7 +83,7 @@ def test_a_bug_or_a_crash_in_a_batch_spares_the_jobs_that_share_it(tmp_path):
     with (space.folder / "src/dualicl/stages/evaluate.py").open("a") as file:
         file.write(SABOTAGE)
     with (space.folder / "src/dualicl/stages/figure.py").open("a") as file:
-        file.write("\ndef run(job): raise OSError('no ink')\n")
+        file.write("\ndef fail(*_): raise OSError('no ink')\nFigureJob.run = fail\n")
     names = ("a", "crash", "b", "bug", "c")
     experiments = {name: experiment(**{"world.sigma_w": n}) for n, name in enumerate(names, 1)}
     experiments["crash"] |= {"predictors": {"bayes": "bayes", "ridge": "ridge"}}

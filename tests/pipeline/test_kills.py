@@ -9,7 +9,7 @@ from examples import study
 from safetensors import safe_open
 from workspaces import Workspace, wait_for
 
-pytestmark = pytest.mark.xdist_group("kills")
+pytestmark = [pytest.mark.slow, pytest.mark.xdist_group("kills")]
 STEPS = 500
 NET = {"kind": "transformer", "steps": STEPS, "batch_size": 16, "checkpoint_seconds": 0.1}
 STUDY = study({"predictors": {"net": NET}, "figures": {}, "bounds": []}, device="cpu")
