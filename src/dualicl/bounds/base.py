@@ -1,6 +1,5 @@
 """What every theorem offers, the problem that it is stated for, and the conditions on that."""
 
-from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, ClassVar, Literal
 
@@ -24,10 +23,32 @@ def squared_norms(rows: Floats) -> Floats:
     return (rows**2).sum(axis=-1)
 
 
-class Geometry:
+class ConditionError(Exception):
+    """A theorem does not apply. The message names the condition, and does not mention k."""
+
+
+def require(holds: object, condition: str) -> None:
+    if not holds:
+        raise ConditionError(condition)
+
+
+def per_group(stem: str, values: Floats) -> Facts:
+    """``stem_1``, ``stem_2``, ...; nothing if there are too many to read."""
+    if len(values) > MAX_LISTED_GROUPS:
+        return {}
+    return {f"{stem}_{number}": float(value) for number, value in enumerate(values, start=1)}
+
+
+def require_unit_norm(vectors: Floats, name: str) -> None:
+    require(np.abs(squared_norms(vectors) ** 0.5 - 1).max() <= TOLERANCE, f"{name} has unit norm")
+
+
+class Problem:
     """Where a task lies among a world's centres. Groups come first, and are counted from 0."""
 
-    def __init__(self, world: LinearMixture, task: FixedTask) -> None:
+    def __init__(self, world: LinearMixture, task: FixedTask, target_group: int | None) -> None:
+        """`target_group` is counted from 1."""
+        self.world, self.task, self.target_group = world, task, target_group
         self.mu, self.w = world.centres
         self.task_mu, self.task_w = np.array(task.mu), np.array(task.w)
         self.input_sd = task.input_sd
@@ -65,33 +86,6 @@ class Geometry:
         _, singular, rotation = np.linalg.svd(root, full_matrices=False)
         return singular**2, self.basis @ rotation.T
 
-
-class ConditionError(Exception):
-    """A theorem does not apply. The message names the condition, and does not mention k."""
-
-
-def require(holds: object, condition: str) -> None:
-    if not holds:
-        raise ConditionError(condition)
-
-
-def per_group(stem: str, values: Floats) -> Facts:
-    """``stem_1``, ``stem_2``, ...; nothing if there are too many to read."""
-    if len(values) > MAX_LISTED_GROUPS:
-        return {}
-    return {f"{stem}_{number}": float(value) for number, value in enumerate(values, start=1)}
-
-
-@dataclass(frozen=True)
-class Problem:
-    world: LinearMixture
-    task: FixedTask
-    target_group: int | None = None  # counted from 1
-
-    @cached_property
-    def geometry(self) -> Geometry:
-        return Geometry(self.world, self.task)
-
     @property
     def target(self) -> int:
         """The target group α, counted from 0."""
@@ -104,6 +98,22 @@ class Problem:
         """The inputs' standard deviation, for theorems that need a single one."""
         require(len(set(self.task.tau_x)) == 1, "tau_x is the same in every coordinate")
         return self.task.tau_x[0]
+
+    def require_target(self) -> None:
+        _ = self.target
+
+    def require_clean_labels(self) -> None:
+        require(self.task.tau_y == 0, "the prompts' labels are free of noise (tau_y = 0)")
+
+    def require_isotropic_inputs(self) -> None:
+        require(self.tau > 0, "the prompts' inputs vary (tau_x > 0)")
+
+    def require_spreads(self) -> None:
+        require(self.world.sigma_mu > 0, "mu varies within a group (sigma_mu > 0)")
+        self.require_w_spread()
+
+    def require_w_spread(self) -> None:
+        require(self.world.sigma_w > 0, "w varies within a group (sigma_w > 0)")
 
 
 class Bound(OfModality):
@@ -132,28 +142,3 @@ class Bound(OfModality):
     def facts(self, problem: Problem) -> Facts:
         """Constants, intervals and predictions, for the report."""
         return {}
-
-
-def require_target(problem: Problem) -> None:
-    _ = problem.target
-
-
-def require_clean_labels(problem: Problem) -> None:
-    require(problem.task.tau_y == 0, "the prompts' labels are free of noise (tau_y = 0)")
-
-
-def require_isotropic_inputs(problem: Problem) -> None:
-    require(problem.tau > 0, "the prompts' inputs vary (tau_x > 0)")
-
-
-def require_spreads(problem: Problem) -> None:
-    require(problem.world.sigma_mu > 0, "mu varies within a group (sigma_mu > 0)")
-    require_w_spread(problem)
-
-
-def require_w_spread(problem: Problem) -> None:
-    require(problem.world.sigma_w > 0, "w varies within a group (sigma_w > 0)")
-
-
-def require_unit_norm(vectors: Floats, name: str) -> None:
-    require(np.abs(squared_norms(vectors) ** 0.5 - 1).max() <= TOLERANCE, f"{name} has unit norm")

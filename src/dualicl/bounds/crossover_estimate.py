@@ -8,14 +8,7 @@ from typing import Literal
 
 import numpy as np
 
-from dualicl.bounds.base import (
-    Bound,
-    Facts,
-    Problem,
-    require,
-    require_clean_labels,
-    require_w_spread,
-)
+from dualicl.bounds.base import Bound, Facts, Problem, require
 from dualicl.bounds.theorem_5_2 import retrieved_group
 
 LOG_RANGE = 300.0
@@ -30,12 +23,11 @@ class CrossoverEstimate(Bound):
     standing = "estimate"
 
     def check(self, problem: Problem) -> None:
-        require_clean_labels(problem)
-        require_w_spread(problem)
-        geometry = problem.geometry
-        to_learn = geometry.mean_square(geometry.offsets[retrieved_group(problem)])
+        problem.require_clean_labels()
+        problem.require_w_spread()
+        to_learn = problem.mean_square(problem.offsets[retrieved_group(problem)])
         require(
-            to_learn > 1e-24 * geometry.mean_square(geometry.task_w),
+            to_learn > 1e-24 * problem.mean_square(problem.task_w),
             "the task's labels differ from those of the retrieved group",
         )
 
@@ -51,10 +43,9 @@ class CrossoverEstimate(Bound):
 
 def _scaled_crossover(problem: Problem, group: int) -> float:
     """The root in kδ_w, by bisection on its logarithm."""
-    geometry = problem.geometry
-    eigenvalues, directions = geometry.spectrum
-    retrieved = eigenvalues * ((geometry.w[group] - geometry.prior @ geometry.w) @ directions) ** 2
-    learned = eigenvalues * (geometry.offsets[group] @ directions) ** 2
+    eigenvalues, directions = problem.spectrum
+    retrieved = eigenvalues * ((problem.w[group] - problem.prior @ problem.w) @ directions) ** 2
+    learned = eigenvalues * (problem.offsets[group] @ directions) ** 2
     if not retrieved.any():
         return 0.0
     low, high = -LOG_RANGE, LOG_RANGE

@@ -17,7 +17,7 @@ class Jensen(Bound):
     title = "Jensen bound"
 
     def samples(self, problem: Problem, posterior: Posterior) -> Floats:
-        return mean_squared_error_of_groups(posterior, problem.geometry.task_w)
+        return mean_squared_error_of_groups(posterior, problem.task_w)
 
 
 def mean_squared_error_of_groups(posterior: Posterior, w: Floats) -> Floats:

@@ -2,7 +2,7 @@
 
 from typing import Literal
 
-from dualicl.bounds.base import Bound, Problem, require_target
+from dualicl.bounds.base import Bound, Problem
 from dualicl.bounds.jensen import mean_squared_error_of_groups
 from dualicl.core.records import Floats
 from dualicl.inference.shared.isotropic_posterior import Posterior
@@ -16,7 +16,7 @@ class JensenBiased(Bound):
     title = "Jensen bound, biased labels"
 
     def check(self, problem: Problem) -> None:
-        require_target(problem)
+        problem.require_target()
 
     def samples(self, problem: Problem, posterior: Posterior) -> Floats:
-        return mean_squared_error_of_groups(posterior, problem.geometry.w[problem.target])
+        return mean_squared_error_of_groups(posterior, problem.w[problem.target])

@@ -4,16 +4,7 @@ from typing import Literal
 
 import numpy as np
 
-from dualicl.bounds.base import (
-    Bound,
-    Facts,
-    Problem,
-    per_group,
-    require,
-    require_clean_labels,
-    require_spreads,
-    squared_norms,
-)
+from dualicl.bounds.base import Bound, Facts, Problem, per_group, require, squared_norms
 from dualicl.core.records import Floats
 
 
@@ -25,8 +16,8 @@ class LargeKLimit(Bound):
     standing = "asymptotic"
 
     def check(self, problem: Problem) -> None:
-        require_clean_labels(problem)
-        require_spreads(problem)
+        problem.require_clean_labels()
+        problem.require_spreads()
 
     def value(self, problem: Problem, k: int) -> float:
         require(k > 0, "the prompt has at least one example")
@@ -37,17 +28,17 @@ class LargeKLimit(Bound):
 
 
 def _constant(problem: Problem) -> float:
-    eigenvalues, _ = problem.geometry.spectrum
+    eigenvalues, _ = problem.spectrum
     return float(((limit_offset(problem) / problem.world.delta_w) ** 2 / eigenvalues).sum())
 
 
 def limit_weights(problem: Problem) -> Floats:
     """q: the prior's posterior given the task itself, as far as the inputs' span reveals w."""
-    world, geometry = problem.world, problem.geometry
+    world = problem.world
     logs = (
-        geometry.log_prior
-        - geometry.mu_distances / (2 * world.sigma_mu**2)
-        - squared_norms(geometry.offsets @ geometry.basis) / (2 * world.sigma_w**2)
+        problem.log_prior
+        - problem.mu_distances / (2 * world.sigma_mu**2)
+        - squared_norms(problem.offsets @ problem.basis) / (2 * world.sigma_w**2)
     )
     weights = np.exp(logs - logs.max())
     return weights / weights.sum()
@@ -55,4 +46,4 @@ def limit_weights(problem: Problem) -> Floats:
 
 def limit_offset(problem: Problem) -> Floats:
     """Σ_m q_m (w_m - w*), in the eigenvectors of S on the inputs' span."""
-    return limit_weights(problem) @ problem.geometry.offsets @ problem.geometry.spectrum[1]
+    return limit_weights(problem) @ problem.offsets @ problem.spectrum[1]

@@ -2,16 +2,7 @@
 
 from typing import Literal
 
-from dualicl.bounds.base import (
-    Bound,
-    Facts,
-    Problem,
-    per_group,
-    require,
-    require_clean_labels,
-    require_spreads,
-    require_target,
-)
+from dualicl.bounds.base import Bound, Facts, Problem, per_group, require
 from dualicl.bounds.large_k_limit import limit_offset, limit_weights
 
 
@@ -23,9 +14,9 @@ class LargeKLimitBiased(Bound):
     standing = "asymptotic"
 
     def check(self, problem: Problem) -> None:
-        require_target(problem)
-        require_clean_labels(problem)
-        require_spreads(problem)
+        problem.require_target()
+        problem.require_clean_labels()
+        problem.require_spreads()
 
     def value(self, problem: Problem, k: int) -> float:
         require(k > 0, "the prompt has at least one example")
@@ -41,7 +32,6 @@ class LargeKLimitBiased(Bound):
 
 def _coefficients(problem: Problem) -> tuple[float, float]:
     """Of 1 and of 1/k."""
-    geometry = problem.geometry
-    v = -geometry.offsets[problem.target]
-    overlap = v @ geometry.spectrum[1] @ limit_offset(problem)
-    return float(geometry.mean_square(v)), float(2 * overlap / problem.world.delta_w)
+    v = -problem.offsets[problem.target]
+    overlap = v @ problem.spectrum[1] @ limit_offset(problem)
+    return float(problem.mean_square(v)), float(2 * overlap / problem.world.delta_w)

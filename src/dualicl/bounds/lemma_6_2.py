@@ -6,16 +6,7 @@ from typing import Literal
 import numpy as np
 
 from dualicl.bounds.base import TOLERANCE, Bound, Facts, Problem, require
-from dualicl.bounds.shared.margins import (
-    Interval,
-    Margins,
-    eigenvalue,
-    input_margin,
-    last_k,
-    log_c0,
-    margins,
-    require_input_margin,
-)
+from dualicl.bounds.shared.margins import Interval, Margins, last_k, log_c0, require_input_margin
 
 
 class Lemma62(Bound):
@@ -25,17 +16,16 @@ class Lemma62(Bound):
     title = "Lemma 6.2"
 
     def check(self, problem: Problem) -> None:
-        geometry = problem.geometry
         require(problem.world.groups == 2, "the world has exactly two groups")
         require(
-            np.abs([geometry.mu.sum(axis=0), geometry.w.sum(axis=0)]).max() <= TOLERANCE,
+            np.abs([problem.mu.sum(axis=0), problem.w.sum(axis=0)]).max() <= TOLERANCE,
             "the two groups have opposite mu and opposite w",
         )
-        require(not geometry.task_w.any(), "the prompts' labels are all zero (w = 0)")
+        require(not problem.task_w.any(), "the prompts' labels are all zero (w = 0)")
         require_input_margin(problem)
 
     def value(self, problem: Problem, k: int) -> float:
-        world, margin, energy = problem.world, margins(problem), problem.geometry.input_energy
+        world, margin, energy = problem.world, Margins(problem), problem.input_energy
         _interval(problem, margin).require_within(k)
         rate = margin.d_mu_squared / (8 * world.sigma_x**2)
         wrong_group = math.exp(_log_c4(problem, margin, k) - k * rate)
@@ -45,7 +35,7 @@ class Lemma62(Bound):
 
     def facts(self, problem: Problem) -> Facts:
         """C0 and C4 drift with k; these are their values at k = 0."""
-        margin = margins(problem)
+        margin = Margins(problem)
         return {
             "d_mu_squared": margin.d_mu_squared,
             "r": np.exp(margin.log_r),
@@ -63,5 +53,5 @@ def _interval(problem: Problem, margin: Margins) -> Interval:
     return Interval(
         last_k(problem.world.delta_mu) - 1,
         "the prompt has at most 1/δ_μ - 1 examples",
-        [input_margin(problem, margin), eigenvalue(problem)],
+        [margin.input_floor(), margin.eigenvalue_floor()],
     )

@@ -2,7 +2,7 @@
 
 from typing import Literal
 
-from dualicl.bounds.base import Bound, Problem, require_clean_labels, squared_norms
+from dualicl.bounds.base import Bound, Problem, squared_norms
 from dualicl.core.records import Floats
 from dualicl.inference.shared.gram import scaled_spectrum
 from dualicl.inference.shared.isotropic_posterior import Posterior
@@ -16,10 +16,10 @@ class Theorem51(Bound):
     title = "Theorem 5.1"
 
     def check(self, problem: Problem) -> None:
-        require_clean_labels(problem)
+        problem.require_clean_labels()
 
     def samples(self, problem: Problem, posterior: Posterior) -> Floats:
-        return worst_direction_error(posterior, problem.geometry.offsets)
+        return worst_direction_error(posterior, problem.offsets)
 
 
 def worst_direction_error(

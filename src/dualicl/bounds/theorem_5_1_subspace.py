@@ -2,7 +2,7 @@
 
 from typing import Literal
 
-from dualicl.bounds.base import Bound, Facts, Problem, require_clean_labels
+from dualicl.bounds.base import Bound, Facts, Problem
 from dualicl.bounds.theorem_5_1 import worst_direction_error
 from dualicl.core.records import Floats
 from dualicl.inference.shared.isotropic_posterior import Posterior
@@ -16,10 +16,10 @@ class Theorem51Subspace(Bound):
     title = "Theorem 5.1, subspace form"
 
     def check(self, problem: Problem) -> None:
-        require_clean_labels(problem)
+        problem.require_clean_labels()
 
     def samples(self, problem: Problem, posterior: Posterior) -> Floats:
-        return worst_direction_error(posterior, problem.geometry.offsets, problem.geometry.basis)
+        return worst_direction_error(posterior, problem.offsets, problem.basis)
 
     def facts(self, problem: Problem) -> Facts:
-        return {"dimension": float(problem.geometry.basis.shape[1])}
+        return {"dimension": float(problem.basis.shape[1])}

@@ -7,7 +7,7 @@ from typing import Literal
 
 import numpy as np
 
-from dualicl.bounds.base import Bound, ConditionError, Facts, Problem, per_group, squared_norms
+from dualicl.bounds.base import Bound, Facts, Problem, per_group, require, squared_norms
 from dualicl.core.draws import Draws, Stream
 from dualicl.core.estimate import Estimate
 from dualicl.core.moments import Moments
@@ -34,10 +34,9 @@ class Theorem52(Bound):
         retrieved_group(problem)
 
     def facts(self, problem: Problem) -> Facts:
-        geometry = problem.geometry
-        risks, start = geometry.mean_square(geometry.offsets), zero_shot_risk(problem)
+        risks, start = problem.mean_square(problem.offsets), zero_shot_risk(problem)
         threshold = start.value * (1 + 1e-9) + STANDARD_ERRORS * start.stderr
-        printed_errors = risks + (problem.world.d - 1) * problem.tau**2 * geometry.w_distances
+        printed_errors = risks + (problem.world.d - 1) * problem.tau**2 * problem.w_distances
         facts: Facts = {"zero_shot_risk": start.value, "zero_shot_stderr": start.stderr}
         for rule, values in (("", scores(problem)), ("printed_", scores(problem, printed_errors))):
             tied = winners(problem, values) or [int(values.argmin())]
@@ -54,37 +53,36 @@ class Theorem52(Bound):
 
 def zero_shot_risk(problem: Problem) -> Estimate:
     """R(0), on queries of a fixed seed: it is a constant of the setting, not of a data set."""
-    world, geometry = problem.world, problem.geometry
+    world = problem.world
     width = world.d + world.groups
     step = max(2, VALUES_AT_ONCE // width)
     variance = world.sigma_x**2 + world.sigma_mu**2
-    intercepts = geometry.log_prior - squared_norms(geometry.mu) / (2 * variance)
+    intercepts = problem.log_prior - squared_norms(problem.mu) / (2 * variance)
     draws, moments = Draws(0, Stream.EVALUATION), Moments()
     for _ in range(0, min(QUERIES, MAX_VALUES // width), step):
-        x = geometry.task_mu[:, None] + geometry.input_sd[:, None] * draws.normal(world.d, step)
-        logs = geometry.mu @ x / variance + intercepts[:, None]
+        x = problem.task_mu[:, None] + problem.input_sd[:, None] * draws.normal(world.d, step)
+        logs = problem.mu @ x / variance + intercepts[:, None]
         weights = np.exp(logs - logs.max(axis=0))
-        moments.add(((weights * (geometry.offsets @ x)).sum(axis=0) / weights.sum(axis=0)) ** 2)
+        moments.add(((weights * (problem.offsets @ x)).sum(axis=0) / weights.sum(axis=0)) ** 2)
     return moments.estimate()
 
 
 def scores(problem: Problem, label_errors: Floats | None = None) -> Floats:
     """Each group's expected negative log-likelihood per example, up to a constant."""
-    world, geometry = problem.world, problem.geometry
+    world = problem.world
     if label_errors is None:
-        label_errors = geometry.mean_square(geometry.offsets)
-    return (geometry.mu_distances / world.sigma_x**2 + label_errors / world.sigma_y**2) / 2
+        label_errors = problem.mean_square(problem.offsets)
+    return (problem.mu_distances / world.sigma_x**2 + label_errors / world.sigma_y**2) / 2
 
 
 def winners(problem: Problem, group_scores: Floats) -> list[int]:
     """The groups, counted from 0, that share the least score. Those of no weight cannot win."""
-    possible = problem.geometry.prior > 0
+    possible = problem.prior > 0
     best = group_scores[possible].min()
     return np.flatnonzero(possible & (group_scores <= best * (1 + TIE))).tolist()
 
 
 def retrieved_group(problem: Problem) -> int:
     groups = winners(problem, scores(problem))
-    if len(groups) != 1:
-        raise ConditionError("one group explains the prompts better than every other")
+    require(len(groups) == 1, "one group explains the prompts better than every other")
     return groups[0]

@@ -6,17 +6,7 @@ from typing import Literal
 import numpy as np
 
 from dualicl.bounds.base import Bound, Facts, Problem
-from dualicl.bounds.shared.margins import (
-    Interval,
-    Margins,
-    eigenvalue,
-    input_margin,
-    label_margin,
-    last_k,
-    log_c0,
-    margins,
-    require_all_margins,
-)
+from dualicl.bounds.shared.margins import Interval, Margins, last_k, log_c0, require_all_margins
 
 
 class Theorem61(Bound):
@@ -29,7 +19,7 @@ class Theorem61(Bound):
         require_all_margins(problem)
 
     def value(self, problem: Problem, k: int) -> float:
-        margin, energy = margins(problem), problem.geometry.input_energy
+        margin, energy = Margins(problem), problem.input_energy
         _interval(problem, margin).require_within(k)
         wrong_group = math.exp(_log_c3(problem, margin, k) - k * _rate(problem, margin))
         atypical_inputs = 48 * energy * math.exp(-(k**0.5) / 8)
@@ -38,12 +28,15 @@ class Theorem61(Bound):
 
     def facts(self, problem: Problem) -> Facts:
         """C0 and C3 drift with k; these are their values at k = 0."""
-        margin = margins(problem)
+        margin = Margins(problem)
         return {
-            **margin.facts(),
+            "d_mu_squared": margin.d_mu_squared,
+            "d_w_squared": margin.d_w_squared,
+            "u_squared": margin.u_squared,
+            "r": np.exp(margin.log_r),
             "C0": np.exp(log_c0(problem, 0)),
             "C3": np.exp(_log_c3(problem, margin, 0)),
-            "C4": 48 * problem.geometry.input_energy,
+            "C4": 48 * problem.input_energy,
             "rate": _rate(problem, margin),
             **_interval(problem, margin).facts(),
         }
@@ -64,5 +57,5 @@ def _interval(problem: Problem, margin: Margins) -> Interval:
     return Interval(
         min(last_k(world.delta_mu) - 1, last_k(world.delta_w * problem.tau**2)),
         "the prompt has at most min(1/δ_μ - 1, 1/(δ_w τ²)) examples",
-        [input_margin(problem, margin), label_margin(problem, margin), eigenvalue(problem)],
+        [margin.input_floor(), margin.label_floor(), margin.eigenvalue_floor()],
     )

@@ -5,8 +5,8 @@ from typing import Literal
 
 import numpy as np
 
-from dualicl.bounds.base import Bound, Facts, Problem, require, require_spreads
-from dualicl.bounds.shared.margins import margins, require_all_margins
+from dualicl.bounds.base import Bound, Facts, Problem, require
+from dualicl.bounds.shared.margins import Margins, require_all_margins
 
 
 class Theorem61Asymptotic(Bound):
@@ -18,7 +18,7 @@ class Theorem61Asymptotic(Bound):
 
     def check(self, problem: Problem) -> None:
         require_all_margins(problem)
-        require_spreads(problem)
+        problem.require_spreads()
 
     def value(self, problem: Problem, k: int) -> float:
         require(k > 0, "the prompt has at least one example")
@@ -26,7 +26,7 @@ class Theorem61Asymptotic(Bound):
         log_term = log_c1 - math.log(k) + c2 / k**0.5
         # Before then the expansion has not set in, and the term can be as large as exp(C2).
         require(
-            log_term < math.log(16 * problem.geometry.input_energy),
+            log_term < math.log(16 * problem.input_energy),
             "the term in C1 is below the trivial bound 16(1 + dτ²)",
         )
         return limit + math.exp(log_term)
@@ -38,7 +38,7 @@ class Theorem61Asymptotic(Bound):
 
 def _constants(problem: Problem) -> tuple[float, float, float]:
     """The limit, log C1 and C2."""
-    world, margin, energy = problem.world, margins(problem), problem.geometry.input_energy
+    world, margin, energy = problem.world, Margins(problem), problem.input_energy
     c0 = 2 * energy  # its limit: the rest belongs to the dropped term
     log_c1 = (
         math.log(8 * (world.groups - 1) * c0)

@@ -5,14 +5,7 @@ from typing import Literal
 
 import numpy as np
 
-from dualicl.bounds.base import (
-    Bound,
-    Facts,
-    Problem,
-    require_clean_labels,
-    require_isotropic_inputs,
-    require_unit_norm,
-)
+from dualicl.bounds.base import Bound, Facts, Problem, require_unit_norm
 from dualicl.bounds.shared.concentration import lower, printed_lower
 from dualicl.bounds.shared.margins import first_k
 from dualicl.core.records import Floats
@@ -30,18 +23,18 @@ class TheoremC1(Bound):
     title = "Theorem C.1"
 
     def check(self, problem: Problem) -> None:
-        require_clean_labels(problem)
-        require_isotropic_inputs(problem)
-        require_unit_norm(problem.geometry.w, "every group's w")
-        require_unit_norm(problem.geometry.task_mu, "the task's mu")
-        require_unit_norm(problem.geometry.task_w, "the task's w")
+        problem.require_clean_labels()
+        problem.require_isotropic_inputs()
+        require_unit_norm(problem.w, "every group's w")
+        require_unit_norm(problem.task_mu, "the task's mu")
+        require_unit_norm(problem.task_w, "the task's w")
 
     def value(self, problem: Problem, k: int) -> float:
-        return 4 * problem.geometry.input_energy * _share_of_trivial(problem, k)
+        return 4 * problem.input_energy * _share_of_trivial(problem, k)
 
     def facts(self, problem: Problem) -> Facts:
         d, tau, delta = problem.world.d, problem.tau, problem.world.delta_w
-        trivial = 4 * problem.geometry.input_energy
+        trivial = 4 * problem.input_energy
         if delta == 0:
             return {"trivial_bound": trivial}
         return {

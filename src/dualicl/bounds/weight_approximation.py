@@ -18,10 +18,10 @@ class WeightApproximation(Bound):
     standing = "estimate"
 
     def value(self, problem: Problem, k: int) -> float:
-        world, geometry = problem.world, problem.geometry
+        world = problem.world
         logs = (
-            geometry.log_prior
-            - (k + 1) * geometry.mu_distances / (2 * world.sigma_x**2)
-            - k * geometry.mean_square(geometry.offsets) / (2 * world.sigma_y**2)
+            problem.log_prior
+            - (k + 1) * problem.mu_distances / (2 * world.sigma_x**2)
+            - k * problem.mean_square(problem.offsets) / (2 * world.sigma_y**2)
         )
         return float(np.exp(logs[0] - np.logaddexp.reduce(logs)))

@@ -66,7 +66,7 @@ def _means(
 ) -> dict[int, Estimate]:
     world, ks = problem.world, problem.task.k
     engine, moments = Engine(world), {k: Moments() for k in ks}
-    w = problem.geometry.task_w if bound.metric == "risk" else problem.geometry.w[problem.target]
+    w = problem.task_w if bound.metric == "risk" else problem.w[problem.target]
     miss = 0.0
     for block in blocks:
         miss = miss or squared_miss(block)
