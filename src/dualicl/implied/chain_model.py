@@ -10,7 +10,7 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from dualicl.core.records import Array, Floats
-from dualicl.implied.search import Search, best_clusters, misfit
+from dualicl.implied.search import Search, best_clusters
 from dualicl.worlds.shared.contexts import next_context
 
 #: Of log alpha. Beyond them a group is as good as a fixed chain, or as one that only repeats.
@@ -19,7 +19,6 @@ LEAST_LOG, LARGEST_LOG = -7.0, 9.0
 LEAST_LOG_DISCOUNT, LARGEST_LOG_COUNT = -7.0, 10.0
 #: The sums of a row of alpha from which a new group starts: one that learns fast, and one slow.
 STRENGTHS = (2.0, 20.0)
-ADDITIONS = 2
 
 
 class Rows(NamedTuple):
@@ -137,7 +136,7 @@ class Response:
 
 
 class ChainSearch(Search[Prior, Rows]):
-    most_groups = 6
+    most_groups, additions = 6, 2
 
     def __init__(
         self, rows: Rows, shape: tuple[int, int], discounted: bool, rng: np.random.Generator
@@ -160,15 +159,7 @@ class ChainSearch(Search[Prior, Rows]):
             return
         squares = fewer.response(self.rows).residuals ** 2 + self.exact
         logits = np.log(np.append(fewer.weights + 1e-6, 1 / groups))
-        for row in self.rng.choice(len(squares), ADDITIONS, p=squares / squares.sum()):
+        for row in self.rng.choice(len(squares), self.additions, p=squares / squares.sum()):
             for strength in STRENGTHS:
                 added = np.log(strength * self.chains[row, None])
                 yield fewer._replace(logits=logits, log_alpha=np.r_[fewer.log_alpha, added])
-
-    def settled(self, prior: Prior, rows: Rows) -> Prior:
-        return prior.with_groups(np.argsort(-prior.logits, kind="stable"))
-
-    def removals(self, groups: int) -> Iterator[Prior]:
-        prior = self.fits[groups].prior
-        rests = (prior.with_groups(np.arange(groups) != gone) for gone in range(groups))
-        return iter(sorted(rests, key=lambda rest: misfit(rest, self.rows))[: ADDITIONS + 1])

@@ -1,12 +1,13 @@
-"""Levenberg-Marquardt by the normal equations, which suit many rows and few parameters."""
+"""Fits a prior by Levenberg-Marquardt. Its normal equations suit many rows and few parameters."""
 
-from collections.abc import Callable
-from typing import Protocol
+from typing import Any, Generic, NamedTuple, Protocol, Self, TypeVar
 
 import numpy as np
 
-from dualicl.core.records import Floats
+from dualicl.core.records import Array, Floats
 
+#: As a share of the predictions' variance, a misfit this small is an exact fit.
+EXACT = 1e-9
 FIRST_DAMPING, LEAST_DAMPING, MOST_DAMPING = 1e-2, 1e-14, 1e6
 #: It stops after `PATIENCE` steps that together gain less than this share.
 LEAST_GAIN, PATIENCE = 3e-3, 4
@@ -14,18 +15,45 @@ LEAST_GAIN, PATIENCE = 3e-3, 4
 LONGEST_STEP = 2.0
 
 
-class Evaluated(Protocol):
-    residuals: Floats
+class AnyRows(Protocol):
+    """One row for each number that was predicted."""
 
-    def jacobian(self) -> Floats:
-        """(parameters, residuals)."""
+    @property
+    def prompt(self) -> Array: ...
+    @property
+    def target(self) -> Floats: ...
+    def where(self, chosen: Array) -> Self: ...
 
 
-def descend(
-    evaluate: Callable[[Floats], Evaluated], start: Floats, steps: int, enough: float
-) -> tuple[float, Floats]:
-    """The least mean squared residual that it finds, or the first below `enough`, and where."""
-    place, here, damping = start, evaluate(start), FIRST_DAMPING
+class AnyPrior(Protocol):
+    @property
+    def logits(self) -> Floats: ...
+    @property
+    def weights(self) -> Floats: ...
+    def flat(self) -> Floats: ...
+    def like(self, flat: Floats) -> Self: ...
+    def with_groups(self, chosen: Array) -> Self: ...
+    def response(self, rows: Any) -> Any:
+        """With the `residuals`, their `jacobian`, and each row's `weights` of the groups."""
+
+
+PriorT = TypeVar("PriorT", bound=AnyPrior)
+RowsT = TypeVar("RowsT", bound=AnyRows)
+
+
+class Fit(NamedTuple, Generic[PriorT]):
+    loss: float
+    prior: PriorT
+
+
+def misfit(prior: AnyPrior, rows: AnyRows) -> float:
+    return float(np.mean(prior.response(rows).residuals ** 2))
+
+
+def refined(prior: PriorT, rows: AnyRows, steps: int) -> Fit[PriorT]:
+    """The least mean squared residual that it finds, or the first that is surely exact."""
+    place, damping, enough = prior.flat(), FIRST_DAMPING, EXACT**1.5 * rows.target.var()
+    here = prior.like(place).response(rows)
     losses = [float(np.mean(here.residuals**2))]
     while len(losses) <= steps and losses[-1] > enough:
         if len(losses) > PATIENCE and losses[-1] > (1 - LEAST_GAIN) * losses[-1 - PATIENCE]:
@@ -36,11 +64,11 @@ def descend(
         while True:
             step = axes @ (gradient / (values.clip(min=0) + damping * len(here.residuals)))
             trial = place - step * min(1, LONGEST_STEP / max(np.abs(step).max(), 1e-300))
-            there = evaluate(trial)
+            there = prior.like(trial).response(rows)
             if (loss := float(np.mean(there.residuals**2))) < losses[-1]:
                 break
             if (damping := 8 * damping) > MOST_DAMPING:
-                return losses[-1], place
+                return Fit(losses[-1], prior.like(place))
         place, here, damping = trial, there, max(damping / 5, LEAST_DAMPING)
         losses.append(loss)
-    return losses[-1], place
+    return Fit(losses[-1], prior.like(place))

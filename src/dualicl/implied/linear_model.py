@@ -6,11 +6,11 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from dualicl.core.records import Array, Floats
-from dualicl.implied.search import EXACT, Search, best_clusters, misfit
+from dualicl.implied.descent import EXACT, misfit
+from dualicl.implied.search import Search, best_clusters
 
 #: Of each logarithm among the `scales`. It keeps a spread of 0 within a world's limits.
 LARGEST_LOG = 30.0
-ADDITIONS = 3
 #: In the units of the data: the least spread of tasks that a fit starts from.
 LEAST_VARIANCE = 1e-3
 #: Where the predictions leave a parameter open, it may move if the misfit grows by this share.
@@ -77,6 +77,9 @@ class Prior(NamedTuple):
     def response(self, rows: Rows) -> "Response":
         return Response(self, rows)
 
+    def with_groups(self, chosen: Array) -> "Prior":
+        return Prior(self.logits[chosen], self.mu[chosen], self.w[chosen], self.scales)
+
     @property
     def weights(self) -> Floats:
         weights = np.exp(self.logits - self.logits.max())
@@ -137,7 +140,7 @@ class Clues(NamedTuple):
 
 
 class LinearSearch(Search[Prior, Rows]):
-    most_groups = 12
+    most_groups, additions = 12, 3
 
     def __init__(self, rows: Rows, clues: Clues, rng: np.random.Generator) -> None:
         super().__init__(rows, rng)
@@ -151,7 +154,8 @@ class LinearSearch(Search[Prior, Rows]):
         response = Response(fewer, self.rows)
         squares = response.residuals**2 + self.exact
         # A new group: where a badly predicted prompt lies, or beside the group that does worst.
-        for prompt in self.rng.choice(self.rows.prompt, ADDITIONS, p=squares / squares.sum()):
+        chances = squares / squares.sum()
+        for prompt in self.rng.choice(self.rows.prompt, self.additions, p=chances):
             mu, w = self.clues.tasks[prompt]
             added = _with_group(fewer, np.log(1 / groups), mu, w)
             yield added._replace(scales=(added.scales + self.clues.scales) / 2)
@@ -162,16 +166,12 @@ class LinearSearch(Search[Prior, Rows]):
         )
 
     def settled(self, prior: Prior, rows: Rows) -> Prior:
-        prior = _nearest_to_prompts(prior, self.clues, rows)
-        order = np.argsort(-prior.logits, kind="stable")
-        return Prior._make([*(each[order] for each in prior[:3]), prior.scales])
+        return super().settled(_nearest_to_prompts(prior, self.clues, rows), rows)
 
     def _clustered(self, groups: int) -> Iterator[Prior]:
         """Clusters of the prompts' tasks: by mu and w, and by each alone."""
-        tasks, (log_var_x, log_var_y, *_) = (
-            self.clues.tasks[np.unique(self.rows.prompt)],
-            self.clues.scales,
-        )
+        tasks = self.clues.tasks[np.unique(self.rows.prompt)]
+        log_var_x, log_var_y, *_ = self.clues.scales
         for points in (tasks, tasks[:, 0], tasks[:, 1])[: 3 if groups > 1 else 1]:
             members = best_clusters(points.reshape(len(tasks), -1), groups, self.rng)
             sizes = members.sum(axis=0) + 0.1
@@ -187,21 +187,13 @@ class LinearSearch(Search[Prior, Rows]):
                 scales=np.r_[log_var_x, log_var_y, var_mu - log_var_x, var_w - log_var_y]
             )
 
-    def removals(self, groups: int) -> Iterator[Prior]:
-        """The few groups without which, or merged into their nearest, the fit suffers least."""
-        prior, found = self.fits[groups].prior, []
-        centres = np.hstack([prior.mu, prior.w])
-        for gone in range(groups):
-            rest = Prior._make(
-                [*(np.delete(part, gone, axis=0) for part in prior[:3]), prior.scales]
-            )
-            nearest = np.delete(((centres - centres[gone]) ** 2).sum(axis=1), gone).argmin()
-            merged = rest.logits.copy()
-            merged[nearest] = np.logaddexp(merged[nearest], prior.logits[gone])
-            found.append(
-                min(rest, rest._replace(logits=merged), key=lambda p: misfit(p, self.rows))
-            )
-        return iter(sorted(found, key=lambda p: misfit(p, self.rows))[: ADDITIONS + 1])
+    def without(self, prior: Prior, gone: int) -> Prior:
+        """The group is dropped, or merged into its nearest if the fit suffers less by that."""
+        rest, centres = super().without(prior, gone), np.hstack([prior.mu, prior.w])
+        nearest = np.delete(((centres - centres[gone]) ** 2).sum(axis=1), gone).argmin()
+        merged = rest.logits.copy()
+        merged[nearest] = np.logaddexp(merged[nearest], prior.logits[gone])
+        return min(rest, rest._replace(logits=merged), key=lambda p: misfit(p, self.rows))
 
 
 def _unnoticed(prior: Prior, rows: Rows) -> float:

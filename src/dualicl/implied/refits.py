@@ -13,8 +13,9 @@ import numpy as np
 from dualicl.core.estimate import Estimate
 from dualicl.core.noise import BATCHES, BatchDeviations, Noise, VarianceComponents, quantile
 from dualicl.core.records import Array, Floats
+from dualicl.implied.descent import PriorT, RowsT
 from dualicl.implied.result import BY_TRUTH, GAIN, Interval, limits
-from dualicl.implied.search import CHOOSING, JUDGING, ROLES, PriorT, RowsT, Search
+from dualicl.implied.search import CHOOSING, JUDGING, ROLES, Search
 
 REFITS = 10
 #: The chance that a refit lies above its interval, and that it lies below.
@@ -50,10 +51,7 @@ class Fits(Generic[PriorT, RowsT]):
     def estimate(self, of: Callable[[PriorT], float]) -> Estimate:
         value = of(self.prior)
         moves = np.array([of(refit) for refit in self.refits]) - value
-        noise = Noise(
-            {"refits": VarianceComponents(BatchDeviations(moves / math.sqrt(REFITS), REFITS))}
-        )
-        return Estimate(value, noise.half_width(), pieces=noise)
+        return _with_error(value, "refits", BatchDeviations(moves / math.sqrt(REFITS), REFITS))
 
     def unexplained(self) -> Estimate:
         """Its error is that of the judging prompts and that of the fit."""
@@ -75,14 +73,8 @@ class Fits(Generic[PriorT, RowsT]):
         squares = residuals**2, (rows.target - rows.target.mean()) ** 2
         missed, varied = (np.bincount(batch, each) for each in squares)
         share = float(missed.sum() / varied.sum())
-        noise = Noise(
-            {
-                "judging": VarianceComponents(
-                    BatchDeviations.of_sums(missed - share * varied, varied.sum())
-                )
-            }
-        )
-        return Estimate(share, noise.half_width(), pieces=noise)
+        deviations = BatchDeviations.of_sums(missed - share * varied, varied.sum())
+        return _with_error(share, "judging", deviations)
 
     def intervals(
         self,
@@ -112,6 +104,11 @@ class Fits(Generic[PriorT, RowsT]):
         return nearest, np.isin(np.arange(len(nearest)), ours)
 
 
+def _with_error(value: float, stream: str, deviations: BatchDeviations) -> Estimate:
+    noise = Noise({stream: VarianceComponents(deviations)})
+    return Estimate(value, noise.half_width(), pieces=noise)
+
+
 def _resampled(rows: RowsT, rng: np.random.Generator) -> tuple[RowsT, Array]:
     """A prompt keeps its role, so that no copy of a fitted one chooses the number of groups."""
     prompts = np.unique(rows.prompt)
@@ -129,5 +126,6 @@ def _interval(name: str, values: Array) -> Interval:
     if name == "groups":
         return Interval(int(value), int(values.min()), int(values.max()))
     # A new fit and this one both err, which doubles the variance of their difference.
-    reach = quantile(TAIL, REFITS) * np.sqrt(2 * np.mean((values[1:] - value) ** 2, axis=0))
-    return Interval(value, *(np.clip(end, *limits(name)) for end in (value - reach, value + reach)))
+    half_width = quantile(TAIL, REFITS) * np.sqrt(2 * np.mean((values[1:] - value) ** 2, axis=0))
+    low, high = np.clip([value - half_width, value + half_width], *limits(name))
+    return Interval(value, low, high)

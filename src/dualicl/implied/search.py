@@ -2,16 +2,14 @@
 
 import warnings
 from collections.abc import Iterator
-from typing import Any, Generic, NamedTuple, Protocol, Self, TypeVar
+from typing import Generic, Self
 
 import numpy as np
 
-from dualicl.core.records import Array, Floats
-from dualicl.implied.descent import descend
+from dualicl.core.records import Floats
+from dualicl.implied.descent import EXACT, Fit, PriorT, RowsT, misfit, refined
 
-#: As a share of the predictions' variance, a misfit this small is an exact fit.
-EXACT = 1e-9
-#: And one this small is not worth another group.
+#: As a share of the predictions' variance, a misfit this small is not worth another group.
 NEGLIGIBLE = 1e-5
 #: More groups must leave at most this share of the misfit, and explain this much more of the
 #: predictions' variance: a spare group can always mimic some of a model's small errors.
@@ -34,44 +32,6 @@ ROLES, CHOOSING, JUDGING = 4, 2, 3
 RUNS, STEPS = 12, 10
 
 
-class AnyRows(Protocol):
-    """One row for each number that was predicted."""
-
-    @property
-    def prompt(self) -> Array: ...
-    @property
-    def target(self) -> Floats: ...
-    def where(self, chosen: Array) -> Self: ...
-
-
-class AnyPrior(Protocol):
-    @property
-    def weights(self) -> Floats: ...
-    def flat(self) -> Floats: ...
-    def like(self, flat: Floats) -> Self: ...
-    def response(self, rows: Any) -> Any:
-        """With the `residuals`, their `jacobian`, and each row's `weights` of the groups."""
-
-
-PriorT = TypeVar("PriorT", bound=AnyPrior)
-RowsT = TypeVar("RowsT", bound=AnyRows)
-
-
-class Fit(NamedTuple, Generic[PriorT]):
-    loss: float
-    prior: PriorT
-
-
-def misfit(prior: AnyPrior, rows: AnyRows) -> float:
-    return float(np.mean(prior.response(rows).residuals ** 2))
-
-
-def refined(prior: PriorT, rows: AnyRows, steps: int = FULL_STEPS) -> Fit[PriorT]:
-    enough = EXACT**1.5 * rows.target.var()
-    loss, flat = descend(lambda flat: prior.like(flat).response(rows), prior.flat(), steps, enough)
-    return Fit(loss, prior.like(flat))
-
-
 def some(rows: RowsT, most: int, rng: np.random.Generator) -> RowsT:
     count = len(rows.target)
     return rows if count <= most else rows.where(np.sort(rng.choice(count, most, replace=False)))
@@ -79,6 +39,8 @@ def some(rows: RowsT, most: int, rng: np.random.Generator) -> RowsT:
 
 class Search(Generic[PriorT, RowsT]):
     most_groups: int
+    #: How many places are tried for a new group. One more is tried of the groups to remove.
+    additions: int
 
     def __init__(self, rows: RowsT, rng: np.random.Generator) -> None:
         """`rows` are of all prompts but the judging ones."""
@@ -101,17 +63,21 @@ class Search(Generic[PriorT, RowsT]):
         raise NotImplementedError
 
     def removals(self, groups: int) -> Iterator[PriorT]:
-        """The fit with so many groups, less one."""
-        raise NotImplementedError
+        """The fit with so many groups, less one: the few ways in which it suffers least."""
+        rests = (self.without(self.fits[groups].prior, gone) for gone in range(groups))
+        return iter(sorted(rests, key=lambda rest: misfit(rest, self.rows))[: self.additions + 1])
+
+    def without(self, prior: PriorT, gone: int) -> PriorT:
+        return prior.with_groups(np.arange(len(prior.logits)) != gone)
 
     def settled(self, prior: PriorT, rows: RowsT) -> PriorT:
         """With its groups in order of falling weight, and conventions for what is left open."""
-        raise NotImplementedError
+        return prior.with_groups(np.argsort(-prior.logits, kind="stable"))
 
     def best(self, groups: int | None, expected: int = 0) -> PriorT:
         """The winner, refitted on all the rows. A refit tries up to `expected` groups."""
         prior = self._with_groups(groups) if groups else self._with_best_groups(expected)
-        return self.settled(refined(prior, self._known).prior, self._known)
+        return self.settled(refined(prior, self._known, FULL_STEPS).prior, self._known)
 
     def again(self, first: Self, groups: int | None, is_lenient: bool) -> PriorT:
         """A quicker search. It starts from nothing that `first` found, or it would stay there.
@@ -179,7 +145,7 @@ class Search(Generic[PriorT, RowsT]):
     def _try(self, groups: int, starts: Iterator[PriorT]) -> None:
         trials = [refined(start, self.rows, TRIAL_STEPS) for start in starts]
         for trial in sorted(trials, key=lambda fit: fit.loss)[:FINALISTS]:
-            fit = refined(trial.prior, self.rows)
+            fit = refined(trial.prior, self.rows, FULL_STEPS)
             if groups not in self.fits or fit.loss < self.fits[groups].loss:
                 squares = fit.prior.response(self.choosing).residuals ** 2
                 prompt = np.unique(self.choosing.prompt, return_inverse=True)[1]
