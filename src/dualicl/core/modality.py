@@ -28,5 +28,6 @@ class OfModality(Spec):
         )
         fitting = [k for k in kinds(family) if world.modality in kind_class(family, k).modalities]
         if fitting:
-            cause += f", which takes the kind{'s' * (len(fitting) > 1)} {', '.join(fitting)}"
+            noun = "kinds" if len(fitting) > 1 else "kind"
+            cause += f", which takes the {noun} {', '.join(fitting)}"
         raise ValueError(cause)

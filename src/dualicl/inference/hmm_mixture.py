@@ -3,16 +3,17 @@
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import partial
+from typing import NamedTuple
 
 import numpy as np
 
 from dualicl.core.blocks import Sequences
+from dualicl.core.errors import JobError
 from dualicl.core.prediction import Categorical, Prediction
-from dualicl.core.records import Floats
+from dualicl.core.records import Array, Floats
 from dualicl.inference.base import ClassPosterior
-from dualicl.inference.shared.forward import begin, next_token, read
 from dualicl.worlds.base import DELIMITER
-from dualicl.worlds.hmm_mixture import HmmMixture
+from dualicl.worlds.hmm_mixture import Concepts, HmmMixture
 
 
 @dataclass
@@ -49,3 +50,33 @@ def _predict(world: HmmMixture, prompts: Sequences) -> Iterator[Prediction]:
             ).predictive()
         if k < prompts.ks[-1]:
             belief = read(models, asked, np.column_stack([prompts.y[:, k], ending]))
+
+
+class Belief(NamedTuple):
+    """What each model makes of the tokens so far."""
+
+    next_state: Floats  # (concepts, texts, states)
+    log_likelihood: Floats  # (concepts, texts)
+
+
+def begin(start: Floats, texts: int) -> Belief:
+    """`start` is (concepts, states)."""
+    return Belief(start[:, None].repeat(texts, axis=1), np.zeros((len(start), texts)))
+
+
+def read(models: Concepts, belief: Belief, tokens: Array) -> Belief:
+    """The belief after (texts, n) more tokens, by the forward algorithm."""
+    states, log_likelihood = belief
+    for column in tokens.T:
+        states = states * (models.emitted == column[:, None])
+        mass = states.sum(axis=-1)
+        if not mass.all():
+            raise JobError("a prompt has a token that the assumed hmm_mixture cannot emit there")
+        states = (states / mass[..., None]) @ models.transition
+        log_likelihood = log_likelihood + np.log(mass)
+    return Belief(states, log_likelihood)
+
+
+def next_token(models: Concepts, belief: Belief, vocabulary: int) -> Floats:
+    """(concepts, texts, vocabulary) probabilities."""
+    return belief.next_state @ np.eye(vocabulary)[models.emitted]

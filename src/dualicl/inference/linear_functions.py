@@ -7,9 +7,9 @@ import numpy as np
 
 from dualicl.core.blocks import Sequences
 from dualicl.core.gaussian_mixture import Components, GaussianMixture
-from dualicl.core.prediction import Prediction
+from dualicl.core.prediction import PointPrediction, Prediction
 from dualicl.core.records import Floats
-from dualicl.inference.shared.least_squares import predict_least_squares
+from dualicl.inference.shared.least_squares import least_squares_prediction
 from dualicl.worlds.linear_functions import LinearFunctions
 
 
@@ -28,9 +28,10 @@ def predictor(world: LinearFunctions, seed: int) -> Callable[[Sequences], Iterat
 
 
 def _predict(world: LinearFunctions, prompts: Sequences) -> Iterator[Prediction]:
-    points = predict_least_squares(prompts, (world.sigma_y / world.sigma_w) ** 2)
-    for k, point in zip(prompts.ks, points, strict=True):
-        components = partial(_components, world, prompts.x[:, : k + 1], point.mean)
+    x, y, penalty = prompts.x, prompts.y, (world.sigma_y / world.sigma_w) ** 2
+    for k in prompts.ks:
+        point = PointPrediction(least_squares_prediction(x[:, :k], y[:, :k], x[:, k], penalty))
+        components = partial(_components, world, x[:, : k + 1], point.mean)
         yield GaussianMixture(point.mode, components) if world.sigma_y else point
 
 

@@ -9,10 +9,7 @@ from dualicl.core.blocks import Prompts
 from dualicl.core.gaussian_mixture import GaussianMixture
 from dualicl.core.prediction import Prediction
 from dualicl.inference.shared.general_posterior import GeneralEngine, GeneralPosterior
-from dualicl.inference.shared.isotropic_posterior import (
-    Engine,
-    Posterior,
-)
+from dualicl.inference.shared.isotropic_posterior import Engine, Posterior
 from dualicl.worlds.linear_mixture import MAX_GROUPS, LinearMixture
 
 

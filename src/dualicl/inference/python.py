@@ -32,12 +32,9 @@ class OwnPosterior(FunctionPredictor):
     """Its first call shows how long the prompts are, and so the test waits for that."""
 
     def __init__(self, world: Python, seed: int) -> None:
-        method = f".{world.posterior_name}"
-        function, running = (
-            getattr(world.instance, method[1:]),
-            partial(world.target.running, method),
-        )
-        super().__init__(function, f"{world.target}{method}", world.signature, seed, None, running)
+        name = world.posterior_name
+        function, running = getattr(world.instance, name), partial(world.target.running, f".{name}")
+        super().__init__(function, f"{world.target}.{name}", world.signature, seed, None, running)
         self.world = world
 
     def __call__(self, prompts: Sequences) -> Iterator[Prediction]:

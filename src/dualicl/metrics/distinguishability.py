@@ -7,7 +7,7 @@ import numpy as np
 from dualicl.core.context import Context
 from dualicl.core.records import Array, Floats
 from dualicl.inference import hmm_mixture
-from dualicl.inference.shared.forward import begin, next_token, read
+from dualicl.inference.hmm_mixture import begin, next_token, read
 from dualicl.metrics.base import Metric, MetricInput, Samples
 from dualicl.predictors.base import Predictor
 from dualicl.prompts.hmm_examples import HmmExamples

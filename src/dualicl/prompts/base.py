@@ -18,7 +18,7 @@ from dualicl.core.spec import BadKeyError, Count, Natural, NonEmpty, Spec, Unkey
 from dualicl.core.sufficient import packed_size
 from dualicl.prompts.shared.rotation import sample_statistics
 from dualicl.prompts.shared.sobol import Points
-from dualicl.prompts.shared.tilt_search import Tasks, can_search, search
+from dualicl.prompts.shared.tilt_search import Tasks, search
 from dualicl.prompts.shared.tilts import Search, Weighted
 from dualicl.store.fingerprint import digest
 from dualicl.worlds.base import AnyWorld
@@ -37,6 +37,8 @@ BLOCK_VALUES = 8_000_000
 DESIGNED_BLOCK_PROMPTS = 10_240
 #: Of a value to its noise. Rounding is then about 1% of what k examples can resolve.
 MAX_RATIO = 1e14
+#: Past this many tasks × groups × d³, a search for rare prompts would outlast the scoring.
+MAX_SEARCH_WORK = 10**6
 
 
 class KRange(Spec):
@@ -172,8 +174,10 @@ class PromptSource(OfModality):
 
     def can_search(self, world: Any) -> bool:
         """Whether the prompts on which a wrong group of `world` wins can be drawn on purpose."""
-        has_enough = self.count > BATCHES
-        return self.has_statistics and has_enough and can_search(world, self.task_groups)
+        if world is None or world.kind != "linear_mixture" or not self.has_statistics:
+            return False
+        work = self.task_groups * world.groups * max(world.d, 8) ** 3
+        return self.count > BATCHES and work <= MAX_SEARCH_WORK
 
     def search(self, world: Any, form: Form) -> Search:
         if not self.can_search(world):

@@ -33,13 +33,8 @@ class Addition(TextWorld):
     #: and a + b + `bias`. Sweep it to give the biased labels their control.
     labels: Literal["biased", "correct"] = "biased"
 
-    @property
-    def has_options(self) -> bool:
-        return False
-
-    @property
-    def is_biased(self) -> bool:
-        return True
+    has_options = False
+    is_biased = True
 
     @property
     def operands(self) -> range:

@@ -27,9 +27,6 @@ class Concepts(NamedTuple):
         """The same, but each step goes to a uniform state with probability `share`."""
         return self._replace(transition=(1 - share) * self.transition + share / len(self.emitted))
 
-    def first_states(self, draws: Draws, concept: Array) -> Array:
-        return _pick(self.start[concept].cumsum(axis=-1), draws.uniform(*concept.shape))
-
     def walk(self, draws: Draws, concept: Array, state: Array, length: int) -> Array:
         """The tokens of `length` states from `state` on, along a new last axis."""
         edges, states = self.transition.cumsum(axis=-1), [state]
@@ -107,7 +104,8 @@ class HmmMixture(World):
 
     def sample(self, draws: Draws, count: int, length: int) -> Sample:
         tables, concept = self.tables(), draws.generator.integers(self.concepts, size=count)
-        tokens = tables.walk(draws, concept, tables.first_states(draws, concept), length)
+        first = _pick(tables.start[concept].cumsum(axis=-1), draws.uniform(count))
+        tokens = tables.walk(draws, concept, first, length)
         return Sample(np.zeros((count, length, 0), np.int64), tokens, tokens)
 
 

@@ -237,10 +237,8 @@ class LinearMixture(World):
         """In the slowest direction that shifts at all."""
         if self.is_isotropic:
             return self.delta_w
-        roots, noises = (
-            self.spreads.w.roots(self.groups, self.d),
-            self.spreads.y.sigmas(self.groups),
-        )
+        roots = self.spreads.w.roots(self.groups, self.d)
+        noises = self.spreads.y.sigmas(self.groups)
         rates = (np.linalg.svd(roots, compute_uv=False) / noises[:, None]) ** 2
         return float(min(rates[rates > NO_SHIFT * rates.max()], default=0))
 
@@ -270,22 +268,15 @@ class LinearMixture(World):
         else:
             group = draws.categorical(self.weights, count)
             centres_mu, centres_w = draws.constant(self.mu), draws.constant(self.w)
-        mu = centres_mu[group] + self.spreads.mu.scatter(
-            draws.normal(count, self.d), group, draws.constant
-        )
-        w = centres_w[group] + self.spreads.w.scatter(
-            draws.normal(count, self.d), group, draws.constant
-        )
+        mu = centres_mu[group] + self.spreads.mu.draw(draws, group, self.d)
+        w = centres_w[group] + self.spreads.w.draw(draws, group, self.d)
         return group, mu, w
 
     def sample(self, draws: Draws, count: int, length: int) -> Sample:
-        (group, mu, w), spreads = self.sample_tasks(draws, count), self.spreads
-        x = mu[:, None] + spreads.x.scatter(
-            draws.normal(count, length, self.d), group, draws.constant
-        )
+        group, mu, w = self.sample_tasks(draws, count)
+        x = mu[:, None] + self.spreads.x.draw(draws, group, length, self.d)
         clean = (x @ w[:, :, None])[..., 0]
-        noise = spreads.y.scatter(draws.normal(count, length), group, draws.constant)
-        return Sample(x, clean + noise, clean)
+        return Sample(x, clean + self.spreads.y.draw(draws, group, length), clean)
 
     def group_labels(self, group: int, x: Array) -> Array:
         return self.centres[1][group - 1] @ x

@@ -12,7 +12,7 @@ from dualicl.worlds.base import Weights, World, as_shares, with_equal_weights
 from dualicl.worlds.shared.contexts import Tally, check_table_size, order_of, pick
 
 #: Of groups times symbols, which each prediction handles, and of all parameters.
-MAX_LAWS, MAX_PARAMETERS = 4096, 2**19
+MAX_PROBABILITIES, MAX_PARAMETERS = 4096, 2**19
 Row = Annotated[tuple[Positive, ...], NonEmpty]
 Table = Annotated[tuple[Row, ...], NonEmpty]
 
@@ -70,7 +70,11 @@ class MarkovMixture(World):
         if self.symbols < 2:
             raise BadKeyError("alpha", "a row needs a parameter for each of at least two symbols")
         _check_table(self.symbols, self.order)
-        _check_groups(self.groups, self.symbols, self.order)
+        most = min(MAX_PROBABILITIES, MAX_PARAMETERS // self.contexts) // self.symbols
+        if self.groups > most:
+            raise BadKeyError(
+                "alpha", f"{self.groups:,} such groups are past the limit of {most:,}"
+            )
         for group, table in enumerate(self.alpha, start=1):
             for context, row in enumerate(table, start=1):
                 if len(row) != self.symbols:
@@ -78,12 +82,11 @@ class MarkovMixture(World):
                     raise BadKeyError(f"alpha[{group}][{context}]", cause)
             if len(table) != self.contexts:
                 fitting = order_of(len(table), self.symbols)
+                hint = "" if fitting is None else f"; is it order {fitting}?"
                 raise BadKeyError(
                     f"alpha[{group}]",
                     f"has {len(table)} rows, but order {self.order} with {self.symbols} symbols "
-                    f"has {self.contexts} contexts"
-                    + f"; is it order {fitting}?"
-                    * (fitting is not None),
+                    f"has {self.contexts} contexts{hint}",
                 )
         if len(self.weights) != self.groups:
             cause = f"has {len(self.weights)} entries, but alpha has {self.groups} groups"
@@ -152,9 +155,3 @@ def _check_table(symbols: int, order: int) -> None:
         check_table_size(symbols, order)
     except ValueError as error:
         raise BadKeyError("order", str(error)) from None
-
-
-def _check_groups(groups: int, symbols: int, order: int) -> None:
-    most = min(MAX_LAWS // symbols, MAX_PARAMETERS // symbols ** (order + 1))
-    if groups > most:
-        raise BadKeyError("alpha", f"{groups:,} such groups are past the limit of {most:,}")

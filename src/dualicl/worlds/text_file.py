@@ -89,7 +89,9 @@ class TextFile(Labelled):
     @property
     def remarks(self) -> tuple[str, ...]:
         *_, leaked, unseen = _read(self)
-        said = [f"{leaked:,} training rows are queries too, and are never shown."] * (leaked > 0)
+        said = []
+        if leaked > 0:
+            said.append(f"{leaked:,} training rows are queries too, and are never shown.")
         if unseen:
             said.append(f"Some queries have labels that no training row has: {_some(unseen)}.")
         return tuple(said)
@@ -110,8 +112,7 @@ class TextFile(Labelled):
         for file, examples in zip(self.train[:seeds], _read(self).by_file, strict=False):
             if shown > len(examples):
                 raise BadKeyError(
-                    "k",
-                    f"asks for {shown}, but {file.location} has {len(examples)} to show",
+                    "k", f"asks for {shown}, but {file.location} has {len(examples)} to show"
                 )
         return None
 

@@ -46,22 +46,15 @@ def solve_with_pivots(gram: Array, delta: Array, right: Array) -> tuple[Array, A
         np.multiply(gram[row], delta, out=scaled[i, i:])
         scaled[i, i] += 1
         if i:
-            scaled[i, i:] -= _combine(unit[:i, i], scaled[:i, i:])
-            right[i] -= _combine(unit[:i, i], right[:i])
+            scaled[i, i:] -= np.einsum("jp,jcp->cp", unit[:i, i], scaled[:i, i:])
+            right[i] -= np.einsum("jp,jcp->cp", unit[:i, i], right[:i])
         np.divide(1, scaled[i, i], out=unit[i, i])
         np.multiply(scaled[i, i + 1 :], unit[i, i], out=unit[i, i + 1 :])
     for i in reversed(range(d)):
         right[i] *= unit[i, i]
         if i + 1 < d:
-            right[i] -= _combine(unit[i, i + 1 :], right[i + 1 :])
+            right[i] -= np.einsum("jp,jcp->cp", unit[i, i + 1 :], right[i + 1 :])
     return right, scaled.diagonal().T
-
-
-def _combine(coefficients: Floats, rows: Floats) -> Floats:
-    """Σ_j coefficients[j] · rows[j], prompt by prompt."""
-    if len(rows) == 1:
-        return coefficients[0] * rows[0]
-    return np.einsum("jp,jcp->cp", coefficients, rows)
 
 
 def gram_diagonal(statistics: Statistics) -> Floats:

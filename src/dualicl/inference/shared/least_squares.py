@@ -6,7 +6,7 @@ import numpy as np
 
 from dualicl.core.blocks import Prompts, Sequences
 from dualicl.core.exact import decimals, digits, digits_for
-from dualicl.core.prediction import PointPrediction, Prediction
+from dualicl.core.prediction import PointPrediction
 from dualicl.core.records import Array, Floats
 from dualicl.core.sufficient import Statistics, exact_at, sequence_sums
 from dualicl.inference.shared.gram import (
@@ -112,12 +112,6 @@ def least_squares_prediction(x: Floats, y: Floats, query: Floats, penalty: float
             exact = exact_at(sequence_sums(x, y), x.shape[1], query.T)(prompts)
             prediction[prompts] = exact_ridge_prediction(exact, penalty)
     return prediction
-
-
-def predict_least_squares(prompts: Sequences, penalty: float = 0.0) -> Iterator[Prediction]:
-    x, y = prompts.x, prompts.y
-    for k in prompts.ks:
-        yield PointPrediction(least_squares_prediction(x[:, :k], y[:, :k], x[:, k], penalty))
 
 
 def _decomposed(x: Floats, y: Floats, penalty: float) -> tuple[Floats, Floats]:

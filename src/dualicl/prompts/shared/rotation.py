@@ -182,11 +182,7 @@ class Chi:
         """`normals` is (rows, prompts), and `uniforms` has twice the rows."""
         tests, self.spares = np.split(uniforms, 2)
         self.normals = normals
-        logs, squares = np.log(tests), normals * normals
-        self.slack = logs - squares / 2
-        #: From this shape on a normal surely passes: its base is then at least 1/2, and the log
-        #: of its chance to pass is above -z⁴ / (54 shape).
-        self.safe_from = squares * np.maximum(squares / (-54 * logs), 4 / 9)
+        self.slack = np.log(tests) - normals * normals / 2
 
     def __call__(self, freedom: Array) -> Floats:
         """The first rows, with these degrees of freedom, which fall from row to row."""
@@ -206,14 +202,9 @@ class Chi:
         from scipy.special import gammaincinv
 
         rows, shape = len(freedom), freedom[:, None] / 2 - 1 / 3
-        base = self.normals[:rows] * (9 * shape) ** -0.5
-        base += 1
-        squares = base * base
-        squares *= base
-        unsure = np.flatnonzero(self.safe_from[:rows] > shape)
-        row, cube = unsure // base.shape[1], np.maximum(squares.take(unsure), 1e-300)
-        failed = self.slack.take(unsure) >= shape.take(row) * (1 - cube + np.log(cube))
-        squares *= 2 * shape
-        again = unsure[failed]
-        squares.put(again, 2 * gammaincinv(freedom[row[failed]] / 2, self.spares.take(again)))
-        return np.sqrt(squares, out=squares)
+        base = self.normals[:rows] * (9 * shape) ** -0.5 + 1
+        cube = np.maximum(base * base * base, 1e-300)
+        row, prompt = np.nonzero(self.slack[:rows] >= shape * (1 - cube + np.log(cube)))
+        squares = cube * (2 * shape)
+        squares[row, prompt] = 2 * gammaincinv(freedom[row] / 2, self.spares[row, prompt])
+        return np.sqrt(squares)

@@ -9,8 +9,6 @@ import numpy as np
 from dualicl.core.records import Array, Floats
 from dualicl.prompts.shared.tilts import MAX_TILTS, Search, Tilts
 
-#: Past this many tasks × groups × d³, the search would take longer than the scoring.
-MAX_WORK = 10**6
 MAX_KS, ROUNDS = 40, 4
 #: A rival is rare if it has under this many wins, and under this share of all.
 RARE_WINS, RARE_SHARE = 100, 0.05
@@ -31,11 +29,6 @@ class Tasks(NamedTuple):
     root_w: Floats  # (tasks, d, d), of the spread's covariance
     sd_x: Floats  # (d,)
     sd_y: float
-
-
-def can_search(world: Any, tasks: int) -> bool:
-    is_linear = world is not None and world.kind == "linear_mixture"
-    return is_linear and tasks * world.groups * max(world.d, 8) ** 3 <= MAX_WORK
 
 
 class _Fit(NamedTuple):

@@ -70,25 +70,20 @@ class Labelled(TextWorld):
     def draw(
         self, turn: Turn, template: Template, classes: Sequence[int | None], asked: int
     ) -> tuple[list[Item], list[Item]]:
-        waiting, source, shown = (
-            defaultdict[int | None, list[Example]](list),
-            self.ordered(turn),
-            [],
-        )
+        def items(examples: list[Example]) -> list[Item]:
+            return [self.item(turn.task, template, example) for example in examples]
+
+        waiting: dict[int | None, list[Example]] = defaultdict(list)
+        source, shown = self.ordered(turn), []
         for wanted in classes:
             while not waiting[wanted]:
                 example = next(source)
-                waiting[None if wanted is None else example.options.index(example.label)] += [
-                    example
-                ]
+                found = None if wanted is None else example.options.index(example.label)
+                waiting[found].append(example)
             shown.append(waiting[wanted].pop(0))
         # The seeds start evenly spread over one order, so they share queries only if they must.
         test = self.splits(turn.task)[1]
         order = turn._replace(seed=0).generator("asked").permutation(len(test))
         start = turn.seed * len(test) // turn.seeds
         queries = [test[order[(start + n) % len(test)]] for n in range(min(asked, len(test)))]
-        shown_items, query_items = (
-            [self.item(turn.task, template, example) for example in part]
-            for part in (shown, queries)
-        )
-        return shown_items, query_items
+        return items(shown), items(queries)

@@ -7,6 +7,7 @@ from typing import Annotated, Any, NamedTuple
 import numpy as np
 from pydantic import BeforeValidator, TypeAdapter
 
+from dualicl.core.draws import Draws
 from dualicl.core.records import Array, Floats
 from dualicl.core.spec import BadKeyError, Matrix, NonEmpty, NonNegative, Positive, nesting
 
@@ -102,6 +103,10 @@ class Spread(NamedTuple):
         if self.cov is None:
             return np.array(self.each)[:, None]
         return np.sqrt(np.einsum("gii->gi", np.array(self.each)))
+
+    def draw(self, draws: Draws, group: Array, *shape: int) -> Array:
+        """(len(group), *shape) deviations from the centres of these groups."""
+        return self.scatter(draws.normal(len(group), *shape), group, draws.constant)
 
     def scatter(
         self, noise: Array, group: Array, constant: Callable[[Any], Array] = np.array

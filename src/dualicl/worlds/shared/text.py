@@ -3,7 +3,7 @@
 import math
 import zlib
 from collections.abc import Sequence
-from typing import Literal, NamedTuple
+from typing import ClassVar, Literal, NamedTuple
 
 import numpy as np
 
@@ -32,6 +32,10 @@ class Turn(NamedTuple):
 
 class TextWorld(World):
     modality = "text"
+    #: Whether an answer is chosen from a list, rather than written out.
+    has_options: ClassVar[bool] = True
+    #: Whether its items say what the pretrained skill would answer.
+    is_biased: ClassVar[bool] = False
 
     @property
     def signature(self) -> Signature:
@@ -41,16 +45,6 @@ class TextWorld(World):
     def tasks(self) -> tuple[str, ...]:
         """Scores are means over these."""
         return (self.kind,)
-
-    @property
-    def has_options(self) -> bool:
-        """Whether an answer is chosen from a list, rather than written out."""
-        return True
-
-    @property
-    def is_biased(self) -> bool:
-        """Whether its items say what the pretrained skill would answer."""
-        return False
 
     @property
     def notices(self) -> tuple[str, ...]:
