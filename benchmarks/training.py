@@ -129,7 +129,7 @@ def run_gpt2(keys: dict[str, Any], seconds: float, seed: int) -> Run:
     trainer, started, step = Trainer(WORLD, recipe, (0, seed), CPU), time.process_time(), 0
     while (spent := (time.process_time() - started) / seconds) < 1:
         rate = recipe.lr * min(spent / GPT2_WARMUP, 1, (1 - spent) / COOLDOWN)
-        trainer.take(trainer.plan_at(step)._replace(rate=rate))
+        trainer.take(step, rate)
         step += 1
     return Run(*gap_and_percent(trainer.network, WORLD), seconds, step * recipe.batch_size)
 

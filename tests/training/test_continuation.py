@@ -101,4 +101,6 @@ def test_fast_shares_all_but_its_cooldown_with_any_longer_run(steps):
     short, long = Training(steps=steps), Training(steps=3 * steps + 1)
     shared = short.steps_shared_with(long.steps)
     assert shared == steps // 2 + 1 and short.rate_at(steps - 1) > 0
-    assert all(short.plan_at(step, 3) == long.plan_at(step, 3) for step in range(shared))
+    for at in (Training.rate_at, Training.batch_at, Training.points_at):
+        assert all(at(short, step) == at(long, step) for step in range(shared))
+    assert all(short.dimensions_at(s, 3) == long.dimensions_at(s, 3) for s in range(shared))

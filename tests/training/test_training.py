@@ -182,8 +182,8 @@ def test_other_targets_are_labelled_and_only_a_teacher_ties_training_to_inferenc
 
 def test_a_nan_loss_stops_the_job_and_keeps_the_last_good_checkpoint(tmp_path):
     trainer = trainer_for(checkpoint_seconds=1e-9)
-    planned = trainer.batches.planned
-    trainer.batches.planned = lambda plan: [part / (plan.stream != 7) for part in planned(plan)]
+    draw = trainer.batches.draw
+    trainer.batches.draw = lambda step, count: [part / (step != 7) for part in draw(step, count)]
     with pytest.raises(JobError, match=r"NaN or infinite at step 8.*checkpoint is kept"):
         train(trainer, tmp_path, {}, "test")
     kept = load_file(tmp_path / RESUME_STATE)
@@ -282,8 +282,8 @@ def test_training_on_a_gpu_learns_without_waiting_for_it(recipe, compiled):
 def test_a_resumed_training_counts_the_time_of_every_stretch(tmp_path):
     stopped, first = trainer_for(checkpoint_seconds=1e-9), Stopwatch()
     first.add({"seconds": 2000, "cpu_seconds": 1000})
-    planned = stopped.batches.planned
-    stopped.batches.planned = lambda plan: planned(plan) if plan.stream < 7 else 1 / 0
+    draw = stopped.batches.draw
+    stopped.batches.draw = lambda step, count: draw(step, count) if step < 7 else 1 / 0
     with pytest.raises(ZeroDivisionError):
         train(stopped, tmp_path, {}, "test", first)
     for _ in range(2):

@@ -11,7 +11,7 @@ from torch import Tensor
 from dualicl.core.draws import Draws, Stream
 from dualicl.core.records import Sample
 from dualicl.nn.base import as_tensor
-from dualicl.training.recipe import TEACHER, StepPlan, Training
+from dualicl.training.recipe import TEACHER, Training
 from dualicl.worlds.base import World
 
 
@@ -54,27 +54,23 @@ class Batches:
         self.device_draws = DeviceDraws(device) if on_device else None
 
     def draw(self, step: int, count: int) -> tuple[Tensor, Tensor, Tensor]:
-        """`count` sequences like those of `step`."""
-        plan = self.recipe.plan_at(step, self.world.signature.d)
-        return self.planned(plan._replace(sequences=count))
-
-    def planned(self, plan: StepPlan) -> tuple[Tensor, Tensor, Tensor]:
-        """Inputs, the labels that the model sees, and the targets of its loss."""
-        stream = (self.seeds[0], Stream.TRAINING, self.seeds[1], plan.stream)
+        """`count` sequences of `step`: inputs, the labels that the model sees, and the targets."""
+        stream = (self.seeds[0], Stream.TRAINING, self.seeds[1], step)
         if self.device_draws:
             self.device_draws.source.manual_seed(integer_seed(*stream))
-            sample = self._sample(self.device_draws, plan)
+            sample = self._sample(self.device_draws, step, count)
             return sample.x, sample.y, self._target(sample)
-        sample = self._sample(Draws(*stream), plan)
+        sample = self._sample(Draws(*stream), step, count)
         x, y, target = (
             as_tensor(a, self.device) for a in (sample.x, sample.y, self._target(sample))
         )
         return x, y, target
 
-    def _sample(self, draws: Draws, plan: StepPlan) -> Sample:
-        if plan.dimensions < self.world.signature.d:
-            return self.world.sample_live(draws, plan.sequences, plan.points, plan.dimensions)
-        return self.world.sample(draws, plan.sequences, plan.points)
+    def _sample(self, draws: Draws, step: int, count: int) -> Sample:
+        d, points = self.world.signature.d, self.recipe.points_at(step)
+        if (live := self.recipe.dimensions_at(step, d)) < d:
+            return self.world.sample_live(draws, count, points, live)
+        return self.world.sample(draws, count, points)
 
     def _target(self, sample: Sample) -> Any:
         if self.teacher:

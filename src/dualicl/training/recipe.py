@@ -1,6 +1,6 @@
 """How to pretrain one network: its keys, and what each step does."""
 
-from typing import Annotated, Any, Literal, NamedTuple, Self, get_args
+from typing import Annotated, Any, Literal, Self, get_args
 
 from pydantic import BeforeValidator, Field, model_validator
 
@@ -47,17 +47,6 @@ _WrittenBackbone = OurBackbone | Annotated[str, Field(pattern=r"\.py\s*:")]
 Backbone = Annotated[
     OurBackbone | UserCode, BeforeValidator(_backbone, json_schema_input_type=_WrittenBackbone)
 ]
-
-
-class StepPlan(NamedTuple):
-    """All that changes from one step to the next."""
-
-    rate: float
-    sequences: int
-    points: int
-    dimensions: int
-    #: Picks the step's random numbers.
-    stream: int
 
 
 class Recipe(Spec):
@@ -244,10 +233,6 @@ class Recipe(Spec):
     def unseen_step(self) -> int:
         """A step that is never taken, whose data a network may measure its units on."""
         return self.steps if self.recipe == "fast_v1" else MAX_STEPS
-
-    def plan_at(self, step: int, d: int) -> StepPlan:
-        sizes = (self.batch_at(step), self.points_at(step), self.dimensions_at(step, d))
-        return StepPlan(self.lr * self.rate_at(step), *sizes, step)
 
     def batch_at(self, step: int) -> int:
         """Small batches are the cheaper way down at first; large ones at the end."""

@@ -14,7 +14,7 @@ from dualicl.nn.network import build_network
 from dualicl.training.batches import Batches, integer_seed
 from dualicl.training.muon import Muon
 from dualicl.training.passes import Passes
-from dualicl.training.recipe import StepPlan, Training
+from dualicl.training.recipe import Training
 from dualicl.usercode.code import UserCodeError
 from dualicl.usercode.seeding import seeded
 from dualicl.worlds.base import World
@@ -90,31 +90,30 @@ class Trainer:
 
     def advance(self) -> None:
         """Take the next step."""
-        self.losses[self.step] = self.take(self.plan_at(self.step))
+        self.losses[self.step] = self.take(
+            self.step, self.recipe.lr * self.recipe.rate_at(self.step)
+        )
         self.step += 1
 
-    def plan_at(self, step: int) -> StepPlan:
-        return self.recipe.plan_at(step, self.batches.world.signature.d)
-
-    def take(self, plan: StepPlan) -> Tensor:
+    def take(self, step: int, rate: float) -> Tensor:
         """Update the weights once, and return the loss before the update."""
-        batch = self.batches.planned(plan)
-        with self.network.running(), self._own_randomness(plan):
-            loss = self.passes.backward(batch, DRAFT_WEIGHT * plan.rate / self.recipe.lr)
+        batch = self.batches.draw(step, self.recipe.batch_at(step))
+        with self.network.running(), self._own_randomness(step):
+            loss = self.passes.backward(batch, DRAFT_WEIGHT * rate / self.recipe.lr)
         if self.recipe.clip:
             torch.nn.utils.clip_grad_norm_(self.network.parameters(), self.recipe.clip)
         for optimizer in self.optimizers:
             for group in optimizer.param_groups:
-                group["lr"] = plan.rate
+                group["lr"] = rate
             optimizer.step()
             optimizer.zero_grad()
         return loss
 
-    def _own_randomness(self, plan: StepPlan) -> AbstractContextManager[None]:
+    def _own_randomness(self, step: int) -> AbstractContextManager[None]:
         """So that a user's module with dropout resumes to the same weights too."""
         if not self.network.code:
             return nullcontext()
-        return seeded(integer_seed(self.network.seed, plan.stream))
+        return seeded(integer_seed(self.network.seed, step))
 
     def first_bad_step(self) -> int | None:
         """The step, from 1, at which training stopped being finite. This waits for the device."""
