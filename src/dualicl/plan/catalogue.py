@@ -2,9 +2,10 @@
 
 from typing import Any
 
+from dualicl.evaluation.text_scoring import on_task
 from dualicl.implied.families import family_for
-from dualicl.plan.modalities.base import DIAGNOSIS, language_models
-from dualicl.plan.point import Point
+from dualicl.plan.point import DIAGNOSIS, Point, language_models
+from dualicl.prompts.demonstrations import Demonstrations
 from dualicl.results.selection import Catalogue, distinct
 
 
@@ -22,8 +23,10 @@ def catalogue_of(points: list[Point]) -> Catalogue:
             if point.implied_prior and point.fits_prior_of(name):
                 family = family_for(point.implied_prior, point.world.signature, point.world.memory)
                 found[name] |= family.names(has_truth=point.true_prior is not None)
-            further = point.modality.further_names
-            found[name] |= further(point.prompts, point.predictors[name], found[name])
+            if isinstance(point.prompts, Demonstrations):
+                if len(tasks := point.prompts.task.tasks) > 1:
+                    found[name] |= {on_task(m, task) for m in found[name] for task in tasks}
+                found[name].update(point.facts_of(name))
         series |= {name: series.get(name, frozenset()) | names for name, names in found.items()}
     labels = [point.labels for point in points]
     dimensions = {p.world.signature.d for p in points if p.has_centres}
@@ -35,7 +38,9 @@ def catalogue_of(points: list[Point]) -> Catalogue:
     ]
     swept = {key: distinct(labels, key) for key in labels[0]}
     ks = frozenset(k for point in points for k in point.prompts.k)
-    models = {model.name: model for p in points for model in language_models(p.predictors)}
+    models = {
+        model.name: model for p in points for model in language_models(*p.predictors.values())
+    }
     sizes = {name: model.known_parameters for name, model in models.items()}
     return Catalogue(
         swept, series, frozenset(dimensions), frozenset(with_facts), progress, ks, sizes

@@ -14,9 +14,9 @@ from dualicl.implied.families import AnyPriorRequest, PriorRequest, family_for
 from dualicl.plan.catalogue import catalogue_of
 from dualicl.plan.measures import assign_metrics, assign_references, read_list
 from dualicl.plan.messages import within
-from dualicl.plan.modalities import MODALITIES
+from dualicl.plan.modalities import MODALITIES, form_of_arrays
 from dualicl.plan.names import check_file_names
-from dualicl.plan.point import MAX_ANALYSED_GROUPS, Point
+from dualicl.plan.point import DIAGNOSIS, MAX_ANALYSED_GROUPS, Point
 from dualicl.plan.published import Published
 from dualicl.plan.standard_claims import standard_claims
 from dualicl.plan.variation import sweep_points
@@ -94,16 +94,11 @@ class Experiment:
 
     @property
     def notices(self) -> tuple[str, ...]:
-        return tuple(dict.fromkeys(n for p in self.points for n in p.modality.notices(p.prompts)))
+        return tuple(dict.fromkeys(n for p in self.points for n in p.notices))
 
     @property
     def remarks(self) -> tuple[str, ...]:
-        each = (
-            point.modality.remarks(point.prompts, point.predictors | references)
-            for point in self.points
-            for references in list(point.references.values())[:1]
-        )
-        return tuple(dict.fromkeys(remark for remarks in each for remark in remarks))
+        return tuple(dict.fromkeys(remark for p in self.points for remark in p.remarks()))
 
     @property
     def swept(self) -> list[str]:
@@ -114,10 +109,8 @@ def read_experiment(name: str, given: object, context: Context, style: Style) ->
     """`style` is the study's."""
     written = ExperimentFile.model_validate(given)
     if "predictors" not in written.model_fields_set:
-        default = dict(
-            MODALITIES[_class_of("worlds", written.world, World).modality].default_predictors
-        )
-        written = written.model_copy(update={"predictors": default})
+        modality = MODALITIES[_class_of("worlds", written.world, World).modality]
+        written = written.model_copy(update={"predictors": dict(modality.default_predictors)})
     points = []
     for labels, varied in sweep_points(dict(written), written.sweep):
         try:
@@ -222,7 +215,7 @@ def _read_point(labels: dict[str, Label], written: ExperimentFile, context: Cont
         prompts = load("prompts", written.prompts, context)
         if prompts.signature != world.signature:
             raise ValueError(f"these are {prompts.signature}, but the world has {world.signature}")
-    if written.keep and modality.keeps_answers:
+    if written.keep and not modality.has_arrays:
         raise BadKeyError("keep", "is for numbers: answers.parquet always has those in text")
     if written.implied_prior:
         with within("implied_prior"):
@@ -242,7 +235,8 @@ def _read_point(labels: dict[str, Label], written: ExperimentFile, context: Cont
     if written.bounds and world.groups > MAX_ANALYSED_GROUPS:
         raise BadKeyError("bounds", f"are limited to worlds of {MAX_ANALYSED_GROUPS} groups")
     bounds = {bound.kind: bound for bound in read_list("bounds", written.bounds, context)}
-    for name in {*bounds, *modality.own_series} & predictors.keys():
+    taken = {*bounds, DIAGNOSIS} if modality.has_arrays else {*bounds}
+    for name in taken & predictors.keys():
         raise BadKeyError(f"predictors.{name}", "a bound or the diagnosis has the same name")
 
     with within("metrics"):
@@ -254,7 +248,8 @@ def _read_point(labels: dict[str, Label], written: ExperimentFile, context: Cont
             raise BadKeyError("metrics", f"{metric.kind} compares predictors: set compare_with")
     with within("prompts"):
         compared = {name: other for group in references.values() for name, other in group.items()}
-        form = modality.form(prompts, compared | predictors, metrics)
+        every = compared | predictors
+        form = form_of_arrays(prompts, every, metrics) if modality.has_arrays else "sequences"
     diagnosed = written.diagnosis and world.groups <= MAX_ANALYSED_GROUPS
     diagnosed = diagnosed and is_diagnosable(world, prompts)
     parts = predictors, metrics, references, bounds

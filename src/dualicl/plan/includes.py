@@ -29,8 +29,6 @@ class WrittenStudy:
     data: dict[str, Any]
     #: Dotted key path -> file and line.
     places: dict[str, str]
-    #: Experiment -> the folder where its relative paths start.
-    folders: dict[str, Path] = field(default_factory=dict)
     #: Every file, the main one first, with its count of values.
     files: dict[Path, int] = field(default_factory=dict)
     #: Every file as it is written, by the path through which it was reached.
@@ -126,11 +124,11 @@ def _add_experiments(study: WrittenStudy, file: Document, path: Path) -> None:
     places = {key: place for key, place in file.places.items() if key.startswith("experiments.")}
     for name, experiment in (experiments or {}).items():
         key = f"experiments.{name}"
-        if name in study.folders:
+        if name in study.data["experiments"]:
             raise BadKeyError(name, f"duplicate experiment, first in {study.places[key]}")
         places.setdefault(key, str(path))  # one that came by a merge has no line
-        study.data["experiments"][name], study.folders[name] = experiment, path.parent.absolute()
-    check_file_names(study.folders)
+        study.data["experiments"][name] = experiment
+    check_file_names(study.data["experiments"])
     study.places |= places
 
 
@@ -139,7 +137,7 @@ def _find(given: object, chain: list[Path]) -> Path:
         path = locate(given, Context(folder=chain[-1].parent))
     except ValueError as error:
         hint = "; `dualicl init --from NAME` copies a shipped study with the files that it includes"
-        raise ValueError(str(error) + hint * ("did you mean" not in str(error))) from None
+        raise ValueError(str(error) + ("" if "did you mean" in str(error) else hint)) from None
     if path.resolve() in [file.resolve() for file in chain]:
         names = " → ".join(file.name for file in (*chain, path))
         raise ValueError(f"the files include each other in a cycle: {names}")

@@ -9,8 +9,7 @@ from dualicl.implied.families import PriorRequest
 from dualicl.plan.costs import placed
 from dualicl.plan.experiment import Experiment
 from dualicl.plan.job import Job
-from dualicl.plan.modalities.base import DIAGNOSIS, language_models
-from dualicl.plan.point import Point
+from dualicl.plan.point import DIAGNOSIS, Point, language_models
 from dualicl.plan.reuse import served
 from dualicl.plan.study import Settings
 from dualicl.predictors.base import Predictor
@@ -126,7 +125,7 @@ class _PointJobs:
         for name, predictor in point.predictors.items():
             if not self.trainings[name]:
                 yield from (part(job, name) for job in self.readings(name))
-            if point.modality.keeps_answers and point.references[name]:
+            if not point.modality.has_arrays and point.references[name]:
                 yield part(self.compare(name), name)
             for seed, recipe in predictor.trainings().items():
                 jobs = [model := self.trainings[name][seed]]
@@ -146,7 +145,7 @@ class _PointJobs:
         """The series that have weights. Those that were not trained here have 0 seeds."""
         for series, predictor in self.point.predictors.items():
             keys = [job.key for job in self.trainings[series].values()]
-            if keys or predictor.kind == "checkpoint" or language_models({series: predictor}):
+            if keys or predictor.kind == "checkpoint" or language_models(predictor):
                 name = keys[0] if keys else series
                 yield {
                     "series": series,
@@ -183,7 +182,7 @@ class _PointJobs:
 
     def evaluate(self, name: str, model: Job | None = None, steps: tuple[int, ...] = ()) -> Job:
         point = self.point
-        if point.modality.keeps_answers:
+        if not point.modality.has_arrays:
             text = TextEvaluateJob(**self._shared(name, steps, {}), metrics=point.metrics[name])
             return self._predicting(name, model, text, {})
         inputs = {}
@@ -252,7 +251,7 @@ def _series(experiment: Experiment) -> dict[str, dict[str, str]]:
         found = [point.predictors[name] for point in experiment.points if name in point.predictors]
         # Where a sweep varies the kind, a note must not seem to cover the other kinds.
         mixed = len({predictor.kind for predictor in found}) > 1
-        notes = "; ".join(sorted({p.note or p.kind * mixed for p in found} - {""}))
+        notes = "; ".join(sorted({p.note or p.kind for p in found if p.note or mixed}))
         if any(f"predictors.{name}{ending}" in experiment.swept for ending in MODEL_KEYS):
             notes = ""  # the sweep's own labels name the models
         title = name.replace("_", " ")

@@ -6,20 +6,28 @@ from functools import cached_property
 
 from dualicl.bounds.base import Bound
 from dualicl.core.blocks import Block
-from dualicl.core.spec import keyed
+from dualicl.core.spec import keyed, specs_within
 from dualicl.evaluation.checks import Checks
 from dualicl.implied.families import PriorRequest
+from dualicl.llm.model import Model
 from dualicl.metrics.base import Metric
-from dualicl.plan.modalities import MODALITIES
-from dualicl.plan.modalities.base import Modality, language_models
+from dualicl.plan.modalities import MODALITIES, Modality
 from dualicl.predictors.base import Predictor
 from dualicl.prompts.base import Form, PromptSource
+from dualicl.prompts.demonstrations import Demonstrations
 from dualicl.prompts.prior import Prior
 from dualicl.results.selection import Label
 from dualicl.worlds.base import World
 
 #: Bounds and the diagnosis keep a curve for each group.
 MAX_ANALYSED_GROUPS = 4096
+DIAGNOSIS = "diagnosis"
+
+
+def language_models(*predictors: Predictor) -> list[Model]:
+    """The other predictors are not searched, since they may hold whole worlds."""
+    readers = [each for each in predictors if each.reads_text]
+    return [spec for spec in specs_within(readers) if isinstance(spec, Model)]
 
 
 @dataclass(frozen=True)
@@ -42,6 +50,21 @@ class Point:
     @property
     def modality(self) -> Modality:
         return MODALITIES[self.world.modality]
+
+    @property
+    def notices(self) -> tuple[str, ...]:
+        """What is missing, and the experiment runs without."""
+        return self.prompts.task.notices if isinstance(self.prompts, Demonstrations) else ()
+
+    def remarks(self) -> Iterator[str]:
+        """What else a reader of the results must be told."""
+        if isinstance(self.prompts, Demonstrations):
+            yield from self.prompts.task.remarks
+        predictors = (self.predictors | next(iter(self.references.values()))).values()
+        for predictor in predictors:
+            yield from predictor.remarks(self.prompts)
+        for model in language_models(*predictors):
+            yield from model.remarks
 
     @property
     def answers(self) -> int:
@@ -77,7 +100,7 @@ class Point:
         predictor = self.predictors.get(name)
         if predictor is None:
             return False
-        is_loaded = predictor.kind in ("checkpoint", "table") or language_models({name: predictor})
+        is_loaded = predictor.kind in ("checkpoint", "table") or language_models(predictor)
         return bool(predictor.trainings() or predictor.runs_users_code or is_loaded)
 
     def fits_prior_of(self, name: str) -> bool:

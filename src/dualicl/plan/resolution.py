@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterator, Mapping
+from statistics import harmonic_mean
 
 from dualicl.claims.base import Claim
 from dualicl.claims.shared.logic import tail_for
@@ -11,6 +12,8 @@ from dualicl.core.records import Row
 from dualicl.plan.catalogue import catalogue_of
 from dualicl.plan.experiment import Experiment
 from dualicl.plan.point import Point
+from dualicl.prompts.base import PromptSource
+from dualicl.prompts.demonstrations import Demonstrations
 from dualicl.results.selection import Results, select
 
 #: For scores between 0 and 1, the standard deviations that are assumed of a paired difference:
@@ -62,10 +65,20 @@ def _resolution(
         return math.hypot(of_prompts, of_seeds)
 
     least = reach(tail_for(comparisons)) + reach(MISS)
-    unit = " standard deviations of one prompt's score" * (OWN_UNITS in spreads)
-    sizes = f"{prompts:,} prompts" + f", {seeds} seeds" * (seeds > 1)
-    sizes += f", {comparisons:,} comparisons" * (comparisons > 1)
+    unit = " standard deviations of one prompt's score" if OWN_UNITS in spreads else ""
+    sizes = f"{prompts:,} prompts" + (f", {seeds} seeds" if seeds > 1 else "")
+    sizes += f", {comparisons:,} comparisons" if comparisons > 1 else ""
     return least, f"can decide a difference of about {least:.2g}{unit} ({sizes})"
+
+
+def _sample_size(prompts: PromptSource) -> tuple[int, int]:
+    """How many prompts a mean is over, and how many sets of examples if they share those."""
+    if not isinstance(prompts, Demonstrations):
+        return prompts.count, 1
+    world, asked = prompts.task, prompts.seeds * prompts.count
+    queries = [min(asked, world.distinct_queries(task)) for task in world.tasks]
+    # Each task counts the same, so the one with the fewest queries sets most of the error.
+    return round(len(queries) * harmonic_mean(queries)), len(queries) * prompts.seeds
 
 
 def _blank_rows(point: Point, measured: Metrics, named: set[str]) -> Iterator[Row]:
@@ -74,7 +87,7 @@ def _blank_rows(point: Point, measured: Metrics, named: set[str]) -> Iterator[Ro
         series, _, metric = of.rpartition(".")
         is_mean = series in point.predictors and not metric.startswith("prior_")
         if is_mean and metric in measured[series] and metric not in point.facts_of(series):
-            prompts, seeds = point.modality.sample_size(point.prompts)
+            prompts, seeds = _sample_size(point.prompts)
             shared, seeds = seeds > 1, max(seeds, len(point.predictors[series].trainings()))
             row = {"of": of, "series": series, "metric": metric, "value": 1.0, "stderr": 0.0}
             row |= {"prompts": prompts, "seeds": seeds, "shares_examples": shared, **point.labels}

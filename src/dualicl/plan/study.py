@@ -207,7 +207,7 @@ def _check_names(written: StudyFile, experiments: dict[str, Experiment]) -> None
 
 
 def _validate(files: WrittenStudy, folder: Path) -> Study:
-    written, folders = StudyFile.model_validate(files.data), files.folders
+    written = StudyFile.model_validate(files.data)
     if not 1 <= len(written.experiments) <= MAX_EXPERIMENTS:
         raise BadKeyError("experiments", f"needs at least 1, and the limit is {MAX_EXPERIMENTS}")
     with within("data"):
@@ -224,8 +224,8 @@ def _validate(files: WrittenStudy, folder: Path) -> Study:
         _check_points(scaled)
         for name, given in scaled.items():
             own = context
-            if folders.get(name, folder) != folder:
-                own = replace(context, folder=folders[name], model=_model_from(folder, model))
+            if (start := files.file_of(name).parent.absolute()) != folder:
+                own = replace(context, folder=start, model=_model_from(folder, model))
             try:
                 with within(name):
                     experiments[name] = read_experiment(name, given, own, written.style)
