@@ -79,7 +79,7 @@ def _requests(case: Case, asking: Asking, chat: bool) -> Iterator[tuple[Item, Se
     for number, query in enumerate(case.episode.queries):
         if method == "generate":
             probed = query._replace(options=case.probed[number] if case.probed else ())
-            scorings = prompting.direct(before, probed, layout, ended=True) * asking.probes
+            scorings = prompting.direct(before, probed, layout, ended=True) if asking.probes else []
             written = prompting.written(before, query, layout, chat, asking.max_tokens)
             yield query, [written, *scorings]
         elif method == "channel":

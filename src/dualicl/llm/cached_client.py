@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Iterator, Sequence
-from contextlib import ExitStack, contextmanager
+from contextlib import contextmanager, nullcontext
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -12,12 +12,14 @@ from dualicl.core.setup import Setup
 from dualicl.llm import hub
 from dualicl.llm.model import Model
 from dualicl.llm.replies import VERSION, Replies, is_outdated
-from dualicl.llm.requests import Backend, PrecisionCheck, Reply, Request
+from dualicl.llm.requests import PrecisionCheck, Reply, Request
 from dualicl.store.fingerprint import digest
 from dualicl.store.locks import lock_at
 
 if TYPE_CHECKING:
     from dualicl.llm.loading import Loaded
+    from dualicl.llm.local import Local
+    from dualicl.llm.server import Served
 
 
 class CachedClient:
@@ -72,7 +74,7 @@ class CachedClient:
         return loaded
 
     @cached_property
-    def backend(self) -> Backend:
+    def backend(self) -> "Local | Served":
         if not (server := self.model.server):
             from dualicl.llm.local import Local
 
@@ -115,7 +117,5 @@ def _lock_path(model: Model, setup: Setup) -> Path:
 @contextmanager
 def turn_to_ask(model: Model, setup: Setup) -> Iterator[CachedClient]:
     """Jobs take turns at a server: its limits hold for the run, and no two ask the same thing."""
-    with ExitStack() as held:
-        if model.server:
-            held.enter_context(lock_at(_lock_path(model, setup)))
+    with lock_at(_lock_path(model, setup)) if model.server else nullcontext():
         yield CachedClient(model, setup)

@@ -125,7 +125,7 @@ def without_reasoning(text: str) -> str:
     first, *later = _CLOSES.split(text)
     before, *opened = _OPENS.split(first)
     after = _OPENS.split(later[-1])[0].strip() if later else ""
-    return _ANSWER_TAGS.sub("", after or before * bool(opened or not later)).strip()
+    return _ANSWER_TAGS.sub("", after or (before if opened or not later else "")).strip()
 
 
 def first_line(text: str) -> tuple[str, bool]:

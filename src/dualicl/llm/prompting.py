@@ -40,8 +40,8 @@ def one_begins_another(options: tuple[str, ...]) -> bool:
 
 def direct(before: str, query: Item, layout: Layout, ended: bool = False) -> list[Scoring]:
     """For each option: how likely is it, after the input? If `ended`, with what parts examples."""
-    context = before + question(query, layout)
-    return [scoring(context, option + layout.between * ended) for option in query.options]
+    context, end = before + question(query, layout), layout.between if ended else ""
+    return [scoring(context, option + end) for option in query.options]
 
 
 def channel(before: str, query: Item, layout: Layout) -> list[Scoring]:
@@ -61,5 +61,5 @@ def written(
     if not chat:
         return Completion(text, max_tokens or room)
     choices = f"\n\nAnswer the last example with one of these alone: {', '.join(query.options)}"
-    after = layout.after or choices * bool(query.options)
+    after = layout.after or (choices if query.options else "")
     return Chat(layout.system, layout.before + text + after, max_tokens or max(room, CHAT_TOKENS))

@@ -1,10 +1,10 @@
-"""What can be asked of a language model, and what every back end offers.
+"""What can be asked of a language model.
 
 A stored reply is found by its request's class name, field names and values, so none may change.
 """
 
-from collections.abc import Callable, Sequence
-from typing import Any, NamedTuple, Protocol
+from collections.abc import Callable
+from typing import Any, NamedTuple
 
 #: JSON data, as it is kept. ``length`` is the most tokens that its request needed room for. From a
 #: server it has the ``context`` under which it was asked, and no length if that was too short.
@@ -90,6 +90,7 @@ COMPARISON_VERSION = "50c4a377082ab5463d20e91a6907e33391d499f105e732269c1f81a97b
 CONCEPTS_VERSION = "e391b6572bb7e4182beca4f5a700201707c7cd58ebcbca892be66ee2d1ebe0a4"
 
 Request = Scoring | Completion | Chat
+#: A back end hands it each reply as soon as that is there. A prompt too long may get none.
 Keep = Callable[[Request, Reply], None]
 
 
@@ -100,8 +101,3 @@ def whole_text(request: Request) -> str:
 def most_tokens(text: str) -> int:
     """A token has at least one byte, except for the few with which a tokenizer opens a text."""
     return len(text.encode()) + 4
-
-
-class Backend(Protocol):
-    def serve(self, requests: Sequence[Request], keep: Keep) -> None:
-        """Hand each reply to `keep` as soon as it is there. A prompt too long may get none."""

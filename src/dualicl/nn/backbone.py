@@ -4,6 +4,8 @@ As `paper` it is GPT-2. Otherwise it drops biases, normalises by the root mean s
 both the MLP and the attention values, so that a single layer can multiply two of its inputs.
 """
 
+from collections import OrderedDict
+
 import torch.nn.functional as F
 from torch import Tensor, nn
 
@@ -81,6 +83,18 @@ class Block(nn.Module):
         return states + self.mlp(self.mlp_norm(states))
 
 
+class RecurrentLayer(nn.Module):
+    """An LSTM or a plain tanh RNN, in the place of a block."""
+
+    def __init__(self, shape: Architecture) -> None:
+        super().__init__()
+        kind = nn.LSTM if shape.backbone == "lstm" else nn.RNN
+        self.cell = kind(shape.width, shape.width, batch_first=True)
+
+    def forward(self, states: Tensor) -> Tensor:
+        return self.cell(states)[0]
+
+
 class Backbone(Positioned):
     """Maps (sequences, tokens, width) embeddings to states of the same shape."""
 
@@ -91,3 +105,10 @@ class Backbone(Positioned):
 
     def forward(self, embeddings: Tensor) -> Tensor:
         return self.final_norm(self.blocks(self.positioned(embeddings)))
+
+
+def backbone_of(shape: Architecture, mixer: MakeMixer | None) -> nn.Module:
+    if shape.has_blocks:
+        return Backbone(shape, mixer)
+    layers = nn.Sequential(*(RecurrentLayer(shape) for _ in range(shape.layers)))
+    return nn.Sequential(OrderedDict(blocks=layers))

@@ -5,14 +5,13 @@ import torch.nn.functional as F
 from torch import Tensor, nn
 
 from dualicl.nn.architecture import Architecture
-from dualicl.nn.backbone import GPT2_INITIAL_SD, Backbone, linear
+from dualicl.nn.backbone import GPT2_INITIAL_SD, backbone_of, linear
 from dualicl.nn.base import EVERY_K, Network, Positions
 from dualicl.nn.built_in import BuiltIn
 from dualicl.nn.encoders import ResNet
 from dualicl.nn.fast import FastNetwork
 from dualicl.nn.mixers.choice import MakeMixer, mixer_maker
 from dualicl.nn.precision import in_float32
-from dualicl.nn.recurrent import RecurrentBackbone
 from dualicl.nn.users_module import UsersNetwork
 from dualicl.usercode.code import UserCode
 from dualicl.usercode.seeding import seeded
@@ -22,16 +21,12 @@ from dualicl.worlds.base import DELIMITER
 LINEAR_INITIAL_VARIANCE = 0.002
 
 
-def _backbone(shape: Architecture, mixer: MakeMixer | None) -> Backbone | RecurrentBackbone:
-    return Backbone(shape, mixer) if shape.has_blocks else RecurrentBackbone(shape)
-
-
 class PaperNetwork(BuiltIn):
     """The paper's layout: x and y take turns, and y is padded with zeros to the size of x."""
 
     def __init__(self, shape: Architecture, mixer: MakeMixer | None) -> None:
         super().__init__(shape)
-        self.backbone = _backbone(shape, mixer)
+        self.backbone = backbone_of(shape, mixer)
         self.read_in = nn.Linear(max(shape.input_size, shape.label_size), shape.width)
         self.read_out = nn.Linear(shape.width, shape.output_size)
 
@@ -50,7 +45,7 @@ class FastV1Network(BuiltIn):
 
     def __init__(self, shape: Architecture, mixer: MakeMixer | None) -> None:
         super().__init__(shape)
-        self.backbone = _backbone(shape, mixer)
+        self.backbone = backbone_of(shape, mixer)
         size = 2 * shape.input_size + shape.label_size
         self.read_in = linear(shape, size, shape.width)
         # A large offset keeps the first normalisation close to linear in the inputs.
@@ -73,7 +68,7 @@ class EncodingNetwork(BuiltIn):
 
     def __init__(self, shape: Architecture, mixer: MakeMixer | None) -> None:
         super().__init__(shape)
-        self.backbone = _backbone(shape, mixer)
+        self.backbone = backbone_of(shape, mixer)
         kind = ResNet if shape.encoder == "resnet" else nn.Linear
         self.read_item = kind(shape.input_size, shape.width)
         self.read_label = nn.Embedding(shape.label_size, shape.width)
@@ -91,7 +86,7 @@ class TextNetwork(BuiltIn):
 
     def __init__(self, shape: Architecture, mixer: MakeMixer | None) -> None:
         super().__init__(shape)
-        self.backbone = _backbone(shape, mixer)
+        self.backbone = backbone_of(shape, mixer)
         self.read_in = nn.Embedding(shape.label_size + 1, shape.width)  # the last starts a text
         if shape.has_blocks and shape.style == "paper":
             nn.init.normal_(self.read_in.weight, std=GPT2_INITIAL_SD)

@@ -37,11 +37,6 @@ def check_network(network: Network, draw: Callable[[int], Prompts]) -> None:
     """Refuse a user's module that peeks or cannot be saved whole. It is spoilt afterwards."""
     x, y, *_ = draw(PROBE_PROMPTS)
     refuse_peeking(network, x, y)
-    refuse_unsaved_state(network, x, y)
-
-
-def refuse_unsaved_state(network: Network, x: Tensor, y: Tensor) -> None:
-    """It calls the network and changes its weights, so it is for one that has served."""
     prompts, rng = probe_prompts(x, y), np.random.default_rng(0)
     others = tuple(
         torch.from_numpy(different(part.cpu().numpy(), classes, rng)).to(part)

@@ -28,10 +28,7 @@ def _module_of(weights: Path) -> dict[str, Any]:
         needed = read_header(weights).shape.class_name
     except (ValueError, KeyError, TypeError, AttributeError):
         return {}  # what is wrong with the file is said once its path is validated
-    try:
-        return kept_copy(weights.parent)._asdict() if needed else {}
-    except ValueError as error:
-        raise BadKeyError("path", str(error)) from None
+    return kept_copy(weights.parent)._asdict() if needed else {}
 
 
 class Checkpoint(Predictor):
@@ -47,10 +44,10 @@ class Checkpoint(Predictor):
         if isinstance(values.get("path"), str):
             try:
                 found = locate(values["path"], context)
+                values["path"] = weights_path(found) if found.is_dir() else found
+                values |= _module_of(values["path"])
             except ValueError as error:
                 raise BadKeyError("path", str(error)) from None
-            values["path"] = weights_path(found) if found.is_dir() else found
-            values |= _module_of(values["path"])
         return values
 
     @model_validator(mode="after")

@@ -1,13 +1,14 @@
 """Ridge regression on the examples in the prompt, with no intercept."""
 
-from typing import Any, Literal, Self
+from typing import Any, Literal
 
-from pydantic import Field, model_validator
+from pydantic import Field
 
 from dualicl.core.setup import Setup
 from dualicl.core.spec import BadKeyError, Positive, Spec
 from dualicl.inference.shared.least_squares import ridge_predictions
-from dualicl.predictors.base import Predict, Predictor
+from dualicl.predictors.base import Predict
+from dualicl.predictors.shared.regressor import Regressor
 
 
 class Shorthand(Spec):
@@ -15,7 +16,7 @@ class Shorthand(Spec):
     alpha: Positive | None = None
 
 
-class Ridge(Predictor):
+class Ridge(Regressor):
     """Minimises |Xw - y|² + penalty·|w|². The default is the penalty of the paper's Figure 9."""
 
     kind: Literal["ridge"] = "ridge"
@@ -32,12 +33,6 @@ class Ridge(Predictor):
         if "penalty" in values:
             raise BadKeyError("alpha", "is another name for 'penalty'; give one or the other")
         return {**values, "penalty": short.alpha}
-
-    @model_validator(mode="after")
-    def _check_real(self, info: Any) -> Self:
-        if info.context:
-            info.context.world.signature.require_real(self.kind)
-        return self
 
     def build(self, setup: Setup) -> Predict:
         return lambda prompts: ridge_predictions(prompts, self.penalty)

@@ -1,21 +1,16 @@
 """What the two forms of one batch step of gradient descent share: its start and its size."""
 
-from collections.abc import Iterator
 from functools import cache
 from typing import Annotated, Any, Literal, Self
 
 import numpy as np
 from pydantic import BeforeValidator, Field, model_validator
 
-from dualicl.core.blocks import Sequences
 from dualicl.core.context import Context
 from dualicl.core.draws import Draws, Stream
 from dualicl.core.errors import JobError
-from dualicl.core.prediction import PointPrediction, Prediction
 from dualicl.core.records import Floats
-from dualicl.core.setup import Setup
 from dualicl.core.spec import BadKeyError, Count, Positive, Vector
-from dualicl.predictors.base import Predict
 from dualicl.predictors.shared.regressor import Regressor
 from dualicl.worlds.base import AnyWorld
 
@@ -41,6 +36,8 @@ class OneStep(Regressor):
     #: experiment's.
     world: AnyWorld | None = None
 
+    needs_examples = False  # at k = 0 its start answers
+
     @classmethod
     def expand(cls, values: dict[str, Any], short: None, context: Context | None) -> dict[str, Any]:
         if context and values.get("rate") in (None, "searched"):
@@ -62,14 +59,6 @@ class OneStep(Regressor):
 
     def first_weights(self, d: int) -> Floats:
         return np.array(self.start) if self.start else np.zeros(d)
-
-    def build(self, setup: Setup) -> Predict:
-        def predict(prompts: Sequences) -> Iterator[Prediction]:
-            x, y = prompts.x, prompts.y
-            for k in prompts.ks:  # unlike other baselines, it has an answer at k = 0: its start's
-                yield PointPrediction(self.fit_predict(x[:, :k], y[:, :k], x[:, k], setup.seed))
-
-        return predict
 
     def step_size(self, k: int, seed: int) -> float:
         if k == 0:

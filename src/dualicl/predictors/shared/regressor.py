@@ -16,7 +16,9 @@ from dualicl.predictors.base import Predict, Predictor
 
 
 class Regressor(Predictor):
-    """Predicts 0 where there are no examples."""
+    """Predicts 0 where there are no examples, if `fit_predict` needs some."""
+
+    needs_examples: ClassVar[bool] = True
 
     @model_validator(mode="after")
     def _check_real(self, info: Any) -> Self:
@@ -32,7 +34,7 @@ class Regressor(Predictor):
         def predict(prompts: Sequences) -> Iterator[Prediction]:
             x, y = prompts.x, prompts.y
             for k in prompts.ks:
-                if k == 0:
+                if k == 0 and self.needs_examples:
                     yield PointPrediction(np.zeros(len(x)))
                 else:
                     yield PointPrediction(self.fit_predict(x[:, :k], y[:, :k], x[:, k], setup.seed))
