@@ -182,7 +182,7 @@ def test_neither_modality_has_the_code_of_the_other_in_its_keys():
     for part in ("llm", "datasets", "core.episodes", "stages.text", "evaluation.text_scoring"):
         assert not [name for name in numbers if name.startswith(part)]
         assert [name for name in text if name.startswith(part)]
-    for part in ("inference", "store.prompt_store", "stages.numbers", "evaluation.scoring"):
+    for part in ("inference", "store.prompt_store", "stages.evaluate", "evaluation.scoring"):
         assert not [name for name in text if name.startswith(part)]
         assert [name for name in numbers if name.startswith(part)]
 
