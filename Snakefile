@@ -14,7 +14,7 @@ include: "workflow/rules/common.smk"
 
 rule all:
     input:
-        everything,
+        "results/report.html",
     default_target: True
     localrule: True
 
@@ -28,7 +28,7 @@ include: "workflow/rules/report.smk"
 
 
 onstart:
-    SESSION.start(is_forced)
+    SESSION.start()
 
 
 onsuccess:

@@ -5,7 +5,6 @@ import gc
 import sys
 from pathlib import Path
 
-from dualicl import store
 from dualicl.core.errors import JobError
 from dualicl.pipeline import failures, worker
 from dualicl.pipeline.signals import end_quietly_on_interrupt
@@ -19,9 +18,7 @@ def main() -> None:
     arguments = parser.parse_args()
     try:
         succeeded = all(
-            worker.run_batch(store.read_json(path), arguments.threads)
-            if path.suffix == ".json"
-            else worker.run_job(path, arguments.threads)
+            (worker.run_plan if path.suffix == ".json" else worker.run_job)(path, arguments.threads)
             for path in arguments.paths
         )
     except (OSError, JobError) as error:

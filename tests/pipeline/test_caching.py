@@ -111,6 +111,12 @@ def test_editing_plotting_code_redraws_figures_only(space):
     assert (space.folder / "results/mine/curves.png").read_bytes() != before
 
 
+def test_editing_the_reports_template_writes_the_page_again_and_computes_nothing(space):
+    edit(space, "report/page.css", "\n.edited { color: red }\n")
+    assert not space.run()
+    assert ".edited" in (space.folder / "results/report.html").read_text()
+
+
 @pytest.mark.parametrize(
     ("module", "expected"),
     [

@@ -6,6 +6,7 @@ import re
 import shutil
 import subprocess
 import sys
+import time
 
 import pyarrow.parquet as pq
 import pytest
@@ -52,6 +53,38 @@ def test_a_figure_as_the_target_builds_only_what_it_needs_and_leaves_nothing_sta
     assert not {"mine/second.png", "mine/section.json", "numbers.tex"} & results(space)
     assert space.run() == {"figure": 1, "report": 1}
     assert "INCOMPLETE.txt" not in results(space)
+
+
+def test_a_target_that_is_current_leaves_nothing_stale_either(space):
+    space.write(both({"prompts.w": [0.8, 0.6]}))
+    assert not space.run("results/other/curves.parquet")
+    assert {name for name in results(space) if not name.startswith("other/")} == {"INCOMPLETE.txt"}
+
+
+def test_files_from_the_future_are_brought_up_to_date(space):
+    first, later = space.table("other"), time.time() + 3 * 3600
+    for path in space.folder.rglob("*"):
+        os.utime(path, (later, later), follow_symlinks=False)
+    space.run("--config", "set=experiments.other.prompts.count=60")
+    assert space.table("other") != first
+
+
+def test_stored_tables_are_published_without_what_made_them(space):
+    for name in ("results", "store/data", "store/train", "store/evaluate"):
+        shutil.rmtree(space.folder / name)
+    assert not space.run()
+    assert "mine/first.png" in results(space) and not space.run()
+
+
+def test_forcing_is_announced_and_leaves_no_number_of_the_discarded_jobs(space):
+    space.run("--dry-run", "--forceall")
+    assert "1 train" in space.output
+    assert space.run("results/other/curves.parquet", "-R", "evaluate") == {
+        "evaluate": 1,
+        "table": 1,
+    }
+    assert not {"other/section.json", "numbers.tex"} & results(space)
+    assert space.run() == {"report": 1}
 
 
 def test_a_further_table_is_a_target_and_a_slip_gets_the_nearest_name(space):
@@ -130,9 +163,12 @@ use rule * from lab as lab_*
 
 rule count:
     input: "results/mine/curves.parquet", rules.lab_all.input
-    output: "size.txt"
-    default_target: True
+    output: "results/paper/size.csv"
     shell: "wc -c < {{input[0]}} > {{output}}"
+
+rule all:
+    input: "results/paper/size.csv"
+    default_target: True
 """
 
 
@@ -150,12 +186,14 @@ def test_it_works_as_a_module_with_its_own_config(tmp_path, form):
         before = space.records()
         done = subprocess.run(command, capture_output=True, text=True, env=os.environ)
         assert done.returncode == 0, done.stderr
-        changed = {path for path, time in space.records().items() if before.get(path) != time}
+        changed = {path for path, when in space.records().items() if before.get(path) != when}
         return {path.parts[-3] for path in changed}, done.stderr
 
     assert run(1)[0] == {"data", "evaluate", "table", "report"}
     first = space.table("mine")
-    assert int((tmp_path / "size.txt").read_text()) and "report.html" in results(space)
+    assert int((tmp_path / "results/paper/size.csv").read_text()) and "report.html" in results(
+        space
+    )
     assert [space.record(job)["seed"] for job in space.jobs("data")] == [1]
     assert "Nothing to be done" in run(1)[1]
     assert run(2)[0] and space.table("mine") != first

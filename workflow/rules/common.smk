@@ -22,6 +22,8 @@ SESSION = Session(
     config=config if IS_MODULE else workflow.config_settings.config or {},
     cores=workflow.resource_settings.cores or workflow.resource_settings.local_cores or 1,
     output=workflow.output_settings if workflow.is_main_process else None,
+    is_forced=lambda batch: is_forced(batch),
+    is_module=IS_MODULE,
 )
 
 USES_CONDA = DeploymentMethod.CONDA in workflow.deployment_settings.deployment_method
@@ -31,23 +33,13 @@ RUN_PLAN = f"{PYTHON} -P -m dualicl.job {{input.plan:q}} --threads {{threads}} >
 
 
 wildcard_constraints:
-    experiment="[^/]+",
-    figure="[^/]+",
+    experiment=SESSION.pattern("experiment"),
+    figure=SESSION.pattern("figure"),
     key="[0-9a-f]+",
 
 
-def everything(wildcards):
-    return SESSION.everything(workflow.execution_settings is not None)
-
-
 def plan(rule):
-    def file(wildcards):
-        # Snakemake ignores a module's `onstart`.
-        if IS_MODULE and workflow.execution_settings and not workflow.output_settings.dryrun:
-            SESSION.start(is_forced, watched=False)
-        return SESSION.plan_file(rule, *wildcards)
-
-    return file
+    return lambda wildcards: SESSION.plan_file(bool(workflow.execution_settings), rule, *wildcards)
 
 
 def read_by(rule, outputs):

@@ -4,6 +4,7 @@ rule evaluate_large:
         plan=plan("evaluate_large"),
         prompts=read_by("evaluate_large", rules.data.output.prompts),
         models=read_by("evaluate_large", rules.train.output.model),
+        answers=read_by("evaluate_large", "_work/large_scores/{key}.parquet"),
     output:
         scores="_work/large_scores/{key}.parquet",
     log:

@@ -47,4 +47,4 @@ def main(arguments: Namespace) -> None:
             if section.claims in pending:
                 for claim, words in resolutions(section.experiment):
                     print(f"The claim {name}.{claim} {words}.")
-        print(*run.pipeline.notices, *overview(run, pending), sep="\n")
+        print(*run.pipeline.notices, *overview(pending, [*run.pipeline.jobs.values()]), sep="\n")

@@ -22,8 +22,7 @@ class Conclusion(NamedTuple):
     succeeded: bool
 
 
-def overview(run: Run, pending: list[Job]) -> list[str]:
-    jobs = list(run.pipeline.jobs.values())
+def overview(pending: list[Job], jobs: list[Job]) -> list[str]:
     return [announce(pending, len(jobs)), *reuse.notices(pending, jobs)]
 
 

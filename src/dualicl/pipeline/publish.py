@@ -1,7 +1,7 @@
 """Keeps ``results/`` a readable copy of exactly what the latest run asks for."""
 
 import json
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping, Sequence, Set
 from pathlib import Path
 from typing import Any
 
@@ -25,8 +25,11 @@ class Superseded(JobError):
     """A later run asks for other results."""
 
 
-def withdraw_stale(manifest: dict[str, Any], plan: str) -> None:
-    """Before a run: take out all that is out of date, so that no failure can leave it there."""
+def withdraw_stale(manifest: dict[str, Any], plan: str, redone: Set[str]) -> None:
+    """Before a run: take out all that is out of date, so that no failure can leave it there.
+
+    `redone` has the folders of the jobs that are forced to run again.
+    """
     with Ledger.locked() as ledger:
         study, chosen = manifest["command"]["study"], manifest["chosen"]
         ledger.made_by |= dict.fromkeys(chosen, study)
@@ -36,6 +39,8 @@ def withdraw_stale(manifest: dict[str, Any], plan: str) -> None:
         ledger.latest, ledger.command = plan, manifest["command"]
         current = {plan, *(key for keys in manifest["keys"].values() for key in keys)}
         current |= set(map(_provenance_key, manifest["provenance"].values()))
+        if redone:
+            current -= {plan, *(c["key"] for c in manifest["copies"] if c["from"] in redone)}
         for name, (experiment, _, key) in list(ledger.files.items()):
             if experiment not in foreign and key not in current:
                 ledger.withdraw(name)

@@ -5,7 +5,7 @@ import os
 import time
 import uuid
 from base64 import b64decode
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from contextlib import ExitStack, suppress
 from functools import cached_property
 from pathlib import Path
@@ -14,20 +14,26 @@ from typing import Any
 from dualicl import store
 from dualicl.core.errors import StudyError
 from dualicl.pipeline import failures, history, publish
-from dualicl.pipeline.ledger import Ledger
-from dualicl.pipeline.worker import is_done, record_stamp
+from dualicl.pipeline.ledger import RESULTS, Ledger
+from dualicl.pipeline.worker import FORCED, is_done, record_stamp
 from dualicl.plan.batches import KEYED, WORK, Batch, batches
-from dualicl.plan.job import KEY_LENGTH, Job
+from dualicl.plan.job import KEY_LENGTH, Job, with_inputs
 from dualicl.plan.pipeline import Section, plan
 from dualicl.plan.study import read_study
+from dualicl.report import layout
 from dualicl.results.phrases import some_of
 from dualicl.results.selection import one_or_many
 from dualicl.store.atomic import write_json
-from dualicl.store.fingerprint import digest
+from dualicl.store.contents import checksum
+from dualicl.store.fingerprint import digest, fingerprints
 from dualicl.store.locks import holder_of, is_locked
+from dualicl.usercode.code import codes_within
+from dualicl.usercode.reads import anchors_of, traces
 
 ONE_STUDY = "give one study file; to run several together, list them under `include:` in a new one"
 KILLED = "it did not finish: it was killed (perhaps for lack of memory) or cancelled"
+#: A file system's clock may be this far ahead.
+CLOCK_SECONDS = 5
 
 
 class Run:
@@ -78,6 +84,7 @@ class Run:
             "keys": {name: [c["key"] for c in each.copies] for name, each in sections.items()},
             "provenance": {name: section.labels() for name, section in sections.items()},
             "reused": [job.folder.as_posix() for job in jobs if job.reused],
+            "code": _report_code(),
             "page": self.pipeline.page | {"failures": causes(others)},
         }
 
@@ -100,36 +107,43 @@ class Run:
     def pending(self) -> list[Job]:
         """The jobs that a run would compute, inputs first. It checks the files that it needs."""
         needed, pending = {job.key for job in self.pipeline.targets}, []
-        for section in self._to_gather():
-            needed |= section.jobs().keys()
+        for section in self.pipeline.sections.values():
+            if not is_done(section.table.folder):  # Snakemake then wants whole batches
+                needed |= section.jobs().keys()
         for job in reversed(self.pipeline.jobs.values()):
             if job.key in needed and not is_done(job.folder):
                 pending.append(job)
                 needed |= {other.key for other in job.inputs.values()}
         return pending[::-1]
 
-    def _to_gather(self) -> list[Section]:
-        """The experiments whose tables are to be made. Snakemake then wants all their inputs."""
+    @cached_property
+    def without_inputs(self) -> set[str]:
+        """The experiments whose tables are to be copied, though what made them has been deleted."""
         ledger = Ledger.read()
-        return [
-            section
-            for section in self.pipeline.sections.values()
-            if not (ledger.has(section.copies[0]["key"]) and is_done(section.table.folder))
-        ]
+        return {
+            name
+            for name, section in self.pipeline.sections.items()
+            if not ledger.has(section.copies[0]["key"])
+            and is_done(section.table.folder)
+            and not all(is_done(job.folder) for job in with_inputs([section.table]).values())
+        }
 
     def outdated(self) -> list[Batch]:
         ledger, pending = Ledger.read(), {job.key for job in self.pending()}
-        gathered = {section.experiment.name for section in self._to_gather()}
 
         def is_current(batch: Batch) -> bool:
-            keys = {job.key for job in batch.jobs}
+            keys, section = (
+                {job.key for job in batch.jobs},
+                self.pipeline.sections[batch.experiment],
+            )
             if keys & pending:
                 return False
             if batch.copy:
                 return ledger.has(batch.copy["key"])
-            if batch.rule in KEYED or batch.experiment not in gathered:
+            if batch.rule in KEYED or batch.experiment in self.without_inputs:
                 return True
-            return keys == {link.stem for link in Path(batch.link or "").glob("*.parquet")}
+            linked = {link.stem for link in Path(batch.link or "").glob("*.parquet")}
+            return keys == linked or ledger.has(section.copies[0]["key"])
 
         return [batch for batch in self.batches.values() if not is_current(batch)]
 
@@ -138,20 +152,36 @@ class Run:
 
         Snakemake goes by age. So a plan is new if its batch is out of date, and otherwise ancient.
         """
-        outdated, ledger = self.outdated(), Ledger.read()
+        outdated, ledger, now = self.outdated(), Ledger.read(), time.time()
+        for path in (*(RESULTS / name for name in ledger.files), *WORK.rglob("*")):
+            with suppress(OSError):
+                if (
+                    path.lstat().st_mtime > now + CLOCK_SECONDS
+                ):  # as from a zip of another time zone
+                    os.utime(path, (now - CLOCK_SECONDS,) * 2, follow_symlinks=False)
         for batch in self.batches.values():
             _write_plan(batch.plan_file, batch.plan(), batch in outdated)
         is_due = ledger.latest != self.name or not publish.has_report(ledger, self.manifest)
         _write_plan(self.report_plan, {"jobs": [], "link": None, "copy": None}, is_due)
         return bool(outdated) or is_due
 
-    def start(self, is_forced: Callable[[Batch], bool] = lambda _: False) -> list[Job]:
+    def to_run(self, forced: Iterable[Batch] = ()) -> list[Job]:
+        due = {job.key for job in (*self.pending(), *self._with_successors(forced))}
+        return [job for job in self.pipeline.jobs.values() if job.key in due]
+
+    def _with_successors(self, batches: Iterable[Batch]) -> list[Job]:
+        """Their jobs, and all that were made from them."""
+        found = {job.key: job for batch in batches for job in batch.jobs if not job.reused}
+        for job in self.pipeline.jobs.values():
+            if any(other.key in found for other in job.inputs.values()):
+                found[job.key] = job
+        return list(found.values())
+
+    def start(self, forced: Sequence[Batch] = ()) -> list[Job]:
         """Describe the jobs that may run, and withdraw outdated results. Return those to run."""
         self.alive.enter_context(history.running(self.name))
-        due = {job.key for job in self.pending()}
-        for batch in filter(is_forced, self.batches.values()):
-            due |= self._force(batch)
-        jobs = [job for job in self.pipeline.jobs.values() if job.key in due]
+        self._check_reads()
+        jobs = self.to_run(forced)
         # A job mends an input that it finds damaged.
         may_run = {each.key for job in jobs for each in (job, *job.inputs.values())}
         this_run = {"run": uuid.uuid4().hex}  # a cap on requests counts by it
@@ -164,27 +194,36 @@ class Run:
                         holder_of(job.folder / store.LOCK).unlink(missing_ok=True)
             write_json(history.plan_path(self.name), self.manifest)
             history.remember(self.origin, history.plan_path(self.name))
-        publish.withdraw_stale(self.manifest, self.name)
+        for batch in self.batches.values():
+            batch.plan_file.with_suffix(FORCED).unlink(missing_ok=True)
+        for batch in forced:
+            stamps = {str(j.folder): record_stamp(j.folder) for j in self._with_successors([batch])}
+            write_json(batch.plan_file.with_suffix(FORCED), stamps)
+        redone = {job.folder.as_posix() for job in self._with_successors(forced)}
+        publish.withdraw_stale(self.manifest, self.name, redone)
         return jobs
 
-    def _force(self, batch: Batch) -> set[str]:
-        """Have the batch discard its jobs from the store, and all that were made from them."""
-        found = {job.key: job for job in batch.jobs if not job.reused}
-        for job in self.pipeline.jobs.values():
-            if any(other.key in found for other in job.inputs.values()):
-                found[job.key] = job
-        stamps = {job.folder.as_posix(): record_stamp(job.folder) for job in found.values()}
-        discard = {folder: stamp for folder, stamp in stamps.items() if stamp}
-        write_json(batch.plan_file, batch.plan() | {"discard": discard})
-        return set(found)
+    def _check_reads(self) -> None:
+        """While this run waited, another may have made one of its jobs from other files."""
+        for job in (job for job in self.pipeline.jobs.values() if job.runs_users_code):
+            anchors = anchors_of(codes_within(job.params))
+            for trace in (trace for trace in traces(job.key) if not trace.unseen):
+                for change in trace.changes(anchors):
+                    raise StudyError(f"for {job.label}, {change}; run the study again")
+
+
+def _report_code() -> str:
+    """The report is no job, so no key covers its code and templates."""
+    folder = Path(layout.__file__).parent
+    templates = [checksum(path) for path in sorted(folder.glob("*.*")) if path.suffix != ".py"]
+    return digest([fingerprints(["dualicl.report.assembly"]), templates])
 
 
 def _write_plan(path: Path, plan: dict[str, Any], is_due: bool) -> None:
     if is_due:  # with the time, as Snakemake overlooks a newer input whose contents are the same
         write_json(path, plan | {"planned": time.time()})
         return
-    written = history.read_if_whole(path)
-    if not written or "discard" in written:
+    if not history.read_if_whole(path):
         write_json(path, plan)
     os.utime(path, (1, 1))
 

@@ -2,9 +2,10 @@
 
 import atexit
 import os
+import re
 import signal
 import sys
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
@@ -15,7 +16,6 @@ from dualicl.core.errors import StudyError
 from dualicl.core.spec import suggest
 from dualicl.pipeline import carried, failures
 from dualicl.pipeline.conclusion import at_most, conclude, overview
-from dualicl.pipeline.ledger import RESULTS
 from dualicl.pipeline.progress import Progress
 from dualicl.pipeline.reasons import Baseline
 from dualicl.pipeline.run import ONE_STUDY, Run
@@ -23,7 +23,7 @@ from dualicl.pipeline.signals import ended_by_sigterm, pass_on_stop_signals
 from dualicl.pipeline.terminal import LOGS, Watch, say
 from dualicl.plan import costs
 from dualicl.plan.batches import KEYED, LINKS, Batch, rule_of
-from dualicl.report.layout import PAGE
+from dualicl.plan.job import Job
 from dualicl.store.atomic import write_text
 from dualicl.usercode.reads import begin_run
 
@@ -35,19 +35,30 @@ SHORTEST_SHARE = 10
 
 class Session:
     def __init__(
-        self, files: Sequence[Path], config: Mapping[str, Any], cores: int, output: Any
+        self,
+        files: Sequence[Path],
+        config: Mapping[str, Any],
+        cores: int = 1,
+        output: Any = None,
+        is_forced: Callable[[Batch], bool] = lambda _: False,
+        is_module: bool = False,
     ) -> None:
         """`output` has Snakemake's settings for the terminal. A job on a cluster has none."""
-        self.cores, self.output = cores, output
-        self.has_started = self.is_due = False
-        #: The jobs of the batches that Snakemake has asked about, and so that its targets need.
-        self._asked: set[str] = set()
+        self.cores, self.output, self.is_forced, self.is_module = (
+            cores,
+            output,
+            is_forced,
+            is_module,
+        )
+        self.has_started = self.is_executed = self.is_due = False
+        #: The batches that Snakemake has asked about, and so that its targets need.
+        self._asked: set[Batch] = set()
         with _or_exit():
             if output:
                 _check_not_repeated(sys.argv)
                 carried.restore()
                 begin_run()
-            if "experiments" in config or "include" in config:
+            if is_module and ("experiments" in config or "include" in config):
                 if output:
                     write_text(MODULE_STUDY, yaml.safe_dump(dict(config), sort_keys=False))
                 files, config = [MODULE_STUDY], {}
@@ -56,8 +67,6 @@ class Session:
                 self.is_due = self.run.write_plans()
                 for notice in self.run.pipeline.notices:
                     say(f"dualicl: {notice}", error=True)
-            if output and output.dryrun:  # last, where the list of jobs does not bury it
-                atexit.register(self._announce_dry_run)
         sections = self.run.pipeline.sections
         self.experiments = list(sections)
         self.figures = [
@@ -87,16 +96,34 @@ class Session:
             name = "/".join(wildcards)
             raise StudyError(f"the study has no {rule} '{name}'; {suggest(name, known)}")
 
-    def plan_file(self, rule: str, *wildcards: str) -> Path:
+    def pattern(self, wildcard: str) -> str:
+        """A module must leave the other files in ``results/`` to its parent's rules."""
+        names = (
+            self.experiments if wildcard == "experiment" else [f[wildcard] for f in self.figures]
+        )
+        return "|".join(map(re.escape, [*names, " "])) if self.is_module else "[^/]+"
+
+    def plan_file(self, is_executed: bool, rule: str, *wildcards: str) -> Path:
+        """`is_executed` is false where Snakemake only looks, as for ``--summary``."""
+        if is_executed and self.output and not self.is_executed:
+            self.is_executed = True
+            if self.output.dryrun:  # last, where the list of jobs does not bury it
+                atexit.register(self._announce_dry_run)
+            elif self.is_module:  # Snakemake ignores a module's `onstart`
+                self._asked |= set(self.run.batches.values())
+                self._begin()
+            else:
+                atexit.register(self._if_nothing_ran)
         if rule == "report":
             return self.run.report_plan
-        batch = self.batch(rule, *wildcards)
-        self._asked |= {job.key for job in batch.jobs}
+        self._asked.add(batch := self.batch(rule, *wildcards))
         return batch.plan_file
 
     def read_by(self, outputs: str, rule: str, *wildcards: str) -> list[str]:
         """`outputs` is the output of an earlier rule, with its wildcard."""
         batch = self.batch(rule, *wildcards)
+        if rule == "table" and batch.experiment in self.run.without_inputs:
+            return []
         files = [
             self.batch(of, job.key if of in KEYED else batch.experiment).link
             for reader in batch.jobs
@@ -105,22 +132,28 @@ class Session:
         ]
         return sorted({str(file) for file in files if file and file.parent == Path(outputs).parent})
 
-    def everything(self, is_executed: bool) -> list[Path]:
-        if is_executed and self.output and not (self.output.dryrun or self.is_due):
-            atexit.register(self._if_nothing_ran)  # Snakemake then calls none of its handlers
-        return [RESULTS / PAGE]
+    def _forced(self) -> list[Batch]:
+        return [batch for batch in self._asked if self.is_forced(batch)]
+
+    def _needed(self, jobs: Iterable[Job]) -> list[Job]:
+        keys = {job.key for batch in self._asked for job in batch.jobs}
+        return [job for job in jobs if job.key in keys]
+
+    def _overview(self, pending: list[Job]) -> list[str]:
+        return overview(pending, self._needed(self.run.pipeline.jobs.values()))
 
     def _announce_dry_run(self) -> None:
-        pending = [job for job in self.run.pending() if job.key in self._asked]
-        baseline = Baseline(self.run.origin)
-        reasons = [f"{job.stage} {job.label}  <- {baseline.reason(job)}" for job in pending]
+        outdated, baseline = self._needed(self.run.pending()), Baseline(self.run.origin)
+        reasons = [f"{job.stage} {job.label}  <- {baseline.reason(job)}" for job in outdated]
         why = at_most(reasons, "are listed by `dualicl plan`") if baseline.origin else []
-        say(*why, *overview(self.run, pending), error=True)
+        say(*why, *self._overview(self._needed(self.run.to_run(self._forced()))), error=True)
 
     def _if_nothing_ran(self) -> None:
+        """Snakemake then calls no handler, but what its targets leave out may be stale."""
         if not self.has_started:
-            self.has_started = True
-            say(*overview(self.run, []), "", *conclude(self.run).lines)
+            with _or_exit():
+                pending = self._needed(self.run.start()) if self.is_due else []
+                say(*self._overview(pending), "", *conclude(self.run).lines)
 
     def priority(self, rule: str, *wildcards: str) -> float:
         """Exact results come first, one by one; then trainings, so that no core idles later."""
@@ -140,16 +173,16 @@ class Session:
     def request(self, rule: str, key: str, attempt: int) -> costs.Request:
         return costs.request(self.batch(rule, key).jobs[0], attempt)
 
-    def start(self, is_forced: Callable[[Batch], bool], watched: bool = True) -> None:
-        if self.has_started or not self.output:
-            return
+    def _begin(self) -> list[Job]:
         self.has_started = True
         with _or_exit(), ended_by_sigterm():  # it may wait for another run
-            jobs = [
-                job for job in self.run.start(is_forced) if job.key in self._asked or not watched
-            ]
-        say(*overview(self.run, jobs))
-        if watched:
+            jobs = self._needed(self.run.start(self._forced()))
+        say(*self._overview(jobs))
+        return jobs
+
+    def start(self) -> None:
+        if self.output:
+            jobs = self._begin()
             self._stop_signals = pass_on_stop_signals()
             self._watch = Watch(Progress(jobs, self.cores), self.output.verbose)
             self._watch.start()

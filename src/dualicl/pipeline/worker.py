@@ -20,12 +20,19 @@ from dualicl.store.atomic import replacing
 
 #: A job's main file is the first of these that it has.
 MAIN_FILES = ("model.safetensors", "priors.parquet", "scores.parquet", "*.parquet")
+#: Beside the plan of a batch that is forced to run: the jobs that it is to discard first.
+FORCED = ".forced"
+
+
+def run_plan(path: Path, threads: int = 1) -> bool:
+    if (forced := path.with_suffix(FORCED)).exists():
+        for folder, stamp in store.read_json(forced).items():
+            _discard(Path(folder), stamp)
+    return run_batch(store.read_json(path), threads)
 
 
 def run_batch(plan: dict[str, Any], threads: int = 1) -> bool:
     """Whether it succeeded. If not, the cause is printed."""
-    for folder, stamp in plan.get("discard", {}).items():
-        _discard(Path(folder), stamp)
     folders = [Path(folder) for folder in plan["jobs"]]
     missing = [folder for folder in folders if not is_done(folder)]
     if len(folders) > 1 and missing:
@@ -69,12 +76,12 @@ def run_job(folder: Path, threads: int = 1) -> bool:
     return True
 
 
-def _discard(folder: Path, stamp: int) -> None:
-    """For ``--forcerun``. `stamp` is that of the old record, so a job is discarded only once."""
+def _discard(folder: Path, stamp: int | None) -> None:
+    """`stamp` is that of the old record, so a job is discarded only once."""
     from dualicl.store.locks import lock_at
 
     with lock_at(folder / store.LOCK):
-        if record_stamp(folder) == stamp:
+        if stamp and record_stamp(folder) == stamp:
             (folder / store.RECORD).unlink()
             for path in folder.glob("*.safetensors"):  # or a training would resume at its end
                 path.unlink()
@@ -123,7 +130,7 @@ def _link_outputs(folders: Sequence[Path], output: Path, is_folder: bool) -> Non
         link.parent.mkdir(parents=True, exist_ok=True)
         with replacing(link) as scratch:
             try:
-                scratch.symlink_to(os.path.relpath(file, link.parent))
+                scratch.symlink_to(os.path.relpath(file, link.parent.resolve()))
             except OSError:  # a file system without links
                 shutil.copyfile(file, scratch)
     for earlier in set(output.glob("*.parquet")) - links.keys():
