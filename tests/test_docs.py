@@ -105,6 +105,7 @@ def try_page(page, monkeypatch, with_language_models=False):
                 raise
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("page", PAGES, ids=name_of)
 def test_a_pages_examples_work(page, monkeypatch):
     try_page(page, monkeypatch)

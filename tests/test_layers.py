@@ -5,6 +5,7 @@ import subprocess
 import sys
 from graphlib import TopologicalSorter
 
+import pytest
 from workspaces import ROOT
 
 from dualicl.store.fingerprint import fingerprints, imported_names, module_path, syntax_digest
@@ -72,6 +73,7 @@ def test_training_and_data_do_not_depend_on_inference_or_figures():
     assert not [name for name in used if name.startswith(("dualicl.inference", "dualicl.figures"))]
 
 
+@pytest.mark.slow
 def test_the_default_study_plans_without_the_heavy_libraries():
     program = (
         "import sys, pathlib\n"

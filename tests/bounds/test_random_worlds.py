@@ -55,6 +55,7 @@ def compare(bounds, world, task, target):
     return gave
 
 
+@pytest.mark.slow
 @seeded(40)
 @given(SEEDS, DIMENSIONS, st.integers(1, 5), st.booleans(), st.sampled_from([0.05, 0.4, 3]))
 def test_proved_bounds_hold(seed, d, groups, unit_norms, distance):

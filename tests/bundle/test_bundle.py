@@ -45,6 +45,7 @@ def unpack(tmp_path, monkeypatch):
         shutil.rmtree(tmp_path / other, ignore_errors=True)
 
 
+@pytest.mark.slow
 def test_it_opens_without_the_store_and_reruns_to_the_same_curves(tmp_path, monkeypatch):
     library = tmp_path / "library"
     library.mkdir()

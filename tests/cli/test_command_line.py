@@ -52,6 +52,7 @@ def snakemake_arguments(monkeypatch, *words):
 
     started = []
     monkeypatch.setattr(sys, "argv", [])
+    monkeypatch.setenv("PYTHONSAFEPATH", "")  # so that what the command sets ends with the test
     monkeypatch.setattr("dualicl.cli.run.end_quietly_on_interrupt", lambda _: None)
     monkeypatch.setattr("snakemake.cli.main", lambda: started.extend(sys.argv))
     dualicl("run", *words)

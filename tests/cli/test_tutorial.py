@@ -12,6 +12,7 @@ from in_process import curve
 from workspaces import ROOT
 
 
+@pytest.mark.slow
 def test_the_tutorial_goes_from_a_prior_to_a_verdict_a_calibration_and_an_implied_prior():
     text = (ROOT / "docs" / "tutorial.md").read_text(encoding="utf-8")
     commands = 'python() { "$PYTHON" "$@"; }; dualicl() { python -m dualicl "$@"; }\n'

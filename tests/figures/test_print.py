@@ -20,6 +20,7 @@ BASE |= {"predictors": {"bayes": "bayes", "ridge": "ridge"}, "figures": {"f": "c
 RISK = {"kind": "curves", "panels": [{"metric": "risk"}]}
 
 
+@pytest.mark.slow
 def test_a_style_redraws_figures_only_and_every_file_follows_it():
     write_study(BASE)
     run_study()

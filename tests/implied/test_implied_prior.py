@@ -75,6 +75,7 @@ def test_it_finds_the_predictors_prior_and_not_the_prompts_in_any_units():
     assert np.sort(1e7 * np.array(found.w), axis=0) == approx(np.sort(believed.w, axis=0), abs=1e-3)
 
 
+@pytest.mark.slow
 def test_noise_is_unexplained_and_adds_no_group():
     x, y, _ = dualicl.sample(WORLD, 400, 8)
     exact = bayes(WORLD, x, y)

@@ -10,6 +10,7 @@ from workspaces import ROOT
 
 from dualicl.store import tables
 
+pytestmark = pytest.mark.slow
 BEYOND = ROOT / "workflow" / "studies" / "beyond.yaml"
 NAMES = set(written_experiments(BEYOND))
 

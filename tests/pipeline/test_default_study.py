@@ -14,7 +14,7 @@ from workspaces import ROOT, Workspace
 from dualicl.plan.pipeline import plan
 from dualicl.plan.study import read_study
 
-pytestmark = pytest.mark.xdist_group("default study")
+pytestmark = [pytest.mark.slow, pytest.mark.xdist_group("default study")]
 WRITTEN = written_experiments(ROOT / "config.yaml")
 
 

@@ -105,6 +105,7 @@ def test_an_unknown_name_gets_the_nearest():
     assert "names no experiment" in refusal("plan", "--only", ",")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("goal", "status"), [("007", 0), ("070", 2), ("it's; true", 2)])
 def test_make_takes_an_experiments_name(goal, status, tmp_path):
     write(["007", "beta"])

@@ -224,11 +224,9 @@ def test_a_later_run_of_another_study_keeps_the_results(tmp_path):
 
 def test_what_a_function_reads_is_followed_and_what_cannot_be_seen_runs_every_time(tmp_path):
     space = Workspace(tmp_path)
-    (tmp_path / "m.py").write_text(
-        "import os\ndef f(x, y):\n    return 0 * y + float(os.environ['SHIFT'])\n"
-        "def g(x, y):\n    os.system('true')\n    return 0 * y\n"
-    )
-    mine = {name: {"kind": "python", "target": f"m.py:{name}"} for name in "fg"}
+    for name, body in (("f", "float(os.environ['SHIFT'])"), ("g", "os.system('true')")):
+        (tmp_path / f"{name}.py").write_text(f"import os\ndef f(x, y): return 0 * y + {body}\n")
+    mine = {name: {"kind": "python", "target": f"{name}.py:f"} for name in "fg"}
     space.write(study(EXACT | {"predictors": mine}))
 
     def run(shift):

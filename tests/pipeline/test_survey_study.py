@@ -17,6 +17,7 @@ from dualicl.core.errors import StudyError
 from dualicl.plan.costs import request
 from dualicl.store import tables
 
+pytestmark = pytest.mark.slow
 SURVEY = ROOT / "workflow" / "studies" / "survey.yaml"
 NAMES = set(written_experiments(SURVEY))
 CLASSES = {"kind": "gaussian_classes", "d": 4, "classes": 64, "labels": 4}

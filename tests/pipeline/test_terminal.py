@@ -7,11 +7,13 @@ import subprocess
 from contextlib import suppress
 from pathlib import Path
 
+import pytest
 from examples import study
 from workspaces import ROOT, Workspace, wait_for
 
 from dualicl.pipeline.session import Session
 
+pytestmark = pytest.mark.slow
 LAUNCHER = "dualicl"
 EXACT = {"predictors": {"bayes": "bayes"}, "bounds": ["jensen"], "claims": None}
 

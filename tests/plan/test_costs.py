@@ -142,6 +142,7 @@ def test_a_users_function_never_runs_on_the_login_node(planned):
     )
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("scale", ["smoke", "laptop", "paper"])
 def test_only_published_sizes_ask_for_a_gpu_to_train_and_to_be_scored(scale):
     for job in default_jobs(scale):

@@ -130,6 +130,7 @@ def test_a_size_past_the_disk_limit_is_refused(tmp_path):
         planned(tmp_path, study(changes))
 
 
+@pytest.mark.slow
 def test_snakemake_shows_one_message_and_loses_nothing(tmp_path):
     space = Workspace(tmp_path)
     (tmp_path / "results").mkdir()
@@ -205,6 +206,7 @@ def test_a_study_saved_on_windows_plans_the_same_jobs(tmp_path):
         assert set(plan(read_study(tmp_path / "saved.yaml")).jobs) == expected
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("scale", ["smoke", "laptop", "paper"])
 def test_every_shipped_study_plans_at_every_scale(scale, monkeypatch):
     monkeypatch.setattr("dualicl.core.extras.is_installed", lambda module: True)

@@ -141,6 +141,7 @@ def test_a_sampled_share_of_zero_is_not_taken_as_exact():
     assert tables.read(Path("results"), "claims")[0]["verdict"] == "inconclusive"
 
 
+@pytest.mark.slow
 def test_planning_imports_no_model_library():
     program = (
         "import sys, pathlib, dualicl.core.extras\n"

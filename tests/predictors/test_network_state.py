@@ -59,6 +59,7 @@ def weights(folder):
     return load_tensors(folder / "model.safetensors")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("setup", "step"),
     [
@@ -104,6 +105,7 @@ def test_sparse_gradients_train_as_dense_ones(keys):
     )
 
 
+@pytest.mark.slow
 def test_muon_takes_a_lazy_matrix():
     start = "self.middle.reset_parameters = lambda: nn.init.eye_(self.middle.weight)"
     lazy = f"self.middle = nn.LazyLinear(5, bias=False); {start}"
@@ -125,6 +127,7 @@ def test_strides_change_no_weight(view):
     torch.testing.assert_close(weights(continued), unbroken, atol=0, rtol=0)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("setup", "step", "message"),
     [
@@ -154,6 +157,7 @@ def test_what_a_checkpoint_would_lack_is_refused_before_any_step(monkeypatch, se
         trained(setup, step)
 
 
+@pytest.mark.slow
 def test_a_flag_that_is_set_late_is_refused_on_every_try():
     setup = "self.register_buffer('n', torch.tensor(0)); self.gain = 1"
     step = "self.n += self.training; self.gain = 3 if self.n == 7 else self.gain; h = h * self.gain"

@@ -193,6 +193,7 @@ def named(name, **keys):
     return NET | {"module": f"net.py:{name}", "arguments": {}} | keys
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("net", [NET, BLOCK], ids=["network", "mixer"])
 def test_a_model_outlives_its_file_and_its_cache_follows_that_file(net):
     studying(net | {"snapshots": "epochs"})
@@ -239,6 +240,7 @@ def test_a_module_with_dropout_resumes_to_the_same_weights(monkeypatch, optimize
     assert (trained() / "model.safetensors").read_bytes() == unbroken
 
 
+@pytest.mark.slow
 def test_a_loaded_model_has_the_tensors_that_its_module_drew_but_did_not_register():
     studying(NET)
     (job,) = (job for job in prepare().pipeline.jobs.values() if job.stage == "train")
@@ -247,6 +249,7 @@ def test_a_loaded_model_has_the_tensors_that_its_module_drew_but_did_not_registe
     assert torch.equal(loaded.module.unregistered, trainer.network.module.unregistered)
 
 
+@pytest.mark.slow
 def test_seeds_and_swept_arguments_are_trainings_of_their_own_and_may_take_a_gpu():
     studying(NET | {"seeds": 2}, sweep={"predictors.net.arguments.hidden": [3, 4]})
     trainings = [job for job in prepare().pipeline.jobs.values() if job.stage == "train"]
@@ -257,6 +260,7 @@ def test_seeds_and_swept_arguments_are_trainings_of_their_own_and_may_take_a_gpu
     ].any()
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("net", "message"),
     [

@@ -145,6 +145,7 @@ def with_module(name="Net", world=BASE["world"], **arguments):
     write_study(BASE | {"world": world, "predictors": {"net": net}})
 
 
+@pytest.mark.slow
 def test_a_users_module_learns_by_likelihood():
     with_module()
     run_study()

@@ -77,6 +77,7 @@ def test_a_confirmed_misprint_qualifies_the_papers_finding(verdict, is_qualified
     assert bool(re.search("holds.*misprints", paper)) == is_qualified
 
 
+@pytest.mark.slow
 def test_topics_keep_their_order_and_a_claim_stands_beside_its_figure():
     claims = {
         "sure": SMALL | {"left": "bayes.weight_1", "about": "paper"},

@@ -40,6 +40,7 @@ def reused(folder):
     return record.get("continued", {}).get("steps_reused", 0)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("keys", "steps", "expected"),
     [

@@ -142,6 +142,7 @@ def test_growing_sizes_compile_at_most_twice(monkeypatch, keys):
     torch.testing.assert_close(trainer.losses, finished(trainer_for(**keys)).losses)
 
 
+@pytest.mark.slow
 def test_the_gpu_check_prints_a_table_or_one_line(monkeypatch, capsys):
     main = runpy.run_path(str(ROOT / "benchmarks" / "gpu_check.py"))["main"]
     assert main(["--tiny"]) == 0

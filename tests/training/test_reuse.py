@@ -119,6 +119,7 @@ def edit(tmp_path, monkeypatch):
     forget()
 
 
+@pytest.mark.slow
 def test_edits_to_the_sampler_network_loss_optimiser_or_schedule_change_the_key(edit):
     ask_for()
     job = training()
@@ -129,6 +130,7 @@ def test_edits_to_the_sampler_network_loss_optimiser_or_schedule_change_the_key(
     assert training().key != job.key
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("study", [(), (OWN_NET, OWN_WORLD)], ids=["ours", "users"])
 def test_edits_that_cannot_reach_the_weights_leave_the_key(edit, study):
     ask_for(*study)
@@ -171,7 +173,7 @@ def test_the_key_covers_every_module_that_a_training_runs_but_those_for_files(st
         torch.set_flush_denormal(False)
     outside = {name.removeprefix("dualicl.") for name in ran - job.code.keys() if "dualicl" in name}
     assert "dualicl.training.trainer" in ran
-    loading = {f"usercode.{name}" for name in ("code", "imports", "sources", "scripted")}
+    loading = {f"usercode.{name}" for name in ("code", "imports", "sources", "scripted", "tracing")}
     assert {name for name in outside if not name.startswith("store")} <= loading
 
 

@@ -151,6 +151,7 @@ def given(source, how):
     return module.predict if how == "function" else lambda x, y: module.predict(x, y)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("how", ["file", "function", "module"])
 @pytest.mark.parametrize("source", KEEPING.values(), ids=KEEPING)
 def test_a_fit_on_the_first_batch_is_refused(source, how):

@@ -25,6 +25,7 @@ def with_model(body, mine=MINE, **keys):
     write_study(BASE | {"predictors": {"bayes": "bayes", "mine": mine}} | keys)
 
 
+@pytest.mark.slow
 def test_least_squares_is_ridge_and_an_edit_reruns_only_its_evaluation(tmp_path):
     space = Workspace(tmp_path / "with space")
     model = space.folder / "model.py"

@@ -286,6 +286,7 @@ def trained():
     return json.loads((folder / "record.json").read_text())
 
 
+@pytest.mark.slow
 def test_an_edit_of_a_worlds_data_trains_again(training):
     first = trained()
     rewrite("data/scale.txt", "1\nUNREAD")

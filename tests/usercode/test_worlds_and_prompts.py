@@ -18,6 +18,7 @@ PRIOR = {"kind": "prior", "k": [0, 3], "count": 200}
 WORLD = LinearMixture(**EXPERIMENT["world"])
 
 
+@pytest.mark.slow
 def test_the_example_runs_and_its_filter_beats_a_prior_without_drift():
     shutil.copytree(EXAMPLE, ".", dirs_exist_ok=True)
     run_study(scale="smoke", set=["experiments.drift.prompts.count=2000"])
