@@ -48,7 +48,13 @@ def read_by(rule, outputs):
 
 
 def priority_of(rule):
-    return lambda wildcards: SESSION.priority(rule, *wildcards)
+    def priority(wildcards):
+        # Snakemake asks this last, and only of jobs that are due.
+        if SESSION.start_as_module():
+            workflow.iocache.clear()  # it has listed the results that were just withdrawn
+        return SESSION.priority(rule, *wildcards)
+
+    return priority
 
 
 def threads_of(rule):

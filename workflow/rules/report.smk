@@ -12,6 +12,7 @@ rule report:
     log:
         "_work/logs/report.log",
     localrule: True
+    priority: priority_of("report")
     conda:
         "../envs/dualicl.yaml"
     shell:

@@ -79,6 +79,8 @@ class Progress:
         return (self._left - assumed) * self._pace(self._elapsed, self._done + assumed)
 
     def summary(self) -> str:
+        if not self.unfinished:
+            return "copying the results from the store"
         jobs = f"{self.count - len(self.unfinished)} of {self.count} jobs"
         failed = f", {self.failed} failed" * bool(self.failed)
         left = duration(max(self._seconds_left(), 1))

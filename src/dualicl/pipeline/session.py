@@ -109,9 +109,6 @@ class Session:
             self.is_executed = True
             if self.output.dryrun:  # last, where the list of jobs does not bury it
                 atexit.register(self._announce_dry_run)
-            elif self.is_module:  # Snakemake ignores a module's `onstart`
-                self._asked |= set(self.run.batches.values())
-                self._begin()
             else:
                 atexit.register(self._if_nothing_ran)
         if rule == "report":
@@ -153,11 +150,12 @@ class Session:
         if not self.has_started:
             with _or_exit():
                 pending = self._needed(self.run.start()) if self.is_due else []
-                say(*self._overview(pending), "", *conclude(self.run).lines)
+                if not self.is_module:
+                    say(*self._overview(pending), "", *conclude(self.run).lines)
 
     def priority(self, rule: str, *wildcards: str) -> float:
         """Exact results come first, one by one; then trainings, so that no core idles later."""
-        experiment = self.batch(rule, *wildcards).experiment
+        experiment = self.batch(rule, *wildcards).experiment if wildcards else ""
         if experiment in self._exact:
             return 1 + len(self._exact) - self._exact.index(experiment)
         return int(rule == "train")
@@ -179,6 +177,13 @@ class Session:
             jobs = self._needed(self.run.start(self._forced()))
         say(*self._overview(jobs))
         return jobs
+
+    def start_as_module(self) -> bool:
+        """Whether it started just now. Snakemake ignores a module's ``onstart``."""
+        is_due = self.is_module and self.is_executed and not self.has_started
+        if is_due := is_due and not self.output.dryrun:
+            self._begin()
+        return is_due
 
     def start(self) -> None:
         if self.output:
