@@ -232,6 +232,15 @@ def test_other_parameters_are_not_served(change):
     assert not training(reuse="parameters").reused
 
 
+@pytest.mark.parametrize("stored", ["auto", "bfloat16"])
+def test_float32_is_never_served_by_a_training_that_may_have_been_in_bfloat16(stored):
+    ask_for(NET | {"precision": stored})
+    by_other_code(trained())
+    assert training(reuse="parameters").reused
+    ask_for(NET | {"precision": "float32"})
+    assert not training(reuse="parameters").reused
+
+
 def test_a_users_code_is_served_wherever_it_lies_now():
     ask_for(world=OWN_WORLD)
     other = by_other_code(trained())

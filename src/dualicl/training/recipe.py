@@ -116,6 +116,9 @@ class Recipe(Spec):
     clip: Positive | None = None
     #: Start with few dimensions or few examples, and add more as training goes on.
     curriculum: Curriculum | None = None
+    #: Of the blocks in training. Weights, head, loss and evaluation are always float32. `auto` is
+    #: `bfloat16` on an A100 or a later GPU, except for recurrent networks and your own code.
+    precision: Literal["auto", "float32", "bfloat16"] = "auto"
 
     #: Where it is trained. A device that is absent is an error. By default, the study's.
     device: Annotated[Literal["auto", "cpu", "cuda", "mps"] | None, Unkeyed] = None
@@ -163,6 +166,8 @@ class Recipe(Spec):
             raise BadKeyError(f"arguments.{given}", "is passed to your class already; leave it out")
         if self.positions == "rotary" and self.backbone != "transformer":
             raise BadKeyError("positions", "rotary acts inside our attention; use none instead")
+        if self.precision == "bfloat16" and self.backbone in ("lstm", "rnn"):
+            raise BadKeyError("precision", f"cuDNN would run an {self.backbone} in float16 instead")
         return self
 
     @model_validator(mode="after")
