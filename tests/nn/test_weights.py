@@ -9,7 +9,7 @@ from dualicl.training.trainer import Trainer
 
 def test_a_loaded_network_predicts_the_same_bits_whatever_the_length_of_its_header(tmp_path):
     world = load("worlds", {"kind": "linear_functions", "d": 5})
-    trainer = Trainer(world, Training(steps=3, width=32), (0, 0), torch.device("cpu"), None)
+    trainer = Trainer(world, Training(steps=3, width=32), (0, 0), torch.device("cpu"))
     for _ in range(3):
         trainer.advance()
     generator = torch.Generator().manual_seed(0)

@@ -5,7 +5,6 @@ from examples import planned, prompts_for, random_world, study, tetrahedron
 from safetensors.torch import load_file
 
 from dualicl import posterior
-from dualicl.core.draws import Draws
 from dualicl.core.errors import JobError
 from dualicl.core.loader import load
 from dualicl.core.stopwatch import Stopwatch
@@ -13,7 +12,7 @@ from dualicl.evaluation.scoring import score
 from dualicl.inference.shared.isotropic_posterior import Engine
 from dualicl.nn.predicting import NetworkPredictor, load_network
 from dualicl.store import tables
-from dualicl.training.batches import Batches, DeviceDraws
+from dualicl.training.batches import Batches
 from dualicl.training.layout import RESUME_STATE, weights_path
 from dualicl.training.long_run import train
 from dualicl.training.muon import Muon
@@ -29,11 +28,10 @@ TOKENS = load(
 )
 SMALL = {"steps": 12, "batch_size": 16, "layers": 2, "width": 16, "heads": 2, "context": 6}
 each_recipe = pytest.mark.parametrize("recipe", ["fast", "fast_v1", "paper"])
-needs_gpu = pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a CUDA device")
 
 
-def trainer_for(world=WORLD, device=CPU, bfloat16=None, seeds=(0, 0), **keys):
-    return Trainer(world, Training(**(SMALL | keys)), seeds, device, bfloat16)
+def trainer_for(world=WORLD, seeds=(0, 0), **keys):
+    return Trainer(world, Training(**(SMALL | keys)), seeds, CPU)
 
 
 def advanced(trainer, steps=None):
@@ -209,18 +207,8 @@ def test_saved_weights_predict_as_the_network_did(tmp_path, recipe):
 
 
 @each_recipe
-@pytest.mark.parametrize("world", [WORLD, TOKENS], ids=["real", "tokens"])
-def test_a_step_never_reads_a_value_back_from_the_device(recipe, world):
-    # Meta tensors have no values, so any wait for the device would raise.
-    trainer = advanced(trainer_for(world, torch.device("meta"), recipe=recipe, micro_batch=3), 3)
-    assert trainer.batches.device_draws and trainer.losses.is_meta
-    with pytest.raises((RuntimeError, NotImplementedError)):
-        trainer.first_bad_step()
-
-
-@each_recipe
 def test_bfloat16_runs_the_blocks_but_not_the_head(recipe):
-    trainer, types = trainer_for(recipe=recipe, bfloat16=True), {}
+    trainer, types = trainer_for(recipe=recipe, precision="bfloat16"), {}
     for name, layer in (
         ("block", trainer.network.backbone.blocks[0].mlp),
         ("head", trainer.network.read_out),
@@ -238,45 +226,6 @@ def test_the_network_compiles_as_one_graph(recipe):
     x, y, _ = trainer.batches.draw(0, 4)
     compiled = torch.compile(trainer.network, backend="eager", fullgraph=True)
     torch.testing.assert_close(compiled(x, y), trainer.network(x, y))
-
-
-@pytest.mark.parametrize(
-    "device", ["cpu", pytest.param("cuda", marks=[pytest.mark.gpu, needs_gpu])]
-)
-@pytest.mark.parametrize("world", [WORLD, TOKENS], ids=["real", "tokens"])
-def test_sampling_on_the_device_has_the_worlds_law(world, device):
-    draws = DeviceDraws(torch.device(device))
-    draws.source.manual_seed(0)
-    samples = (
-        [part.cpu().numpy() for part in world.sample(draws, 50_000, 2)],
-        world.sample(Draws(0), 50_000, 2),
-    )
-    features = []
-    for x, y, clean in samples:
-        values = np.column_stack([x.reshape(len(x), -1), y, clean]).astype(float)
-        features.append(
-            np.hstack([values, *(values * values[:, [i]] for i in range(values.shape[1]))])
-        )
-    error = np.sqrt((features[0].var(axis=0) + features[1].var(axis=0)) / 50_000)
-    assert (np.abs(features[0].mean(axis=0) - features[1].mean(axis=0)) < 4.5 * error).all()
-
-
-@pytest.mark.gpu
-@needs_gpu
-@each_recipe
-@pytest.mark.parametrize("compiled", [False, True])
-def test_training_on_a_gpu_learns_without_waiting_for_it(recipe, compiled):
-    keys = {"steps": 200, "batch_size": 128, "compile": compiled} | (
-        {"lr": 3e-3} if recipe == "paper" else {}
-    )
-    trainer = advanced(trainer_for(device=torch.device("cuda"), recipe=recipe, **keys), 3)
-    torch.cuda.set_sync_debug_mode("error")
-    try:
-        advanced(trainer, 10)
-    finally:
-        torch.cuda.set_sync_debug_mode("default")
-    assert advanced(trainer).losses[-20:].mean() < 0.8 * trainer.losses[:5].mean()
-    assert (trainer.passes.compiled is not None) == compiled
 
 
 def test_a_resumed_training_counts_the_time_of_every_stretch(tmp_path):

@@ -18,10 +18,17 @@ Positions = slice | list[int]
 EVERY_K = slice(None)
 
 
+def to_device(tensor: Tensor, device: torch.device) -> Tensor:
+    """From the CPU. A plain copy to a GPU would first wait for all the work that is queued."""
+    if device.type == "cuda":
+        return tensor.pin_memory().to(device, non_blocking=True)
+    return tensor.to(device)
+
+
 def as_tensor(array: Array, device: torch.device) -> Tensor:
     """Real numbers become float32; class indices stay integers."""
     dtype = np.float32 if array.dtype.kind == "f" else np.int64
-    return torch.from_numpy(np.array(array, dtype=dtype, order="C")).to(device)
+    return to_device(torch.from_numpy(np.array(array, dtype=dtype, order="C")), device)
 
 
 def root_mean_square(values: Tensor) -> Tensor:

@@ -18,17 +18,23 @@ def has_bfloat16(device: torch.device) -> bool:
 
 
 def autocast(device: torch.device, bfloat16: bool) -> torch.autocast:
-    return torch.autocast("cuda" if device.type == "cuda" else "cpu", torch.bfloat16, bfloat16)
+    return torch.autocast(device.type, torch.bfloat16, bfloat16)
 
 
 def in_float32(states: Tensor) -> torch.autocast:
     """bfloat16 keeps three digits, too few for a head that is to match Bayes."""
-    return torch.autocast("cpu" if states.is_meta else states.device.type, enabled=False)
+    return torch.autocast(states.device.type, enabled=False)
 
 
 @contextmanager
 def full_float32(device: torch.device, cudnn: bool = True) -> Iterator[None]:
-    """No autocast, and no TF32, which keeps three digits. The caller's settings come back after."""
+    with without_tf32(cudnn), autocast(device, bfloat16=False):
+        yield
+
+
+@contextmanager
+def without_tf32(cudnn: bool = True) -> Iterator[None]:
+    """TF32 keeps three digits. The caller's settings come back after."""
     backends: Any = torch.backends
     with ExitStack() as stack:
 
@@ -42,5 +48,4 @@ def full_float32(device: torch.device, cudnn: bool = True) -> Iterator[None]:
                 override(operations, "fp32_precision", "ieee")
         if not cudnn:
             override(backends.cudnn, "enabled", False)
-        with autocast(device, bfloat16=False):
-            yield
+        yield

@@ -26,7 +26,7 @@ class DeviceDraws(Draws):
 
     def __init__(self, device: torch.device) -> None:
         self.device = device
-        self.source = torch.Generator("cpu" if device.type == "meta" else device)
+        self.source = torch.Generator(device)
         self.constants: dict[Any, Tensor] = {}
 
     def normal(self, *shape: int) -> Tensor:

@@ -9,7 +9,7 @@ from torch import Tensor
 from dualicl.core.errors import JobError
 from dualicl.nn.base import EVERY_K, Network
 from dualicl.nn.memory import free_bytes, halved, halving, is_out_of_memory
-from dualicl.nn.precision import autocast, has_bfloat16, is_recurrent
+from dualicl.nn.precision import autocast, has_bfloat16, is_recurrent, without_tf32
 from dualicl.training.recipe import Training
 
 #: Activations kept for one backward pass on a CPU: about 2 GB. Fixed, since it affects rounding.
@@ -24,14 +24,10 @@ COMPILE_FROM_FLOPS = 1e16
 
 
 class Passes:
-    def __init__(
-        self, network: Network, recipe: Training, device: torch.device, bfloat16: bool | None = None
-    ) -> None:
+    def __init__(self, network: Network, recipe: Training, device: torch.device) -> None:
         self.network, self.device = network, device
         self.scored = slice(-1, None) if recipe.loss_on == "query" else EVERY_K
-        wanted = has_bfloat16(device) if bfloat16 is None else bfloat16
-        # A user's module may need every digit, and can ask for autocast itself.
-        self.bfloat16 = wanted and not is_recurrent(network) and not network.code
+        self.bfloat16 = _in_bfloat16(network, recipe, device)
         self.micro_batch = recipe.micro_batch or self._fitting(recipe.batch_size)
         compiles = self._worth_compiling(recipe) if recipe.compile is None else recipe.compile
         self.compiled: Callable[..., list[Tensor]] | None = None
@@ -52,7 +48,8 @@ class Passes:
         """
         self._draft_weight = draft_weight
         tried = min(self.micro_batch, len(batch[0]))
-        loss, size = halving(partial(self._compiled_or_not, batch), tried)
+        with without_tf32():
+            loss, size = halving(partial(self._compiled_or_not, batch), tried)
         if size < tried:
             self.micro_batch = size
             _notify(f"the GPU's memory ran out, so micro_batch is now {size}")
@@ -117,6 +114,18 @@ class Passes:
         flops = 3 * self.network.shape.flops_per_sequence * recipe.batch_size * recipe.steps
         traceable = not is_recurrent(self.network) and not self.network.code
         return self.device.type == "cuda" and traceable and flops > COMPILE_FROM_FLOPS
+
+
+def _in_bfloat16(network: Network, recipe: Training, device: torch.device) -> bool:
+    if recipe.precision == "auto":
+        # A user's module may need every digit.
+        return has_bfloat16(device) and not is_recurrent(network) and not network.code
+    if recipe.precision == "bfloat16" and is_recurrent(network):
+        raise JobError(
+            f"{network.code} has a recurrent layer, which cuDNN would run in float16 under "
+            "precision: bfloat16; use float32 or auto"
+        )
+    return recipe.precision == "bfloat16"
 
 
 def _cause(error: Exception) -> str:

@@ -48,12 +48,7 @@ def _under(prefix: str, tensors: dict[str, Tensor]) -> dict[str, Tensor]:
 
 class Trainer:
     def __init__(
-        self,
-        world: World,
-        recipe: Training,
-        seeds: tuple[int, int],
-        device: torch.device,
-        bfloat16: bool | None = None,
+        self, world: World, recipe: Training, seeds: tuple[int, int], device: torch.device
     ) -> None:
         self.recipe, self.device, self.step = recipe, device, 0
         self.batches = Batches(world, recipe, seeds, device)
@@ -67,7 +62,7 @@ class Trainer:
         ]
         self.optimizers = make_optimizers(self.network, recipe, device)
         self.losses = torch.zeros(recipe.steps, device=device)
-        self.passes = Passes(self.network, recipe, device, bfloat16)
+        self.passes = Passes(self.network, recipe, device)
 
     def _size_lazy_layers(self) -> None:
         """They get their shapes from a first call, and the optimisers go by shape."""
