@@ -5,8 +5,6 @@ Both start from nothing, so the time with reuse includes reading the demonstrati
 
 import argparse
 import time
-from pathlib import Path
-from tempfile import TemporaryDirectory
 
 from verdicts import finish, report
 
@@ -17,6 +15,7 @@ from dualicl.llm.loading import load
 from dualicl.llm.local import Local
 from dualicl.llm.model import Model
 from dualicl.llm.requests import Reply, Request
+from dualicl.nn.devices import unclaimed_device
 
 K, QUERIES = 32, 10
 
@@ -35,23 +34,22 @@ def main() -> None:
     world = load_kind("worlds", {"kind": "linear_classification", "d": 2})
     prompts = {"kind": "demonstrations", "k": K, "count": QUERIES}
     episode = next(load_kind("prompts", prompts, Context(world=world)).episodes(0))
-    with TemporaryDirectory() as locks:
-        loaded = load(Model(name=name), "auto", Path(locks))
-        print(f"{name}: k = {K}, {QUERIES} queries, 2 labels")
-        for word in (prompting.direct, prompting.channel):
-            layout, channel = episode.layout, word is prompting.channel
-            before = prompting.preamble(episode.demonstrations, layout, channel)
-            requests: list[Request] = [r for q in episode.queries for r in word(before, q, layout)]
-            timed(Local(loaded), requests[:1])  # warms the weights up
-            quick, shared = timed(Local(loaded), requests)
-            slow, plain = timed(Local(loaded._replace(shared_context=0)), requests)
-            difference = max(
-                abs(sum(shared[r]["log_probabilities"]) - sum(plain[r]["log_probabilities"]))
-                for r in requests
-            )
-            print(f"{word.__name__}: {quick:.1f} s with reuse, {slow:.1f} s without")
-            report("speed-up", slow / quick, at_least=5)
-            report("largest change of a log-probability", difference, at_most=1e-4)
+    loaded = load(Model(name=name), unclaimed_device("auto"))
+    print(f"{name}: k = {K}, {QUERIES} queries, 2 labels")
+    for word in (prompting.direct, prompting.channel):
+        layout, channel = episode.layout, word is prompting.channel
+        before = prompting.preamble(episode.demonstrations, layout, channel)
+        requests: list[Request] = [r for q in episode.queries for r in word(before, q, layout)]
+        timed(Local(loaded), requests[:1])  # warms the weights up
+        quick, shared = timed(Local(loaded), requests)
+        slow, plain = timed(Local(loaded._replace(shared_context=0)), requests)
+        difference = max(
+            abs(sum(shared[r]["log_probabilities"]) - sum(plain[r]["log_probabilities"]))
+            for r in requests
+        )
+        print(f"{word.__name__}: {quick:.1f} s with reuse, {slow:.1f} s without")
+        report("speed-up", slow / quick, at_least=5)
+        report("largest change of a log-probability", difference, at_most=1e-4)
     finish()
 
 

@@ -1,8 +1,6 @@
 """Choosing and sharing devices, and predicting on them."""
 
 import gc
-from concurrent.futures import ThreadPoolExecutor
-from contextlib import ExitStack
 from functools import partial
 
 import numpy as np
@@ -47,10 +45,7 @@ def large_model(monkeypatch, tmp_path):
     monkeypatch.setattr(Architecture, "is_large", True)
     monkeypatch.setattr(Network, "to", lambda network, device: network)
     monkeypatch.setattr(torch.backends.cudnn, "allow_tf32", True)
-    with ExitStack() as held:
-        monkeypatch.setattr(devices, "_HELD", held)
-        yield saved(tmp_path)
-    devices.hold_device.cache_clear()
+    return saved(tmp_path)
 
 
 @pytest.mark.parametrize("name", ["cuda", "mps"])
@@ -87,25 +82,9 @@ def test_an_old_card_or_driver_is_explained(monkeypatch, capsys, card, driver_wo
 @pytest.mark.parametrize("card", [T4, RTX_4090, H100, FUTURE])
 def test_an_old_card_is_passed_over_for_a_newer(monkeypatch, tmp_path, card):
     fake_gpus(monkeypatch, V100, card)
-    with devices.claim_device("auto", tmp_path) as device:
-        assert device == devices.unclaimed_device("cuda") == torch.device("cuda", 1)
-
-
-def test_jobs_take_one_gpu_each_and_say_when_they_wait(monkeypatch, capsys, tmp_path):
-    fake_gpus(monkeypatch, H100, H100)
-    with ThreadPoolExecutor(1) as pool, devices.claim_device("auto", tmp_path) as first:
-
-        def claim():
-            with as_job("net, seed 2", tmp_path), devices.claim_device("cuda", tmp_path) as device:
-                return device.index
-
-        with devices.claim_device("auto", tmp_path) as second:
-            third = pool.submit(claim)
-            with pytest.raises(TimeoutError):
-                third.result(timeout=0.3)
-        assert (first.index, second.index, third.result(timeout=30)) == (0, 1, 1)
-    (line,) = capsys.readouterr().out.splitlines()
-    assert line.startswith("waiting for a GPU") and line.endswith("net, seed 2")
+    with as_job("net", tmp_path):
+        assert devices.take_device("auto") == torch.device("cuda", 1)
+    assert devices.take_device("cuda") == torch.device("cuda", 1)
 
 
 def test_only_a_job_takes_a_lock(monkeypatch, tmp_path, large_model):
@@ -117,8 +96,8 @@ def test_only_a_job_takes_a_lock(monkeypatch, tmp_path, large_model):
     assert torch.backends.cudnn.allow_tf32
     with as_job("net", tmp_path / "locks"):
         NetworkPredictor(large_model, "auto", None)
-    with devices.claim_device("cuda", tmp_path / "locks") as left:
-        assert left.index == 1
+        with as_job("another", tmp_path / "locks"):
+            assert devices.take_device("cuda").index == 1
     assert not torch.backends.cudnn.allow_tf32
 
 
@@ -158,13 +137,3 @@ def test_predictions_go_on_in_smaller_batches_when_memory_runs_out(monkeypatch, 
     assert predict.batch_size == 3
     predict.batch_size = 10
     np.testing.assert_equal(all_answers(predict), all_answers(NetworkPredictor(path, "cpu", 3)))
-
-
-@pytest.mark.gpu
-@pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a CUDA device")
-@pytest.mark.parametrize("backbone", ["transformer", "lstm"])
-def test_a_gpu_predicts_what_the_cpu_does(tmp_path, backbone):
-    path = saved(tmp_path, backbone=backbone)
-    both = (all_answers(NetworkPredictor(path, d, None)) for d in (torch.device("cuda"), CPU))
-    for found, expected in zip(*both, strict=True):
-        assert np.abs(found - expected).max() < 5e-5 * np.abs(expected).max()

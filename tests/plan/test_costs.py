@@ -9,6 +9,7 @@ import pytest
 import yaml
 from workspaces import ROOT, Workspace
 
+from dualicl.nn.gpu_locks import SLOTS
 from dualicl.pipeline.run import Run
 from dualicl.plan.costs import MAX_TRAINING_MINUTES, announce, cost, is_large_evaluation, request
 
@@ -110,6 +111,27 @@ def test_auto_gives_a_gpu_to_a_tiny_model_that_would_train_for_hours(planned):
 
 def test_a_tiny_model_trains_on_a_gpu_if_told_to_and_is_scored_without(planned):
     assert [request(job).gpu for job in planned(study(), device="cuda")] == [1, 0]
+
+
+@pytest.mark.parametrize(
+    ("net", "asked"), [({}, (0, 1)), (LARGE, (1, SLOTS)), ({"batch_size": 65_536}, (1, SLOTS))]
+)
+def test_only_a_small_training_shares_a_gpu_and_never_on_a_cluster(planned, net, asked):
+    training = planned(study(**net), device="cuda")[0]
+    local = request(training, can_share=True)
+    assert (local.gpu, local.gpu_slots) == asked and request(training).gpu == 1
+
+
+@pytest.mark.slow
+def test_a_limit_on_gpus_counts_small_trainings_in_slots(tmp_path):
+    workspace = Workspace(tmp_path)
+    workspace.write(study(10, seeds=2) | {"device": "cuda"})
+    hidden = {"CUDA_VISIBLE_DEVICES": ""}  # so that the trainings end at once
+    workspace.run("--verbose", "--resources", "gpu=1", succeeds=False, env=hidden)
+    left = re.findall(
+        r"Resources (?:before|after) job selection.*'gpu_slots': (\d+)", workspace.output
+    )
+    assert (int(left[0]), int(min(left))) == (SLOTS, SLOTS - 2)  # both ran at once
 
 
 def test_a_retry_asks_for_more(planned):

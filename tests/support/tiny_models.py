@@ -38,7 +38,7 @@ def write_model(family="llama", folder="tiny", seed=0, merges=()):
     return f"./{folder}"
 
 
-def loaded(name, **keys):
+def loaded(name, device="cpu", **keys):
     load.cache_clear()
     model = Model.model_validate({"name": name, **keys}, context=Context(folder=Path.cwd()))
-    return load(model, "cpu", Path("locks"))
+    return load(model, torch.device(device))

@@ -12,6 +12,7 @@ if (ROOT / "src" / "dualicl").is_dir():
     paths = filter(None, [sys.path[0], os.getenv("PYTHONPATH")])
     os.environ.update(PYTHONPATH=os.pathsep.join(paths), DUALICL_ROOT=str(ROOT))
 
+from dualicl.nn.gpu_locks import SLOTS
 from dualicl.pipeline.session import Session
 
 IS_MODULE = not ROOT.samefile(workflow.basedir)
@@ -30,6 +31,11 @@ USES_CONDA = DeploymentMethod.CONDA in workflow.deployment_settings.deployment_m
 PYTHON = "python" if USES_CONDA else shlex.quote(sys.executable).replace("{", "{{").replace("}", "}}")
 # With -P, a user's random.py in the working directory does not replace Python's.
 RUN_PLAN = f"{PYTHON} -P -m dualicl.job {{input.plan:q}} --threads {{threads}} > {{log:q}} 2>&1"
+
+# `--resources gpu=N` counts cards. Small trainings share them, so they are counted in slots.
+CARDS = workflow.global_resources.get("gpu").value
+if CARDS and not workflow.global_resources.get("gpu_slots").value:
+    workflow.register_resource("gpu_slots", SLOTS * CARDS)
 
 
 wildcard_constraints:
@@ -62,7 +68,11 @@ def threads_of(rule):
 
 
 def request(rule, resource):
-    return lambda wildcards, attempt: getattr(SESSION.request(rule, wildcards.key, attempt), resource)
+    def amount(wildcards, attempt):
+        can_share = bool(CARDS) and workflow.local_exec
+        return getattr(SESSION.request(rule, wildcards.key, attempt, can_share), resource)
+
+    return amount
 
 
 def is_forced(batch):

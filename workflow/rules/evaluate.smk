@@ -13,6 +13,7 @@ rule evaluate_large:
     resources:
         cpus_per_task=request("evaluate_large", "cpus_per_task"),
         gpu=request("evaluate_large", "gpu"),
+        gpu_slots=request("evaluate_large", "gpu_slots"),
         mem_mb=request("evaluate_large", "mem_mb"),
         runtime=request("evaluate_large", "runtime"),
     priority: priority_of("evaluate_large")
@@ -57,6 +58,7 @@ rule implied:
     resources:
         cpus_per_task=request("implied", "cpus_per_task"),
         gpu=request("implied", "gpu"),
+        gpu_slots=request("implied", "gpu_slots"),
         mem_mb=request("implied", "mem_mb"),
         runtime=request("implied", "runtime"),
     priority: priority_of("implied")

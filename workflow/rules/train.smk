@@ -11,6 +11,7 @@ rule train:
         # Left to follow `threads`, this would be capped by --cores on the login node.
         cpus_per_task=request("train", "cpus_per_task"),
         gpu=request("train", "gpu"),
+        gpu_slots=request("train", "gpu_slots"),
         mem_mb=request("train", "mem_mb"),
         runtime=request("train", "runtime"),
     priority: priority_of("train")

@@ -9,7 +9,7 @@ from torch import Tensor
 
 from dualicl.core.errors import JobError
 from dualicl.llm.local import Scored, log_probabilities
-from dualicl.llm.prefix_tree import PrefixTree, batches
+from dualicl.llm.prefix_tree import PrefixTree
 
 _RECORDING = "dualicl_recording"
 
@@ -63,7 +63,7 @@ def observe(
     """Each query is its options as tokens; its context ends in `own` tokens that are its own."""
     tree, found = PrefixTree(network), {}
     with torch.inference_mode(), _recording(network) as layers:
-        for batch in batches([options[0].tokens for options in queries]):
+        for batch in tree.batches([options[0].tokens for options in queries]):
             scored = [option for index in batch for option in queries[index]]
             values, first = log_probabilities(tree, scored), 0
             if not layers:

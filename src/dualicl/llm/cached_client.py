@@ -33,20 +33,29 @@ class CachedClient:
     def _replies(self, model: Model) -> Replies:
         identity: dict[str, Any] = {"name": model.name, "revision": self.revision}
         if model.server:
-            identity |= {"server": model.server.options}
-        else:
-            identity |= {"precision": model.precision, "untrained": model.untrained}
-        return Replies(self.setup.store, identity)
+            return Replies(self.setup.store, identity | {"server": model.server.options})
+        identity |= {"precision": model.precision, "untrained": model.untrained}
+        if model.precision not in ("bfloat16", "float16"):
+            return Replies(self.setup.store, identity)
+        # Earlier releases had a float32 head only on a CPU, and their replies name no device.
+        replies = Replies(self.setup.store, identity | {"head": "float32"})
+        if (earlier := Replies(self.setup.store, identity)) and _is_cpu(self.setup.device):
+            replies.include(earlier)
+        return replies
 
     def _settled(self, model: Model) -> Model:
         """The first job's choice is kept, so that all of a store's jobs share their replies."""
-        locks, check = _locks(self.setup), PrecisionCheck()
-        with lock_at(locks / f"precision-{digest(model.name)[:16]}"):
-            kept = self._replies(model)
-            if (choice := kept.get(check)) is None:
-                from dualicl.llm.precision import choose
+        check = PrecisionCheck()
+        if (choice := self._replies(model).get(check)) is None:
+            from dualicl.llm.precision import choose
+            from dualicl.nn.devices import take_device
 
-                kept.keep(check, choice := choose(model, check, self.setup.device, locks))
+            # The GPU first: a job that has it already may come to wait for this lock.
+            place = take_device(self.setup.device)
+            with lock_at(_locks(self.setup) / f"precision-{digest(model.name)[:16]}"):
+                kept = self._replies(model)
+                if (choice := kept.get(check)) is None:
+                    kept.keep(check, choice := choose(model, check, place))
         self.precision_reason = choice["reason"]
         return model.model_copy(update={"precision": choice["precision"]})
 
@@ -67,9 +76,9 @@ class CachedClient:
     @cached_property
     def loaded(self) -> "Loaded":
         from dualicl.llm.loading import load
-        from dualicl.nn.devices import device_name
+        from dualicl.nn.devices import device_name, take_device
 
-        loaded = load(self.model, self.setup.device, _locks(self.setup))
+        loaded = load(self.model, take_device(self.setup.device))
         self.device_name = device_name(loaded.network.device)
         return loaded
 
@@ -104,6 +113,14 @@ class CachedClient:
     def fitting(self, reply: Reply | None) -> Reply | None:
         fits = reply and "length" in reply and reply["length"] <= (self.model.context or math.inf)
         return reply if fits else None
+
+
+def _is_cpu(wanted: str) -> bool:
+    if wanted != "auto":
+        return wanted == "cpu"
+    from dualicl.nn.cuda_support import usable_gpus
+
+    return not usable_gpus()
 
 
 def _locks(setup: Setup) -> Path:

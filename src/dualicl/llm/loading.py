@@ -1,9 +1,9 @@
 """Loads a model with `transformers`, and finds out what it can be trusted with."""
 
 import math
+import os
 from collections.abc import Sequence
 from functools import lru_cache, partial
-from pathlib import Path
 from typing import Any, NamedTuple
 
 import torch
@@ -12,8 +12,7 @@ from torch import Tensor
 from dualicl.core.errors import JobError
 from dualicl.llm import hub, memory
 from dualicl.llm.model import Model
-from dualicl.llm.prefix_tree import PrefixTree, Tokens, Unshared, common_length
-from dualicl.nn.devices import hold_device
+from dualicl.llm.prefix_tree import PrefixTree, Tokens, Unshared, common_length, rotary_limit
 
 #: Of ordinary words, since rounding is several times as large on tokens that a model hardly knows.
 _PROBE_TEXT = "The cat sat on a mat while two dogs ran past old houses"
@@ -32,12 +31,13 @@ class Loaded(NamedTuple):
 
 
 @lru_cache(maxsize=1)
-def load(model: Model, device: str, locks: Path) -> Loaded:
+def load(model: Model, place: torch.device) -> Loaded:
+    # Or on a GPU, `transformers` would fetch code for some layers from the hub, and run it.
+    os.environ["USE_HUB_KERNELS"] = "NO"
     import transformers
 
     transformers.logging.set_verbosity_error()
     transformers.logging.disable_progress_bar()
-    place = hold_device(device, locks)
     memory.require_room(model, place)  # by its name, before a long download
     folder = hub.files(model)
     memory.require_room(model, place)
@@ -68,8 +68,7 @@ def load(model: Model, device: str, locks: Path) -> Loaded:
         cause = " ".join(str(error).split())[:300]
         raise JobError(f"cannot load {model.name} as a causal language model: {cause}") from None
     network.eval().requires_grad_(False)
-    if place.type == "cpu":
-        _prepare_for_cpu(network)
+    _replace_linear_layers(network)
     (words,) = encode(tokenizer, [_PROBE_TEXT])
     probe = [[words[place % len(words)] for place in places] for places in _PROBE_PLACES]
     if not _is_causal(network, model, probe):
@@ -87,7 +86,7 @@ def load(model: Model, device: str, locks: Path) -> Loaded:
 
 def _is_causal(network: Any, model: Model, probe: Sequence[Tokens]) -> bool:
     with torch.inference_mode():
-        one, other = Unshared(network).read([probe[0], probe[2]], [0, 0])
+        one, other = Unshared(network).read([probe[0], probe[2]], [0, 0]).chunk(2)
     shared = common_length(probe[0], probe[2])
     return not (one - other)[:shared].abs().max() > _PROBE_TOLERANCE[model.precision] * one.std()
 
@@ -99,20 +98,17 @@ def _shared_context(network: Any, model: Model, probe: Sequence[Tokens]) -> floa
         print(f"evaluate {model.title} cannot share prefixes, so it is slower", flush=True)
         return 0
     limits = [getattr(config, name, None) for name in ("sliding_window", "attention_chunk_size")]
-    rotary = getattr(config, "rope_parameters", None) or {}
-    if rotary.get("rope_type") == "longrope":  # its frequencies change with the length
-        limits.append(rotary.get("original_max_position_embeddings", 1))
-    return min(filter(None, limits), default=math.inf)
+    return min(filter(None, [*limits, rotary_limit(network)]), default=math.inf)
 
 
 def _passes_probe(network: Any, model: Model, probe: Sequence[Tokens]) -> bool:
     firsts = [2] * len(probe)
     with torch.inference_mode():
-        plain = torch.cat(Unshared(network).read(probe, firsts))
+        plain = Unshared(network).read(probe, firsts)
         try:
             tree = PrefixTree(network)
             tree.read(probe[:1], [4])
-            shared = torch.cat(tree.read(probe, firsts))
+            shared = tree.read(probe, firsts)
         except (RuntimeError, ValueError, TypeError, AttributeError, LookupError):
             return False
     return bool((plain - shared).abs().max() <= _PROBE_TOLERANCE[model.precision] * plain.std())
@@ -130,22 +126,22 @@ def _closing_tokens(tokenizer: Any) -> int:
     return tokenizer("a b").input_ids[::-1].index(last)
 
 
-def _prepare_for_cpu(network: Any) -> None:
-    """Send float32 layers through oneDNN, twice as fast as torch's default on EPYC and Xeon.
+def _replace_linear_layers(network: Any) -> None:
+    """Compute the last in float32: in bfloat16, logits come in steps of 1/8, and labels often tie.
 
-    The last layer is always in float32: in bfloat16, logits of the usual size come in steps of
-    1/8, and labels would often tie.
+    On a CPU, float32 layers go through oneDNN, twice as fast as torch's default on EPYC and Xeon.
     """
     head = network.get_output_embeddings()
+    every = network.device.type == "cpu" and network.dtype == torch.float32
     for layer in network.modules():
-        if type(layer) is torch.nn.Linear and (layer is head or network.dtype == torch.float32):
+        if type(layer) is torch.nn.Linear and (every or layer is head):
             bias = None if layer.bias is None else layer.bias.float()
             forward = partial(_in_float32, weight=layer.weight.float(), bias=bias)
             layer.forward = forward  # type: ignore[method-assign]
 
 
 def _in_float32(states: Tensor, weight: Tensor, bias: Tensor | None) -> Tensor:
-    has_kernel = hasattr(torch.ops.mkldnn, "_linear_pointwise") and states.numel()
+    has_kernel = states.is_cpu and hasattr(torch.ops.mkldnn, "_linear_pointwise") and states.numel()
     if has_kernel and not torch.is_grad_enabled():  # it has no gradient
         return torch.ops.mkldnn._linear_pointwise(states.float(), weight, bias, "none", [], "")
     return torch.nn.functional.linear(states.float(), weight, bias)

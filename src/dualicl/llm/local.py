@@ -9,7 +9,7 @@ import torch
 from dualicl.core.errors import JobError
 from dualicl.llm.loading import Loaded, encode
 from dualicl.llm.parsing import first_line
-from dualicl.llm.prefix_tree import PrefixTree, Tokens, Unshared, batches, common_length
+from dualicl.llm.prefix_tree import PrefixTree, Tokens, Unshared, common_length
 from dualicl.llm.requests import Chat, Completion, Keep, Reply, Request, Scoring
 
 
@@ -48,11 +48,7 @@ def _start(tokenizer: Any, context: list[int], whole: list[int]) -> int:
 
 def log_probabilities(reader: Unshared, batch: Sequence[Scored]) -> list[list[float]]:
     """Of each continuation's tokens."""
-    logits = reader.read([s.tokens[:-1] for s in batch], [s.start - 1 for s in batch])
-    return [
-        rows.log_softmax(-1)[range(len(rows)), s.tokens[s.start :]].tolist()
-        for rows, s in zip(logits, batch, strict=True)
-    ]
+    return reader.scores([s.tokens for s in batch], [s.start for s in batch])
 
 
 class Local:
@@ -75,10 +71,9 @@ class Local:
         """Those that fit the context, each batch with the reader that can take it."""
         fitting = [i for i, length in enumerate(lengths) if length <= self.loaded.context]
         sharing = [i for i in fitting if lengths[i] <= self.loaded.shared_context]
-        for batch in batches([sequences[i] for i in sharing], self.tree.cached):
-            yield self.tree, [sharing[i] for i in batch]
-        for index in sorted({*fitting} - {*sharing}):
-            yield self.unshared, [index]
+        for reader, own in ((self.tree, sharing), (self.unshared, sorted({*fitting} - {*sharing}))):
+            for batch in reader.batches([sequences[i] for i in own]):
+                yield reader, [own[i] for i in batch]
 
     def _score(self, requests: Sequence[Scoring], keep: Keep) -> None:
         scored = tokenise(self.tokenizer, requests)
@@ -95,7 +90,7 @@ class Local:
         lengths = [len(p) + r.max_tokens for p, r in zip(prompts, requests, strict=True)]
         for reader, batch in self._batches(prompts, lengths):
             sequences = [prompts[index] for index in batch]
-            logits = torch.cat(reader.read(sequences, [len(tokens) - 1 for tokens in sequences]))
+            logits = reader.read(sequences, [len(tokens) - 1 for tokens in sequences])
             written: dict[int, list[int]] = {place: [] for place in range(len(batch))}
             while written:
                 if logits.isnan().any():

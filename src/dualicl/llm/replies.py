@@ -44,6 +44,13 @@ class Replies:
         for path in sorted(self.folder.glob("*.jsonl")):
             self._read(path)
 
+    def __len__(self) -> int:
+        return len(self._known)
+
+    def include(self, other: "Replies") -> None:
+        """Serve its replies too, where there is none here."""
+        self._known = other._known | self._known
+
     def _read(self, path: Path) -> None:
         with path.open("rb") as file:
             for line in file:

@@ -1,16 +1,12 @@
 """Chooses where a job computes."""
 
 import warnings
-from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
-from functools import cache
-from pathlib import Path
 
 import torch
 
 from dualicl.core.errors import JobError
 from dualicl.nn.cuda_support import obstacle, usable_gpus
-from dualicl.nn.gpu_locks import first_free
+from dualicl.nn.gpu_locks import CLAIM
 
 
 def is_present(device: torch.device) -> bool:
@@ -40,33 +36,20 @@ def device_name(device: torch.device) -> str:
     return device.type
 
 
-@contextmanager
-def claim_device(wanted: str, lock_folder: Path) -> Iterator[torch.device]:
-    """A device of our own: jobs that share a store take one visible GPU each, or wait."""
+def take_device(wanted: str) -> torch.device:
+    """In a job, this waits for a share of a GPU, and gives the same one ever after."""
+    if (claim := CLAIM.get()) is None:
+        return unclaimed_device(wanted)
     device = resolve_device(wanted)
     if device.type != "cuda":
-        yield device
-        return
-    lock_folder.mkdir(parents=True, exist_ok=True)
+        return device
     usable = usable_gpus()
     # By UUID, because under a scheduler every job sees its own GPU as number 0.
-    names = [torch.cuda.get_device_properties(index).uuid for index in usable]
-    with first_free([lock_folder / f"gpu-{name}" for name in names]) as place:
-        torch.cuda.set_device(usable[place])
-        yield torch.device("cuda", usable[place])
-
-
-_HELD = ExitStack()
-
-
-@cache
-def hold_device(wanted: str, lock_folder: Path) -> torch.device:
-    """`claim_device` until the process ends, so that one evaluation's networks share their GPU."""
-    device = _HELD.enter_context(claim_device(wanted, lock_folder))
-    if device.type == "cuda":
-        # By default cuDNN rounds float32 to TF32, in a language model's convolutions too.
-        torch.backends.cudnn.allow_tf32 = False
-    return device
+    index = usable[claim.card([str(torch.cuda.get_device_properties(i).uuid) for i in usable])]
+    torch.cuda.set_device(index)
+    # By default cuDNN rounds float32 to TF32, in a language model's convolutions too.
+    torch.backends.cudnn.allow_tf32 = False
+    return torch.device("cuda", index)
 
 
 def unclaimed_device(wanted: str) -> torch.device:

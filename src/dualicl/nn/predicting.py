@@ -13,8 +13,7 @@ from dualicl.core.records import Array, Floats
 from dualicl.nn.architecture import LARGE_PARAMETERS
 from dualicl.nn.base import Network, as_tensor
 from dualicl.nn.causality import refuse_peeking
-from dualicl.nn.devices import device_name, hold_device, is_present, unclaimed_device
-from dualicl.nn.gpu_locks import JOB_LOCKS
+from dualicl.nn.devices import device_name, is_present, take_device
 from dualicl.nn.heads import ClassHead, Head, MixtureHead
 from dualicl.nn.memory import halving
 from dualicl.nn.network import build_network
@@ -74,9 +73,7 @@ def _place(wanted: str, is_large: bool) -> torch.device:
     """A model is still scored where the device that trained it is absent."""
     if wanted == "cpu" or not is_large:
         return torch.device("cpu")
-    name = "mps" if wanted == "mps" and is_present(torch.device("mps")) else "auto"
-    locks = JOB_LOCKS.get()
-    return hold_device(name, locks) if locks else unclaimed_device(name)
+    return take_device("mps" if wanted == "mps" and is_present(torch.device("mps")) else "auto")
 
 
 class NetworkPredictor:

@@ -168,8 +168,8 @@ class Session:
         worth = int(sum(need.core_seconds for need in needs) // SHORTEST_SHARE)
         return max(1, min(len(needs), worth, self.cores // len(self.experiments)))
 
-    def request(self, rule: str, key: str, attempt: int) -> costs.Request:
-        return costs.request(self.batch(rule, key).jobs[0], attempt)
+    def request(self, rule: str, key: str, attempt: int, can_share: bool) -> costs.Request:
+        return costs.request(self.batch(rule, key).jobs[0], attempt, can_share)
 
     def _begin(self) -> list[Job]:
         self.has_started = True

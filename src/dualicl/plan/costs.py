@@ -9,6 +9,7 @@ from dataclasses import replace
 from typing import Any, NamedTuple
 
 from dualicl.nn.architecture import Architecture
+from dualicl.nn.gpu_locks import SLOTS
 from dualicl.plan.job import Job
 from dualicl.predictors.base import Needs
 from dualicl.prompts.base import PromptSource
@@ -32,6 +33,7 @@ SECONDS_PER_STORED_VALUE = 3e-8
 SECONDS_PER_FITTED_PARAMETER = 0.3
 LARGE_THREADS = 8
 #: A machine has about this many cores for each GPU, to share a large job or run a small one each.
+#: What small jobs gain by sharing the GPU is unmeasured, and so counts for nothing.
 CORES_BESIDE_GPU = 8
 #: A longer job holds up its study, however many others run beside it.
 SHORT_SECONDS = 3600
@@ -61,18 +63,24 @@ class Request(NamedTuple):
 
     cpus_per_task: int
     gpu: int
+    gpu_slots: int
     mem_mb: int
     runtime: int  # minutes
 
 
-def request(job: Job, attempt: int = 1) -> Request:
-    """Each retry asks for more, in case it was the estimate that ended the last attempt."""
+def request(job: Job, attempt: int = 1, can_share: bool = False) -> Request:
+    """Each retry asks for more, in case it was the estimate that ended the last attempt.
+
+    Where jobs `can_share` a GPU, as they cannot on a cluster, a small one asks only for a slot.
+    """
     need = cost(job)
+    shares = can_share and isinstance(job.params, TrainJob) and job.params.is_small
     seconds = need.gpu_seconds or need.core_seconds / need.threads
     minutes = attempt * (10 + math.ceil(TIME_MARGIN * seconds / 60))
     return Request(
         cpus_per_task=min(need.threads, CORES_PER_GPU) if need.gpus else need.threads,
-        gpu=need.gpus,
+        gpu=0 if shares else need.gpus,
+        gpu_slots=need.gpus * (1 if shares else SLOTS),
         mem_mb=need.memory_mb * (attempt + 1) // 2,
         runtime=min(minutes, MAX_TRAINING_MINUTES) if job.stage == "train" else minutes,
     )

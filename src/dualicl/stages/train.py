@@ -16,10 +16,19 @@ from dualicl.usercode.reads import inherit
 
 #: These only keep files, or find and hash a user's code and arguments, which are parameters.
 FILE_HANDLING = ("store", "usercode.code", "usercode.files", "usercode.scripted")
+#: In a batch of a training that shares its GPU: about 1 GB.
+SHARING_ACTIVATIONS = 2 * 10**8
 
 
 class TrainJob(Pretraining, JobSpec):
     stage = "train"
+
+    @property
+    def is_small(self) -> bool:
+        """Whether it leaves most of a GPU to others. A user's code may be of any size."""
+        recipe, shape = self.recipe, self.recipe.architecture(self.world.signature)
+        activations = recipe.batch_size * shape.activations_per_sequence
+        return not (recipe.code or shape.is_large) and activations <= SHARING_ACTIVATIONS
 
     def code(self) -> dict[str, str]:
         """The loop, the world and all that they import: not this stage's locks and checks."""
@@ -32,7 +41,7 @@ class TrainJob(Pretraining, JobSpec):
     def run(self, job: JobContext) -> dict[str, Any]:
         import torch
 
-        from dualicl.nn.devices import claim_device, device_name
+        from dualicl.nn.devices import device_name, take_device
         from dualicl.nn.memory import is_out_of_memory
         from dualicl.nn.unsaved_state import UnsavedState, check_network
         from dualicl.training.continuation import Shortcuts
@@ -45,7 +54,8 @@ class TrainJob(Pretraining, JobSpec):
         inherit(folder, shortcuts.relatives)
         torch.set_num_threads(job.options["threads"])
         locks = folder.parent.parent / store.LOCKS.name
-        with as_job(job.label, locks), claim_device(job.options["device"], locks) as device:
+        with as_job(job.label, locks, self.is_small):
+            device = take_device(job.options["device"])
             try:
                 if recipe.code:
                     trial = Trainer(self.world, recipe, self.seeds, device)
