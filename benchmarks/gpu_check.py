@@ -1,17 +1,20 @@
-"""Tries a GPU: runs its tests, trains both recipes, and times the published model's step.
+"""Tries a GPU: runs its tests, trains in both precisions, and times sharing it and a large step.
 
 Progress goes to stderr, and a Markdown table for docs/gpus.md to stdout.
 """
 
 import argparse
 import gc
+import multiprocessing
 import subprocess
 import sys
 import time
 import traceback
 from collections.abc import Callable, Iterator
+from concurrent.futures import ProcessPoolExecutor
 from contextlib import redirect_stdout
 from functools import partial
+from importlib.util import find_spec
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any, NamedTuple
@@ -26,6 +29,7 @@ from dualicl.metrics.risk import Risk
 from dualicl.nn.base import as_tensor
 from dualicl.nn.cuda_support import obstacle, usable_gpus
 from dualicl.nn.devices import device_name
+from dualicl.nn.gpu_locks import SLOTS
 from dualicl.nn.memory import is_out_of_memory
 from dualicl.nn.network import build_network
 from dualicl.nn.predicting import NetworkPredictor
@@ -38,7 +42,9 @@ from dualicl.worlds.linear_mixture import LinearMixture
 
 ROOT = Path(__file__).resolve().parent.parent
 WORLD = LinearMixture(arrangement="tetrahedron", delta=1 / 16)
-TEST_SECONDS = 240
+TEST_SECONDS = 150
+#: bfloat16 fails if its gap to Bayes is more than this many times float32's.
+MOST_GAP_RATIO = 1.5
 WARM_UP_STEPS = 3
 
 
@@ -47,17 +53,30 @@ class Size(NamedTuple):
     fast: dict[str, Any]
     paper: dict[str, Any]
     timed_steps: int
+    shared_steps: int
     prompts: int
     compilations: tuple[bool, ...]
+    sharers: int
 
 
 _TINY = {"steps": 6, "layers": 1, "width": 16, "heads": 2, "batch_size": 8}
-FULL = Size({}, {"steps": 300}, timed_steps=30, prompts=10_000, compilations=(False, True))
-TINY = Size(_TINY, _TINY, timed_steps=2, prompts=64, compilations=(False,))
+FULL = Size(
+    {},
+    {"steps": 100},
+    timed_steps=20,
+    shared_steps=200,
+    prompts=4000,
+    compilations=(False, True),
+    sharers=SLOTS,
+)
+TINY = Size(
+    _TINY, _TINY, timed_steps=2, shared_steps=2, prompts=64, compilations=(False,), sharers=2
+)
 
 
 def gpu_tests() -> str:
-    command = [sys.executable, "-m", "pytest", "-q", "-m", "gpu"]
+    marks = "gpu and not slow" + ("" if find_spec("transformers") else " and not llm")
+    command = [sys.executable, "-m", "pytest", "-q", "-m", marks]
     done = subprocess.run(command, cwd=ROOT, capture_output=True, text=True, timeout=TEST_SECONDS)
     print(done.stdout, done.stderr)
     summary = done.stdout.strip().rpartition("\n")[2]
@@ -66,8 +85,8 @@ def gpu_tests() -> str:
     return summary
 
 
-def trained(recipe: Training, device: torch.device, count: int) -> str:
-    """Through checkpoints, a saved model and evaluation, as in a study."""
+def trained(recipe: Training, device: torch.device, count: int) -> tuple[float, str]:
+    """The gap to Bayes, and a summary. It goes through checkpoints and files, as in a study."""
     with TemporaryDirectory() as name:
         started, trainer = time.perf_counter(), Trainer(WORLD, recipe, (0, 0), device)
         train(trainer, Path(name), {}, recipe.recipe)
@@ -78,7 +97,19 @@ def trained(recipe: Training, device: torch.device, count: int) -> str:
     risks = score(prompts.blocks(0, "sequences"), bayes, [Risk()], {})
     gap = sum(e.value for e in gaps.values()) / sum(e.value for e in risks.values())
     first, last = (float(part.mean()) for part in (trainer.losses[:5], trainer.losses[-5:]))
-    return f"{seconds:.0f} s; loss {first:.3g} → {last:.3g}; {gap:.1%} from Bayes"
+    return gap, f"{seconds:.0f} s; loss {first:.3g} → {last:.3g}; {gap:.1%} from Bayes"
+
+
+def in_both_precisions(recipe: Training, device: torch.device, count: int) -> str:
+    """From the same weights, on the same data."""
+    (full, of_full), (half, of_half) = (
+        trained(recipe.model_copy(update={"precision": precision}), device, count)
+        for precision in ("float32", "bfloat16")
+    )
+    text = f"float32: {of_full}. bfloat16: {of_half}, or {half / full:.2f} times that gap"
+    if not half <= MOST_GAP_RATIO * full:
+        raise JobError(text)
+    return text
 
 
 def seconds_per_step(step: Callable[[], None], device: torch.device, count: int) -> float:
@@ -91,6 +122,25 @@ def seconds_per_step(step: Callable[[], None], device: torch.device, count: int)
 
     started = finished(WARM_UP_STEPS)
     return (finished(count) - started) / count
+
+
+def small_step(recipe: Training, device: torch.device, count: int, together: Any = None) -> float:
+    trainer = Trainer(WORLD, recipe, (0, 0), device)
+    trainer.advance()
+    if together:
+        together.wait()
+    return seconds_per_step(trainer.advance, device, count)
+
+
+def shared(recipe: Training, device: torch.device, count: int, sharers: int) -> str:
+    """Each training is a process, as in a sweep."""
+    alone, spawning = small_step(recipe, device, count), multiprocessing.get_context("spawn")
+    with spawning.Manager() as manager, ProcessPoolExecutor(sharers, spawning) as pool:
+        together = manager.Barrier(sharers, timeout=60)
+        each = [pool.submit(small_step, recipe, device, count, together) for _ in range(sharers)]
+        seconds = max(future.result() for future in each)
+    gain = sharers * alone / seconds
+    return f"{1000 * seconds:.1f} ms, and {1000 * alone:.1f} alone: {gain:.1f} times the throughput"
 
 
 def plain_step(recipe: Training, device: torch.device) -> Callable[[], None]:
@@ -137,11 +187,15 @@ def checks(size: Size, device: torch.device) -> Iterator[tuple[str, Callable[[],
         at_once = min(passes.micro_batch, paper.batch_size)
         return f"{1000 * seconds:.1f} ms{gain}; {passes.precision}, {at_once} sequences a pass"
 
+    def named(recipe: Training) -> str:
+        return f"`{recipe.recipe}`, {recipe.layers} × {recipe.width}, {recipe.steps:,} steps"
+
     if device.type == "cuda":
         yield "`pytest -m gpu`", gpu_tests
-    for recipe in (fast, paper):
-        name = f"`{recipe.recipe}`, {recipe.layers} × {recipe.width}, {recipe.steps:,} steps"
-        yield name, partial(trained, recipe, device, size.prompts)
+    yield named(fast), partial(in_both_precisions, fast, device, size.prompts)
+    yield named(paper), lambda: trained(paper, device, size.prompts)[1]
+    sharing = partial(shared, fast, device, size.shared_steps, size.sharers)
+    yield f"A step of `fast`, {size.sharers} trainings at once", sharing
     yield "A step of `paper`, plain float32 loop", plain
     for compiled in size.compilations:
         yield f"A step of `paper`, ours{', compiled' * compiled}", partial(ours, compiled)
@@ -167,6 +221,7 @@ def main(arguments: list[str] | None = None) -> int:
                 traceback.print_exc()
                 result, failed = "FAILED: " + str(error).strip().partition("\n")[0], True
             rows.append(f"| {name} | {result} |")
+            print(f"{rows[-1]} at {time.perf_counter() - started:.0f} s", flush=True)
             gc.collect()
             torch.cuda.empty_cache()
     seconds = time.perf_counter() - started

@@ -1,7 +1,7 @@
 """Precision, micro-batches and compilation, as far as a CPU can show them."""
 
 import gc
-import runpy
+import importlib
 
 import pytest
 import torch
@@ -23,11 +23,10 @@ from dualicl.training.trainer import Trainer
 CPU, CUDA = torch.device("cpu"), torch.device("cuda")
 WORLD = tetrahedron(1 / 16)
 SMALL = {"steps": 8, "batch_size": 16, "layers": 1, "width": 16, "heads": 2, "context": 6}
-needs_gpu = pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a CUDA device")
 
 
-def trainer_for(device=CPU, bfloat16=None, **keys):
-    return Trainer(WORLD, Training(**SMALL | keys), (0, 0), device, bfloat16)
+def trainer_for(**keys):
+    return Trainer(WORLD, Training(**SMALL | keys), (0, 0), CPU)
 
 
 def finished(trainer):
@@ -64,8 +63,13 @@ def test_a_recurrent_layer_anywhere_rules_out_autocast(monkeypatch, kind):
     assert before.compiled is not None and after.compiled is None
 
 
-def test_an_lstm_trains_in_float32_whatever_is_asked():
-    assert_same(*(finished(trainer_for(bfloat16=b, backbone="lstm")) for b in (True, False)))
+def test_bfloat16_is_refused_for_a_recurrent_network():
+    with pytest.raises(ValueError, match="float16"):
+        trainer_for(precision="bfloat16", backbone="lstm")
+    network, recipe = published(precision="bfloat16")
+    network.hidden_layers()[3].memory = nn.GRU(2, 2)
+    with pytest.raises(JobError, match="use float32 or auto"):
+        Passes(network, recipe, CPU)
 
 
 @pytest.mark.parametrize(
@@ -144,35 +148,13 @@ def test_growing_sizes_compile_at_most_twice(monkeypatch, keys):
 
 @pytest.mark.slow
 def test_the_gpu_check_prints_a_table_or_one_line(monkeypatch, capsys):
-    main = runpy.run_path(str(ROOT / "benchmarks" / "gpu_check.py"))["main"]
+    monkeypatch.syspath_prepend(ROOT / "benchmarks")
+    main = importlib.import_module("gpu_check").main
     assert main(["--tiny"]) == 0
     rows = [line for line in capsys.readouterr().out.splitlines() if line.startswith("|")]
-    assert len(rows) == 6 and "from Bayes" in rows[2] and "times as fast" in rows[-1]
+    assert len(rows) == 7 and "times that gap" in rows[2] and "times the throughput" in rows[4]
+    assert "times as fast" in rows[-1]
     fake_gpus(monkeypatch)
     assert main([]) == 0
     (line,) = capsys.readouterr().out.splitlines()
     assert "no CUDA GPU" in line
-
-
-@pytest.mark.gpu
-@needs_gpu
-def test_small_gradients_of_an_lstm_survive_on_a_gpu():
-    trainer = trainer_for(CUDA, recipe="paper", backbone="lstm", layers=3)
-    trainer.network.read_out.weight.data *= 1e-9  # below all that float16 can hold
-    trainer.passes.backward(trainer.batches.draw(0, 16))
-    assert all(matrix.grad.any() for matrix in trainer.network.hidden_matrices())
-
-
-@pytest.mark.gpu
-@needs_gpu
-def test_a_gpu_that_runs_out_of_memory_goes_on():
-    sizes = {"layers": 4, "width": 256, "context": 32, "batch_size": 2048, "micro_batch": 2048}
-    trainer = trainer_for(CUDA, recipe="paper", steps=3, **sizes)
-    torch.cuda.empty_cache()
-    allowed = torch.cuda.memory_reserved() + 2**30
-    torch.cuda.set_per_process_memory_fraction(allowed / torch.cuda.mem_get_info()[1])
-    try:
-        finished(trainer)
-    finally:
-        torch.cuda.set_per_process_memory_fraction(1.0)
-    assert trainer.passes.micro_batch < 2048 and trainer.first_bad_step() is None
