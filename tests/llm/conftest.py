@@ -8,7 +8,7 @@ CORE = ("test_replies.py", "test_template.py")
 
 def pytest_ignore_collect(collection_path, config):
     """The other files import the extra, which the core tests must do without."""
-    if config.option.markexpr == "not llm" and collection_path.name not in CORE:
+    if "not llm" in config.option.markexpr and collection_path.name not in CORE:
         return True
     return None
 

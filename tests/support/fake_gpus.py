@@ -17,12 +17,12 @@ def fake_gpus(monkeypatch, *capabilities, driver_works=True, free_gb=80):
         "set_device": lambda index: None,
         "get_arch_list": lambda: KERNELS,
         "get_device_capability": capabilities.__getitem__,
-        "get_device_name": lambda index: "Fake",
+        "get_device_name": lambda index=0: "Fake",
         "get_device_properties": lambda index: SimpleNamespace(uuid=index),
-        "is_bf16_supported": lambda including_emulation: capabilities[0] >= (8, 0),
-        "mem_get_info": lambda device: (int(free_gb * 1e9), 0),
-        "memory_reserved": lambda device: 0,
-        "memory_allocated": lambda device: 0,
+        "is_bf16_supported": lambda including_emulation=True: capabilities[0] >= (8, 0),
+        "mem_get_info": lambda device=0: (int(free_gb * 1e9),) * 2,
+        "memory_reserved": lambda device=0: 0,
+        "memory_allocated": lambda device=0: 0,
     }
     for name, answer in answers.items():
         monkeypatch.setattr(torch.cuda, name, answer)
