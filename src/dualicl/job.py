@@ -11,6 +11,7 @@ from dualicl.pipeline.signals import end_quietly_on_interrupt
 
 
 def main() -> None:
+    gc.disable()  # until a job's code is loaded: imports make many objects and no garbage
     end_quietly_on_interrupt()
     parser = argparse.ArgumentParser(prog="python -m dualicl.job", description=__doc__)
     parser.add_argument("paths", nargs="+", type=Path, help="a plan file, or store/<stage>/<key>")

@@ -56,6 +56,9 @@ def read_by(rule, outputs):
 def priority_of(rule):
     def priority(wildcards):
         # Snakemake asks this last, and only of jobs that are due.
+        if workflow.execution_settings and workflow.local_exec and not IS_MODULE:
+            # Under its limit on submissions, each job that ends adds a wake-up every second for good.
+            workflow.scheduling_settings.max_jobs_per_timespan = None
         if SESSION.start_as_module():
             workflow.iocache.clear()  # it has listed the results that were just withdrawn
         return SESSION.priority(rule, *wildcards)

@@ -98,12 +98,11 @@ def _require(folder: Path) -> None:
 def _import_planned_code(description: dict[str, Any]) -> None:
     """Import first and compare afterwards, so that no edit can slip in between."""
     planned = description["code"]
-    gc.disable()  # imports make many objects and no garbage
     try:
         for module in filter(module_path, planned):  # one that has moved counts as changed
             importlib.import_module(module)
     finally:
-        gc.enable()
+        gc.enable()  # `dualicl.job` starts without
     if bytes_digest(planned) != description["code_bytes"]:
         current = fingerprints(planned)
         if changed := sorted(name for name in planned if current[name] != planned[name]):

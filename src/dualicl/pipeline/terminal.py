@@ -27,7 +27,7 @@ POLL_SECONDS = 1.0
 LINE_SECONDS = 15.0
 PUBLISH_SECONDS = 8.0
 #: Looking and publishing wait this many times as long as they took, so that they slow no job.
-POLL_PATIENCE, PUBLISH_PATIENCE = 100, 50
+POLL_PATIENCE, PUBLISH_PATIENCE = 200, 100
 
 
 def say(*lines: str, error: bool = False) -> None:
