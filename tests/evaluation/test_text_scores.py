@@ -55,6 +55,8 @@ def test_errors_match_the_spread_of_repeated_studies(shared, between_seeds):
 
 def test_a_perfect_score_still_has_an_error_bar():
     assert clustered(np.ones(20), *numbered(2, 10, False), "one").stderr > 0.05
+    rounding = 1e-17 * np.random.default_rng(0).normal(size=20)
+    assert clustered(rounding, *numbered(2, 10, False), "one").stderr > 0.05
 
 
 def metrics(*kinds):

@@ -104,7 +104,7 @@ def clustered(values: Floats, query: Array, seed: Array, stream: str) -> Estimat
     batch = np.random.default_rng(0).permutation(int(query.max()) + 1)[query] % BATCHES
     seeds = seed % BATCHES
     scatter = VarianceComponents(by(batch), by(seeds), by(seeds * BATCHES + batch))
-    is_share = np.isin(values[counted], (0, 1)).all()
+    is_share = np.isin(values[counted].round(12), (0, 1)).all()  # rounding is no spread
     unseen = unseen_share(len(np.unique(query[counted]))) if is_share else 0.0
     noise = Noise({stream: scatter}, unseen=unseen)
     return Estimate(mean, noise.half_width(), n, float(values[counted].std(ddof=1)), noise)
