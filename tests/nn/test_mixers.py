@@ -83,7 +83,7 @@ def test_rotary_products_depend_on_the_lag_alone(size):
     assert (products[9, 9] != products[9, 8]) == (size > 1)
 
 
-@pytest.mark.parametrize("style", ["fast", "fast_v1", "paper"])
+@pytest.mark.parametrize("style", ["fast", "fast_v1", "gpt2", "paper"])
 @pytest.mark.parametrize(
     ("backbone", "positions"),
     [

@@ -111,7 +111,9 @@ def test_a_checkpoint_stands_in_for_its_training():
         assert curve("saved") == risks[name]
     assert risks["one"] != risks["two"]
     table = prepare().pipeline.targets[0]
-    assert table.params.series["saved"]["title"] == "Saved (fast recipe, clean targets)"
+    assert (
+        table.params.series["saved"]["title"] == "Saved (fast recipe, non-standard, clean targets)"
+    )
 
     in_store = f"experiments.mine.predictors.saved.path={paths['two'].parent}"
     assert not pending(set=[in_store])

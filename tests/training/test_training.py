@@ -27,7 +27,7 @@ TOKENS = load(
     | {"sigma_mu": 0.05, "sigma_x": 0.1, "sigma_y": 0.1},
 )
 SMALL = {"steps": 12, "batch_size": 16, "layers": 2, "width": 16, "heads": 2, "context": 6}
-each_recipe = pytest.mark.parametrize("recipe", ["fast", "fast_v1", "paper"])
+each_recipe = pytest.mark.parametrize("recipe", ["fast", "fast_v1", "gpt2", "paper"])
 
 
 def trainer_for(world=WORLD, seeds=(0, 0), **keys):
@@ -56,35 +56,6 @@ def test_no_output_sees_its_own_label_or_anything_later(recipe, world):
         assert torch.equal(changed[:, : k + 1], original[:, : k + 1])
         only_labels = trainer.network(x, torch.cat([y[:, :k], other_y[:, k:]], dim=1))
         assert not torch.equal(only_labels[:, k + 1], original[:, k + 1])
-
-
-@pytest.mark.llm
-def test_the_paper_backbone_is_hugging_faces_gpt2():
-    from transformers import GPT2Config, GPT2Model
-
-    torch.manual_seed(0)
-    ours = trainer_for(recipe="paper", width=32, heads=4, layers=3).network.backbone
-    for parameter in ours.parameters():  # so that biases and gains matter too
-        parameter.data += 0.2 * torch.randn_like(parameter)
-    state = {"wpe.weight": ours.positions, "wte.weight": torch.zeros(1, 32)}
-    norms, layers = {"ln_f": ours.final_norm}, {}
-    for i, block in enumerate(ours.blocks):
-        attention = block.attention
-        norms |= {f"h.{i}.ln_1": block.attention_norm, f"h.{i}.ln_2": block.mlp_norm}
-        layers[f"h.{i}.attn.c_attn"] = [attention.query, attention.key, attention.value]
-        layers[f"h.{i}.attn.c_proj"] = [attention.output]
-        layers |= {f"h.{i}.mlp.c_fc": [block.mlp.up], f"h.{i}.mlp.c_proj": [block.mlp.down]}
-    for name, norm in norms.items():
-        state |= {f"{name}.weight": norm.weight, f"{name}.bias": norm.bias}
-    for name, parts in layers.items():
-        state[f"{name}.weight"] = torch.cat([part.weight for part in parts]).T
-        state[f"{name}.bias"] = torch.cat([part.bias for part in parts])
-    sizes = {"n_embd": 32, "n_head": 4, "n_layer": 3, "n_positions": 12, "vocab_size": 1}
-    theirs = GPT2Model(GPT2Config(**sizes, bos_token_id=0, eos_token_id=0)).eval()
-    theirs.load_state_dict(state)
-    embeddings = torch.randn(5, 12, 32)
-    expected = theirs(inputs_embeds=embeddings).last_hidden_state
-    torch.testing.assert_close(ours(embeddings), expected, rtol=0, atol=1e-5)
 
 
 @pytest.mark.slow

@@ -132,6 +132,13 @@ class Model:
         log_weights, means, variances = parts.transpose(1, 3, 0, 2)
         return np.exp(log_weights), means, variances
 
+    def as_gpt2(self) -> Any:
+        """A `gpt2` or `paper` model's blocks in Hugging Face's ``GPT2Model``."""
+        from dualicl.nn.hugging_face import as_gpt2
+
+        with random_state_kept():
+            return as_gpt2(self.network)
+
     def _answers(self, x: ArrayLike, y: ArrayLike) -> Iterator[Any]:
         (d, inputs, labels), context = self.architecture.signature, self.architecture.context
         x, y = real_array("x", x), real_array("y", y)

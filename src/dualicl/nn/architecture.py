@@ -6,16 +6,19 @@ from typing import Any, Literal, NamedTuple
 
 from dualicl.core.records import Signature
 
-Style = Literal["fast", "fast_v1", "paper"]
+Style = Literal["fast", "fast_v1", "gpt2", "paper"]
 OurBackbone = Literal["transformer", "delta_rule", "state_space", "lstm", "rnn", "linear_attention"]
 Encoder = Literal["linear", "resnet"]
 PositionCode = Literal["learned", "sinusoidal", "rotary", "none"]
 
 #: A smaller network gains nothing from several cores, and is scored in seconds without a GPU.
 LARGE_PARAMETERS = 1_000_000
+#: Up to here, plain products are faster on a processor than torch's fused attention.
+MOST_UNFUSED_TOKENS = 128
 #: Square matrices in a layer, for the backbones that have neither blocks nor position codes.
 _MATRICES = {"lstm": 8, "rnn": 2, "linear_attention": 4}
 _TITLES = {"delta_rule": "delta rule", "state_space": "state space", "lstm": "LSTM", "rnn": "RNN"}
+_STYLE_TITLES = {"gpt2": "GPT-2", "paper": "paper recipe"}
 #: What the image encoder spends on each pixel, roughly.
 RESNET_FLOPS, RESNET_ACTIVATIONS = 3300, 50
 
@@ -67,9 +70,20 @@ class Architecture(NamedTuple):
         return self.backbone not in (*_MATRICES, "users_network")
 
     @property
+    def is_gpt2(self) -> bool:
+        """Whether it has GPT-2's blocks, and tokens in which x and y take turns."""
+        return self.style in ("gpt2", "paper")
+
+    @property
     def is_fast_network(self) -> bool:
         """On running text and with a recurrent backbone, `fast` has the network of `fast_v1`."""
         return self.style == "fast" and self.has_blocks and not self.reads_text
+
+    @property
+    def trains_unfused(self) -> bool:
+        """Whether, on a processor, its training writes the attention scores out."""
+        is_plain = self.backbone == "transformer" and self.positions != "rotary"
+        return self.style == "gpt2" and is_plain and self.tokens <= MOST_UNFUSED_TOKENS
 
     @property
     def takes_any_length(self) -> bool:
@@ -83,12 +97,14 @@ class Architecture(NamedTuple):
         if self.backbone == "users_network":
             return self.class_name
         mixer = self.class_name or _TITLES.get(self.backbone)
-        return f"{mixer}, {self.style} recipe" if mixer else f"{self.style} recipe"
+        if mixer:
+            return f"{mixer}, {self.style} recipe"
+        return _STYLE_TITLES.get(self.style, f"{self.style} recipe, non-standard")
 
     @property
     def tokens(self) -> int:
         """Per sequence: GPT-2 has one for x and one for y, the fast recipes one per example."""
-        in_turn = self.style == "paper" and self.backbone != "linear_attention"
+        in_turn = self.is_gpt2 and self.backbone != "linear_attention"
         return self.context * (2 if in_turn and not self.reads_text else 1)
 
     @property
@@ -98,14 +114,14 @@ class Architecture(NamedTuple):
 
     @property
     def hidden_width(self) -> int:
-        return self.width * (4 if self.style == "paper" else 1 if self.is_fast_network else 2)
+        return self.width * (4 if self.is_gpt2 else 1 if self.is_fast_network else 2)
 
     @property
     def block_parameters(self) -> int:
         """Roughly, the weights in all blocks' matrices, which dominate time and memory."""
         if self.backbone in _MATRICES:
             return self.layers * _MATRICES[self.backbone] * self.width**2
-        mixer, mlp = (4, 2) if self.style == "paper" else (2 if self.is_fast_network else 5, 3)
+        mixer, mlp = (4, 2) if self.is_gpt2 else (2 if self.is_fast_network else 5, 3)
         mixer = mixer if self.backbone == "transformer" else 5
         return self.layers * self.width * (mixer * self.width + mlp * self.hidden_width)
 

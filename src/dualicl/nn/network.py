@@ -19,23 +19,61 @@ from dualicl.worlds.base import DELIMITER
 
 #: von Oswald et al.'s, for each weight of the linear layer, times its number of inputs.
 LINEAR_INITIAL_VARIANCE = 0.002
+#: Of an x's embedding under `gpt2`, as large as its position's.
+TOKEN_SD = 0.5
 
 
-class PaperNetwork(BuiltIn):
-    """The paper's layout: x and y take turns, and y is padded with zeros to the size of x."""
+class AlternatingNetwork(BuiltIn):
+    """x and y take turns as tokens, and each x's last state gives the answer."""
+
+    read_out: nn.Linear
 
     def __init__(self, shape: Architecture, mixer: MakeMixer | None) -> None:
         super().__init__(shape)
         self.backbone = backbone_of(shape, mixer)
-        self.read_in = nn.Linear(max(shape.input_size, shape.label_size), shape.width)
-        self.read_out = nn.Linear(shape.width, shape.output_size)
+
+    def embed(self, x: Tensor, y: Tensor) -> Tensor:
+        raise NotImplementedError
 
     def forward(self, x: Tensor, y: Tensor, ks: Positions = EVERY_K) -> Tensor:
-        size = self.read_in.in_features
-        padded = [F.pad(part, (0, size - part.shape[-1])) for part in self.features(x, y)]
-        states = self.backbone(self.read_in(torch.stack(padded, dim=2).flatten(1, 2)))
+        return self.read(self.backbone(self.embed(x, y))[:, ::2], ks)
+
+    def drafts(self, x: Tensor, y: Tensor, ks: Positions = EVERY_K) -> list[Tensor]:
+        if x.is_cpu and self.shape.trains_unfused:
+            return [self.read(self.backbone.at_inputs(self.embed(x, y)), ks)]
+        return super().drafts(x, y, ks)
+
+    def read(self, states: Tensor, ks: Positions = EVERY_K) -> Tensor:
+        """The outputs, from the x tokens' last states."""
         with in_float32(states):
-            return self.answers(self.read_out(states[:, ::2][:, ks].float()))
+            return self.answers(self.read_out(states[:, ks].float()))
+
+
+class PaddedNetwork(AlternatingNetwork):
+    """One linear map reads x and y, each padded with zeros.
+
+    Under `paper` y takes the place of x's first coordinate, and under `gpt2` it has its own.
+    """
+
+    def __init__(self, shape: Architecture, mixer: MakeMixer | None) -> None:
+        super().__init__(shape, mixer)
+        self.rescales = shape.style == "gpt2"
+        self.label_start = shape.input_size if self.rescales else 0
+        size = max(shape.input_size, self.label_start + shape.label_size)
+        self.read_in = nn.Linear(size, shape.width)
+        self.read_out = nn.Linear(shape.width, shape.output_size)
+        if self.rescales:
+            nn.init.normal_(self.read_in.weight, std=TOKEN_SD / shape.signature.d**0.5)
+            for weights in (self.read_in.bias, *self.read_out.parameters()):
+                nn.init.zeros_(weights)
+
+    def embed(self, x: Tensor, y: Tensor) -> Tensor:
+        size, parts = self.read_in.in_features, self.features(x, y)
+        padded = [
+            F.pad(part, (start, size - start - part.shape[-1]))
+            for part, start in zip(parts, (0, self.label_start), strict=True)
+        ]
+        return self.read_in(torch.stack(padded, dim=2).flatten(1, 2))
 
 
 class FastV1Network(BuiltIn):
@@ -63,22 +101,19 @@ class FastV1Network(BuiltIn):
             return self.answers(self.read_out(gated))
 
 
-class EncodingNetwork(BuiltIn):
-    """Chan et al.'s layout: items and labels take turns, and each has an embedding of its own."""
+class EncodingNetwork(AlternatingNetwork):
+    """Chan et al.'s layout: items and labels each have an embedding of their own."""
 
     def __init__(self, shape: Architecture, mixer: MakeMixer | None) -> None:
-        super().__init__(shape)
-        self.backbone = backbone_of(shape, mixer)
+        super().__init__(shape, mixer)
         kind = ResNet if shape.encoder == "resnet" else nn.Linear
         self.read_item = kind(shape.input_size, shape.width)
         self.read_label = nn.Embedding(shape.label_size, shape.width)
         self.read_out = nn.Linear(shape.width, shape.label_size)
 
-    def forward(self, x: Tensor, y: Tensor, ks: Positions = EVERY_K) -> Tensor:
+    def embed(self, x: Tensor, y: Tensor) -> Tensor:
         tokens = torch.stack([self.read_item(x).float(), self.read_label(y)], dim=2)
-        states = self.backbone(tokens.flatten(1, 2)[:, :-1])
-        with in_float32(states):
-            return self.read_out(states[:, ::2][:, ks].float())
+        return tokens.flatten(1, 2)[:, :-1]
 
 
 class TextNetwork(BuiltIn):
@@ -143,6 +178,6 @@ def _layout(shape: Architecture, code: UserCode | None) -> Network:
     mixer = mixer_maker(shape, code)
     if shape.reads_text:
         return TextNetwork(shape, mixer)
-    if shape.style == "paper":
-        return EncodingNetwork(shape, mixer) if shape.encoder else PaperNetwork(shape, mixer)
+    if shape.is_gpt2:
+        return EncodingNetwork(shape, mixer) if shape.encoder else PaddedNetwork(shape, mixer)
     return FastNetwork(shape, mixer) if shape.is_fast_network else FastV1Network(shape, mixer)

@@ -109,7 +109,7 @@ class NetworkPredictor:
     def hidden_states(self, prompts: Sequences) -> Array:
         """(layers + 1, prompts, tokens, width) in float32: the embeddings, then each layer's.
 
-        Under `paper`, example i has the tokens 2i (its x) and 2i + 1 (its y); otherwise i.
+        In a GPT-2, example i has the tokens 2i (its x) and 2i + 1 (its y); otherwise i.
         """
         blocks = self.network.hidden_layers()
         seen: list[Tensor] = []

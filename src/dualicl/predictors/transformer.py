@@ -26,14 +26,16 @@ class Transformer(Trained):
         signature = world.signature
         if self.backbone == "linear_attention":
             self._check_linear_attention(signature)
+        if self.start == "paired" and not signature.d:
+            raise BadKeyError("start", "this world's sequences have no x to pair; use random")
         if self.encoder:
             self._check_encoder(signature)
 
     def _check_encoder(self, signature: Signature) -> None:
         if signature.input_classes or not signature.label_classes:
             raise BadKeyError("encoder", f"needs real inputs and class labels, not {signature}")
-        if self.recipe != "paper":
-            raise BadKeyError("encoder", "needs recipe: paper, where x and y are separate tokens")
+        if not self.architecture(signature).is_gpt2:
+            raise BadKeyError("encoder", "needs recipe: paper or gpt2, where x and y take turns")
         if self.encoder == "resnet" and math.isqrt(signature.d) ** 2 != signature.d:
             raise BadKeyError("encoder", f"{signature.d} numbers are no square image")
 

@@ -3,7 +3,7 @@
 import math
 from typing import Any
 
-from dualicl.core.context import Context, Scale, for_scale
+from dualicl.core.context import Context, for_scale
 from dualicl.core.records import Signature
 from dualicl.core.spec import parse_integer
 
@@ -18,11 +18,19 @@ FAST_V1: dict[str, Keys] = {
 }
 _FAST: Keys = {"layers": 3, "heads": 1, "lr": 0.03, "weight_decay": 0, "optimizer": "muon"}
 #: The steps, the examples in a step, and the width for each number of an input.
-FAST: dict[str, tuple[int, int, float]] = {
+Sizes = tuple[int, int, float]
+FAST: dict[str, Sizes] = {
     "smoke": (30, 1024, 0),
     "laptop": (1100, 5120, 1),
     "workstation": (4000, 5120, 1.5),
     "paper": (30_000, 16_384, 2),
+}
+_GPT2: Keys = _FAST | {"heads": 4, "lr": 0.02}
+GPT2: dict[str, Sizes] = {
+    "smoke": (30, 512, 0),
+    "laptop": (5000, 1024, 2),
+    "workstation": (12_000, 1536, 2),
+    "paper": (30_000, 8192, 3),
 }
 LEAST_WIDTH, SPARE_WIDTH, MOST_INPUTS = 32, 16, 80
 LEAST_BATCH, SHORTEST_CONTEXT, DEFAULT_CONTEXT = 16, 8, 32
@@ -55,17 +63,25 @@ def with_defaults(values: Keys, context: Context | None) -> Keys:
     name = values.get("recipe", "paper" if scale == "paper" and not users else "fast")
     if name == "paper":
         defaults = for_scale(PAPER, scale)
+    elif name == "gpt2":
+        defaults = _GPT2 | _sizes(GPT2[scale], values, signature)
+        defaults["start"] = "paired" if signature.d and can_pair(values) else "random"
     elif name == "fast_v1" or values.get("backbone") in ("lstm", "rnn") or not signature.d:
         defaults = for_scale(FAST_V1, scale)  # `fast` has no network of its own for these
     else:
-        defaults = _FAST | _fast_sizes(values, signature, scale)
+        defaults = _FAST | _sizes(FAST[scale], values, signature)
     if users:
         defaults = defaults | USERS_SIZE | (USERS_OPTIMISER if name != "paper" else {})
     return {"recipe": name, **defaults, **values}
 
 
-def _fast_sizes(values: Keys, signature: Signature, scale: Scale) -> Keys:
-    steps, examples, width_per_input = FAST[scale]
+def can_pair(values: Keys) -> bool:
+    needed = {"backbone": "transformer", "positions": "learned", "encoder": None, "module": None}
+    return values["recipe"] == "gpt2" and all(values.get(k, v) == v for k, v in needed.items())
+
+
+def _sizes(rule: Sizes, values: Keys, signature: Signature) -> Keys:
+    steps, examples, width_per_input = rule
     inputs = min(signature.d * (signature.input_classes or 1), MOST_INPUTS)
     needed = max(LEAST_WIDTH, SPARE_WIDTH + width_per_input * inputs)
     # Any number of heads that divides the least width divides every width.

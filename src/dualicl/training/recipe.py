@@ -18,7 +18,7 @@ from dualicl.core.spec import (
 )
 from dualicl.nn.architecture import Architecture, Encoder, OurBackbone, PositionCode, Style
 from dualicl.training.curriculum import Curriculum
-from dualicl.training.defaults import DEFAULT_CONTEXT, with_defaults
+from dualicl.training.defaults import DEFAULT_CONTEXT, can_pair, with_defaults
 from dualicl.training.schedules import Schedule, rate
 from dualicl.usercode.code import AnyCode, UserCode, user_code
 from dualicl.usercode.scripted import Arguments, Depends
@@ -29,7 +29,8 @@ EPOCHS = 3
 TEACHER = "dualicl.training.teacher"
 DEFAULT_COMPONENTS = 4
 LEAST_SHARED_STEPS = 10
-#: Under `fast` nothing depends on the length of the run, up to the last `COOLDOWN` of its steps:
+LEAST_PAIRED_WIDTH = 6
+#: Under `fast` and `gpt2` nothing depends on the run's length, up to its last `COOLDOWN`:
 #: the rate rises, stays, and falls as the inverse square root, and the batch grows.
 WARMUP_STEPS, STEADY_STEPS, GROWING_STEPS, COOLDOWN = 20, 400, 300, 0.5
 
@@ -54,27 +55,28 @@ class Recipe(Spec):
     #: `lstm` and `rnn`, `fast` has the defaults of `fast_v1`. By default, `fast`; `paper` for
     #: `linear_attention`, and for a `transformer` at `paper` scale.
     recipe: Style
-    #: Training steps. By default, 1,100 under `fast` (4,000 at `workstation` scale) and 2,500 under
-    #: `fast_v1`; 30,000 at `paper` scale or under `paper`; 30 at `smoke` scale.
+    #: Training steps. By default, 1,100 under `fast` and 5,000 under `gpt2` (4,000 and 12,000 at
+    #: `workstation` scale), and 2,500 under `fast_v1`; 30,000 at `paper` scale or under `paper`; 30
+    #: at `smoke` scale.
     steps: Count = Field(le=MAX_STEPS)
-    #: Sequences in a step; the fast recipes start at a quarter of it. By default, 5,120 / `context`
-    #: under `fast`, from 16 to 640; 128 under `fast_v1`; 256 under `paper`; at `paper` scale 16,384
-    #: / `context`, from 16 to 2,048, and 256 for the others; less at `smoke` scale.
+    #: Sequences in a step; all recipes but `paper` start at a quarter of it. By default, 5,120 /
+    #: `context` under `fast` and 1,024 / `context` under `gpt2`, at least 16; 128 under `fast_v1`;
+    #: 256 under `paper`; more at the larger scales, and less at `smoke` scale.
     batch_size: Count = Field(le=65_536)
-    #: The peak learning rate. By default, 0.03 under `fast`, 0.02 under `fast_v1` (0.01 at `paper`
-    #: scale), 1e-5 under `paper`; 0.01 for a `network` under the fast recipes.
+    #: The peak learning rate. By default, 0.03 under `fast`, 0.02 under `gpt2` and `fast_v1` (0.01
+    #: at `paper` scale), 1e-5 under `paper`; 0.01 for a `network`, except under `paper`.
     lr: Positive
     #: The optimiser's weight decay. By default, 0, or 1e-5 under `paper`.
     weight_decay: NonNegative
-    #: The number of blocks. By default, 3 under `fast`, 2 under `fast_v1`, 10 under `paper` (2 at
-    #: `smoke` scale).
+    #: The number of blocks. By default, 3 under `fast` and `gpt2`, 2 under `fast_v1`, 10 under
+    #: `paper` (2 at `smoke` scale).
     layers: Count = Field(le=128)
-    #: The size of a token's state. Under `fast`, d counts up to 80 and the default is rounded up to
+    #: The size of a token's state. In a default, d counts up to 80 and the result is rounded up to
     #: a multiple of 8, at least 32. By default, 16 + d under `fast` (1.5 d at `workstation` scale,
-    #: 2 d at `paper`), 32 under `fast_v1` (64 at `paper`), 1,024 under `paper`; 32 at `smoke`
-    #: scale.
+    #: 2 d at `paper`), 16 + 2 d under `gpt2` (3 d at `paper`), 32 under `fast_v1` (64 at `paper`),
+    #: 1,024 under `paper`; 32 at `smoke` scale.
     width: Count = Field(le=16_384)
-    #: Attention heads; they must divide `width`. By default, 1, or 8 under `paper`.
+    #: Attention heads; they must divide `width`. By default, 1; 4 under `gpt2`; 8 under `paper`.
     heads: Count
     #: Examples in a training sequence, the query included; on running text, tokens. k must be below
     #: it, unless `positions` allow more.
@@ -86,8 +88,8 @@ class Recipe(Spec):
     head: Literal["mean", "distribution"] = "mean"
     #: How many Gaussians that density mixes, under ``head: distribution``. Not for a `network`.
     components: Count = Field(DEFAULT_COMPONENTS, le=32)
-    #: `muon` is for the matrices, with AdamW for the rest. By default, `muon` under the fast
-    #: recipes, and `adamw` under `paper` or for a `network`.
+    #: `muon` is for the matrices, with AdamW for the rest. By default, `muon`, but `adamw` under
+    #: `paper` or for a `network`.
     optimizer: Literal["muon", "adamw", "adam"]
     #: `delta_rule`, `state_space` or your mixing layer replaces attention, and `lstm` or `rnn` the
     #: blocks. `linear_attention` is one head without softmax, and by default takes 5,000 steps of
@@ -99,12 +101,15 @@ class Recipe(Spec):
     arguments: Arguments = {}  # noqa: RUF012 (pydantic copies defaults)
     #: Files or folders that your own module or mixing layer reads where Python cannot see it.
     depends: Depends = ()
-    #: For real inputs with class labels, under `paper`: inputs get this encoder, and labels an
-    #: embedding table. `resnet` reads square images. Not for a `network`.
+    #: For real inputs with class labels, under `gpt2` or `paper`: inputs get this encoder, and
+    #: labels an embedding table. `resnet` reads square images. Not for a `network`.
     encoder: Encoder | None = None
     #: How a token's position is given. With any but `learned`, k may pass the `context`. `rotary`
     #: needs ``backbone: transformer``.
     positions: PositionCode = "learned"
+    #: Under `gpt2`, `paired` starts with heads by which each y attends to its own x, and `random`
+    #: plants nothing. By default, `paired` for its plain transformer with learned positions.
+    start: Literal["paired", "random"] = "random"
     #: `query` scores the last position alone, so answers at k below `context` - 1 are untrained.
     loss_on: Literal["all", "query"] = "all"
     #: How the learning rate goes on after the warm-up. `linear` and `cosine` fall to 0, and
@@ -168,6 +173,19 @@ class Recipe(Spec):
             raise BadKeyError("positions", "rotary acts inside our attention; use none instead")
         if self.precision == "bfloat16" and self.backbone in ("lstm", "rnn"):
             raise BadKeyError("precision", f"cuDNN would run an {self.backbone} in float16 instead")
+        return self
+
+    @model_validator(mode="after")
+    def _check_start(self) -> Self:
+        if self.start == "paired" and not can_pair(vars(self)):
+            raise BadKeyError(
+                "start", "paired needs recipe: gpt2 with attention, learned positions, no encoder"
+            )
+        if self.start == "paired" and self.width < max(LEAST_PAIRED_WIDTH, 2 * self.heads):
+            raise BadKeyError(
+                "start",
+                f"paired needs a width of {LEAST_PAIRED_WIDTH}, and 2 for each head; use random",
+            )
         return self
 
     @model_validator(mode="after")

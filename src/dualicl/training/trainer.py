@@ -11,6 +11,7 @@ from torch.optim import Adam, AdamW, Optimizer
 from dualicl.core.draws import Stream
 from dualicl.nn.base import Network
 from dualicl.nn.network import build_network
+from dualicl.nn.paired_start import pair
 from dualicl.training.batches import Batches, integer_seed
 from dualicl.training.muon import Muon
 from dualicl.training.passes import Passes
@@ -20,6 +21,7 @@ from dualicl.usercode.seeding import seeded
 from dualicl.worlds.base import World
 
 CALIBRATION_SEQUENCES, SIZING_SEQUENCES = 1024, 24
+KEPT_BYTES = 31 * 2**20
 #: Of each earlier layer's loss at the peak rate. It falls with the rate, so the last one's decides.
 DRAFT_WEIGHT = 0.3
 
@@ -35,7 +37,7 @@ def make_optimizers(network: Network, recipe: Training, device: torch.device) ->
         return [kind(trained, fused=fused, **shared)]
     matrices = [m for m in network.hidden_matrices() if m.requires_grad and not m.is_complex()]
     others = [p for p in trained if not any(p is matrix for matrix in matrices)]
-    momentum = 0.9 if recipe.recipe == "fast" else 0.95
+    momentum = 0.9 if recipe.recipe in ("fast", "gpt2") else 0.95
     optimizers: list[Optimizer] = [Muon(matrices, momentum=momentum, **shared)] if matrices else []
     if others:
         optimizers.append(AdamW(others, betas=(0.9, 0.99), fused=fused, **shared))
@@ -51,9 +53,14 @@ class Trainer:
         self, world: World, recipe: Training, seeds: tuple[int, int], device: torch.device
     ) -> None:
         self.recipe, self.device, self.step = recipe, device, 0
+        # Once glibc has freed a block this large, it keeps a step's memory for the next step.
+        torch.empty(KEPT_BYTES, dtype=torch.uint8)
         self.batches = Batches(world, recipe, seeds, device)
         seed = integer_seed(seeds[0], Stream.INITIALISATION, seeds[1])
         self.network = build_network(recipe.architecture(world.signature), recipe.code, seed)
+        if recipe.start == "paired":
+            with seeded(seed + 1):
+                pair(self.network)
         self.network.to(device).calibrate(lambda: self.unseen(CALIBRATION_SEQUENCES))
         self._size_lazy_layers()
         #: The weights that show a divergence. A mask may be infinite from the start.

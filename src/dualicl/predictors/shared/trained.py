@@ -85,7 +85,8 @@ class Trained(Predictor, Recipe):
     def note(self) -> str:
         target = "" if self.target == "noisy" else f", {self.target} targets"
         muon = ", Muon" if self.recipe == "paper" and self.optimizer == "muon" else ""
-        return self.architecture(Signature(1)).name + muon + target
+        start = ", paired start" if self.start == "paired" else ""
+        return self.architecture(Signature(1)).name + muon + start + target
 
     def trainings(self) -> dict[int, Training]:
         teacher = f"dualicl.inference.{self._world_kind}" if self.target == "posterior" else None
