@@ -10,7 +10,7 @@ description: >
   A few examples pick out a task that it knows from pretraining: task retrieval. Many examples teach
   it a new one: task learning. We test this on the best possible predictor, which can be computed
   exactly, and on small transformers.
-report: {figure: modes/two_modes, models: our small transformers}
+report: {figure: modes/two_modes, models: our small networks}
 seed: 0
 
 # Each file adds the experiments on one topic. Remove a line to leave them out.

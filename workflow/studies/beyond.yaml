@@ -5,9 +5,9 @@ title: Beyond the mean
 description: >
   Lin & Lee (2024) describe two modes of in-context learning: a few examples retrieve a known task, and
   many teach a new one. They study mean predictions under simple Gaussian priors. Do the modes survive
-  in Markov chains and under full covariances? Does a transformer get the whole distribution right,
+  in Markov chains and under full covariances? Does a network get the whole distribution right,
   and can its prior be read from its answers? Ours is the fast network, not a standard transformer.
-report: {figure: chain_early_ascent/early_ascent, models: our small transformers}
+report: {figure: chain_early_ascent/early_ascent, models: our small networks}
 seed: 0
 
 include:

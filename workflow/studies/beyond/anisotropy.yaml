@@ -159,9 +159,9 @@ experiments:
             k: *last
 
   general_prior:
-    title: A transformer on a general prior
+    title: A network on a general prior
     description: >
-      A transformer on a prior with correlated inputs, a singular covariance in each group and
+      A network on a prior with correlated inputs, a singular covariance in each group and
       unequal noises. The isotropic prior has the same centres and mean variances.
     world:
       kind: linear_mixture
@@ -186,7 +186,7 @@ experiments:
           - {metric: kl_to_bayes, y: log}
     claims:
       near_bayes:
-        says: The transformer's KL from Bayes, averaged over k, is at most 0.02 nats.
+        says: The network's KL from Bayes, averaged over k, is at most 0.02 nats.
         kind: below
         left: transformer.kl_to_bayes
         right: 0.02

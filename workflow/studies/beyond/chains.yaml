@@ -22,7 +22,7 @@ define:
 experiments:
   chains:
     title: A mixture of chains
-    description: A transformer and the counting baselines on a mixture of three kinds of chain.
+    description: A network and the counting baselines on a mixture of three kinds of chain.
     world: *ring
     prompts: &from_prior {kind: prior, k: {to: 31}, count: *count}
     predictors: &learners
@@ -43,13 +43,13 @@ experiments:
         caption: How often the set of the likeliest symbols holds the next one.
     claims:
       near_bayes: &near_bayes
-        says: The transformer's KL from Bayes, averaged over k, is at most 0.01 nats.
+        says: The network's KL from Bayes, averaged over k, is at most 0.01 nats.
         kind: below
         left: transformer.kl_to_bayes
         right: 0.01
         mean_over_k: true
       beats_counting:
-        says: From the second symbol on, the transformer's log loss is below the bigram's.
+        says: From the second symbol on, the network's log loss is below the bigram's.
         kind: below
         left: transformer.log_loss
         right: bigram.log_loss
@@ -76,7 +76,7 @@ experiments:
     figures:
       scores:
         <<: *scores
-        caption: The bigram is Bayes here, and on the left the transformer lies on both.
+        caption: The bigram is Bayes here, and on the left the network lies on both.
         panels:
           - {metric: log_loss, wide: bayes}
           - {metric: kl_to_bayes, series: [transformer, unigram], y: log, limits: [1.0e-5, 1]}
@@ -136,8 +136,8 @@ experiments:
           - {kind: below, left: bayes.retrieval_share, right: 0.5, k: {start: 512}}
 
   trained_chain_ascent:
-    title: Early ascent in a transformer
-    description: The same chain, put to the transformer that was pretrained on the mixture.
+    title: Early ascent in a network
+    description: The same chain, put to the network that was pretrained on the mixture.
     world: *ring
     prompts: {kind: fixed_chain, transitions: *undecided, k: {to: 31}, count: *count}
     predictors: {bayes: bayes, transformer: transformer}
@@ -145,11 +145,11 @@ experiments:
     figures:
       early_ascent:
         kind: curves
-        caption: The risk within the transformer's context.
+        caption: The risk within the network's context.
         panels: [{metric: kl_risk}]
     claims:
       ascends:
-        says: The transformer's risk rises by at least a quarter, and then falls.
+        says: The network's risk rises by at least a quarter, and then falls.
         kind: turns
         of: transformer.kl_risk
         shape: peak

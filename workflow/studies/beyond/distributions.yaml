@@ -12,7 +12,7 @@ experiments:
   calibration:
     title: Calibration
     description: >
-      A transformer that is trained by likelihood on the tetrahedron, beside a predictor with the
+      A network that is trained by likelihood on the tetrahedron, beside a predictor with the
       Bayes mean and half of its standard deviation.
     world: *tetrahedron
     prompts: {kind: prior, k: {to: {smoke: 3, laptop: 31}}, count: *count}
@@ -25,18 +25,18 @@ experiments:
       calibration:
         kind: calibration
         caption: >
-          How often the central intervals hold the noisy label. The transformer lies on Bayes, and
+          How often the central intervals hold the noisy label. The network lies on Bayes, and
           both on the diagonal, if they are calibrated.
       scores:
         kind: curves
-        caption: All three have the same risk. Only the scores of the law show overconfidence.
+        caption: All three have the same risk. Only the scores of the distribution show overconfidence.
         panels:
           - {metric: risk, wide: bayes}
           - {metric: log_loss, wide: bayes}
           - {metric: kl_to_bayes, y: log}
     claims:
       near_bayes:
-        says: The transformer's KL from Bayes, averaged over k, is at most 0.01 nats.
+        says: The network's KL from Bayes, averaged over k, is at most 0.01 nats.
         kind: below
         left: transformer.kl_to_bayes
         right: 0.01
@@ -49,7 +49,7 @@ experiments:
         absolute: 0.02
       transformer_is_calibrated:
         <<: *calibrated
-        says: At each k, the transformer's 90% interval holds 90% of the labels, to within 2 points.
+        says: At each k, the network's 90% interval holds 90% of the labels, to within 2 points.
         left: transformer.coverage
       the_mean_hides_overconfidence:
         about: own
@@ -99,13 +99,13 @@ experiments:
           - {kind: below, left: 1.0e-4, right: forgetful.order_sensitivity, k: {start: 8}}
           - {kind: below, left: 1.0e-4, right: forgetful.martingale_drift, k: {start: 8}}
       nearly_a_martingale:
-        says: Averaged over k, under a tenth of the transformer's squared update is drift.
+        says: Averaged over k, under a tenth of the network's squared update is drift.
         kind: below
         left: transformer.martingale_drift
         right: {of: transformer.martingale_update, times: 0.1}
         mean_over_k: true
       nearly_exchangeable:
-        says: The transformer depends on the order less than a tenth as much as the forgetful learner.
+        says: The network depends on the order less than a tenth as much as the forgetful learner.
         kind: below
         left: transformer.order_sensitivity
         right: {of: forgetful.order_sensitivity, times: 0.1}
@@ -136,7 +136,7 @@ experiments:
         left: bayes.order_sensitivity
         right: 1.0e-20
       drifts_as_bayes_does:
-        says: Averaged over k, the transformer's drift is within 25% of that of Bayes.
+        says: Averaged over k, the network's drift is within 25% of that of Bayes.
         kind: close
         left: transformer.martingale_drift
         right: bayes.martingale_drift
@@ -163,7 +163,7 @@ experiments:
         left: bayes.martingale_drift
         right: {of: bayes.martingale_update, times: 0.001}
       nearly_a_martingale:
-        says: At each k, under a tenth of the transformer's squared update is drift.
+        says: At each k, under a tenth of the network's squared update is drift.
         kind: below
         left: transformer.martingale_drift
         right: {of: transformer.martingale_update, times: 0.1}

@@ -11,8 +11,8 @@ Floats = NDArray[np.float64]
 def overconfident(x: Floats, y: Floats, delta: float, by: float) -> tuple[Floats, Floats]:
     """The Bayes mean on the tetrahedron, with a standard deviation `by` times too small."""
     world = dualicl.LinearMixture(arrangement="tetrahedron", delta=delta)
-    laws = [dualicl.posterior(world, x[:, : k + 1], y[:, :k]) for k in range(y.shape[1])]
-    means, variances = np.stack([(law.prediction, law.variance) for law in laws], axis=-1)
+    posts = [dualicl.posterior(world, x[:, : k + 1], y[:, :k]) for k in range(y.shape[1])]
+    means, variances = np.stack([(post.prediction, post.variance) for post in posts], axis=-1)
     return means, variances / by**2
 
 

@@ -62,8 +62,8 @@ experiments:
         right: last_label.prior_unexplained
 
   implied_in_training:
-    title: A transformer as it trains
-    description: The prior that a transformer acts on, as it trains.
+    title: A network as it trains
+    description: The prior that a network acts on, as it trains.
     world: *lopsided
     prompts: *from_prior
     predictors:
@@ -85,7 +85,7 @@ experiments:
           - {metric: prior_w_distance, y: log}
     claims:
       is_bayes_for_some_prior:
-        says: A fitted prior explains all but 1% of the variance of this transformer's predictions.
+        says: A fitted prior explains all but 1% of the variance of this network's predictions.
         exploratory: {seed: 0}
         kind: below
         left: transformer.prior_unexplained

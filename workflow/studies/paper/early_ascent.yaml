@@ -339,7 +339,7 @@ experiments:
         exploratory: {seed: 0}
       tanh_model:
         source: Figure 19a
-        says: In the tanh world, the transformer's risk rises and later falls below its start.
+        says: In the tanh world, the network's risk rises and later falls below its start.
         kind: turns
         of: transformer.risk
         shape: peak
@@ -390,7 +390,7 @@ experiments:
         exploratory: {seed: 0}
       discrete_model:
         source: Figure 19b
-        says: For discrete tokens, the transformer's error rate rises and then falls.
+        says: For discrete tokens, the network's error rate rises and then falls.
         kind: turns
         of: transformer.error_rate
         shape: peak

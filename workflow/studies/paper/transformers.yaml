@@ -16,7 +16,7 @@ experiments:
   figure_10:
     title: By task noise
     description: >
-      Transformers pretrained on noisy labels, at five levels of task noise. The retrieval risk is
+      Networks pretrained on noisy labels, at five levels of task noise. The retrieval risk is
       measured against group 1's function.
     world: *tetrahedron
     prompts: &biased
@@ -81,7 +81,7 @@ experiments:
         exploratory: {seed: 0}
         source: Figure 10
         says: >
-          Under biased labels, the transformer's retrieval risk at least halves and then rises
+          Under biased labels, the network's retrieval risk at least halves and then rises
           again, and at k = 31 it is above that under correct labels.
         kind: all_of
         claims:
@@ -90,7 +90,7 @@ experiments:
 
   figure_11:
     title: By the number of groups
-    description: Transformers on the five regular polyhedra, with the task \(2 w_1 + w_2\).
+    description: Networks on the five regular polyhedra, with the task \(2 w_1 + w_2\).
     world: *tetrahedron
     prompts: &between_two
       kind: fixed_task
@@ -118,7 +118,7 @@ experiments:
       harder: &harder
         exploratory: {seed: 0}
         source: Figure 11
-        says: The more groups, the larger the transformer's gap to Bayes.
+        says: The more groups, the larger the network's gap to Bayes.
         kind: monotonic
         of: transformer.gap_to_bayes
         direction: rises
@@ -128,7 +128,7 @@ experiments:
 
   figure_12:
     title: By dimension
-    description: Transformers in d dimensions, with the d basis vectors as centres.
+    description: Networks in d dimensions, with the d basis vectors as centres.
     world: &basis {kind: linear_mixture, arrangement: basis, d: 2, delta: 1/16}
     prompts:
       <<: *between_two
@@ -151,7 +151,7 @@ experiments:
       harder:
         <<: *harder
         source: Figure 12
-        says: The higher the dimension, the larger the transformer's gap to Bayes.
+        says: The higher the dimension, the larger the network's gap to Bayes.
         along: world.d
 
   prior_by_noise: &on_the_prior
@@ -231,7 +231,7 @@ experiments:
   trained_modes:
     title: Which mode a trained model is in
     description: >
-      Which predictor is the transformer nearest to, by k and by training step? It is Figure 10's
+      Which predictor is the network nearest to, by k and by training step? It is Figure 10's
       model for δ = 1/4, whose crossover lies within its context.
     world: {<<: *tetrahedron, delta: {smoke: 1/16, laptop: 1/4}}
     prompts:

@@ -40,7 +40,7 @@ experiments:
     title: By the size of the pool
     description: >
       Pretraining on a finite pool of M linear tasks. Bayes is the pool's posterior (dMMSE), which
-      the training loss favours; ridge is Bayes for the law that the pool was drawn from.
+      the training loss favours; ridge is Bayes for the distribution that the pool was drawn from.
     world: *raventos_world
     prompts: *raventos_prompts
     predictors:
