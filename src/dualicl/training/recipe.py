@@ -76,7 +76,8 @@ class Recipe(Spec):
     #: 2 d at `paper`), 16 + 2 d under `gpt2` (3 d at `paper`), 32 under `fast_v1` (64 at `paper`),
     #: 1,024 under `paper`; 32 at `smoke` scale.
     width: Count = Field(le=16_384)
-    #: Attention heads; they must divide `width`. By default, 1; 4 under `gpt2`; 8 under `paper`.
+    #: Attention heads; they must divide `width`. By default, 1, or 4 under `gpt2` and 8 under
+    #: `paper`.
     heads: Count
     #: Examples in a training sequence, the query included; on running text, tokens. k must be below
     #: it, unless `positions` allow more.
