@@ -1,11 +1,10 @@
-"""How near to Bayes `fast` gets, beside `fast_v1` and a standard GPT-2 at equal CPU time.
+"""How near to Bayes `fast` gets, beside `fast_v1` at equal CPU time and a standard GPT-2.
 
 Every run learns from noisy labels on one thread. The score is the gap to Bayes over the Bayes
 risk, both averaged over k, on prompts from the prior.
 """
 
 import argparse
-import math
 import statistics
 import time
 from collections.abc import Iterable, Iterator
@@ -28,7 +27,7 @@ from dualicl.metrics.risk import Risk
 from dualicl.nn.base import as_tensor
 from dualicl.predictors.bayes import Bayes
 from dualicl.prompts.prior import Prior
-from dualicl.training.recipe import COOLDOWN, Training
+from dualicl.training.recipe import Training
 from dualicl.training.trainer import Trainer
 from dualicl.worlds.base import World
 from dualicl.worlds.linear_functions import LinearFunctions
@@ -59,19 +58,8 @@ CONTESTS = {
 TIMAEUS = LinearFunctions(d=4, sigma_y=0.125**0.5)
 #: `fast_v1` is timed on a run this long, and gets a little more time than `fast` took.
 TIMING_STEPS, HEAD_START = 150, 1.05
-#: GPT-2's architecture, small, with the optimiser of `fast`. The search starts here.
-GPT2 = {"recipe": "paper", "optimizer": "muon", "weight_decay": 0, "heads": 2}
-GPT2_START = {"layers": 3, "width": 32, "batch_size": 32, "lr": 0.01}
-#: Each is tried on the best so far, for the whole time: a short trial ends on the first plateau.
-GPT2_CHANGES = (
-    {"lr": 0.003},
-    {"lr": 0.02},
-    {"batch_size": 16},
-    {"batch_size": 64},
-    {"layers": 2},
-    {"width": 48},
-)
-GPT2_WARMUP = 0.02
+#: For the default `gpt2`: the largest score in each world, and its CPU time over that of `fast`.
+GPT2_TARGETS, GPT2_TIME = {"tetrahedron": 3, "d = 8": 5}, 5
 
 
 class Run(NamedTuple):
@@ -123,17 +111,6 @@ def contest(world: World, seed: int) -> tuple[Run, Run]:
     return new, run(world, {"recipe": "fast_v1", "steps": steps}, seed)
 
 
-def run_gpt2(keys: dict[str, Any], seconds: float, seed: int) -> Run:
-    """The rate rises, stays, and falls to 0 as that of `fast` does, but by the clock."""
-    recipe = Training.model_validate(GPT2 | keys, context=Context(world=WORLD))
-    trainer, started, step = Trainer(WORLD, recipe, (0, seed), CPU), time.process_time(), 0
-    while (spent := (time.process_time() - started) / seconds) < 1:
-        rate = recipe.lr * min(spent / GPT2_WARMUP, 1, (1 - spent) / COOLDOWN)
-        trainer.take(step, rate)
-        step += 1
-    return Run(*gap_and_percent(trainer.network, WORLD), seconds, step * recipe.batch_size)
-
-
 def one_thread() -> None:
     torch.set_num_threads(1)
     torch.set_flush_denormal(True)
@@ -164,18 +141,22 @@ def against_timaeus(pool: Executor) -> None:
     report("sequences, millions", median(runs, "sequences") / 1e6, at_most=4)
 
 
-def against_gpt2(pool: Executor, ours: Run) -> None:
-    """The search is not charged to GPT-2, whose score is the best of all its runs."""
-    print(f"fast: {ours}, from {ours.sequences:,} sequences")
-    best, least = GPT2_START, math.inf
-    for change in ({}, *GPT2_CHANGES):
-        keys = best | change
-        found = pool.submit(run_gpt2, keys, ours.seconds, SEEDS[0]).result()
-        print(f"GPT-2, {keys}: {found}, from {found.sequences:,} sequences", flush=True)
-        if found.percent < least:
-            best, least = keys, found.percent
-    report("our score, %", ours.percent, at_most=2)
-    report("GPT-2's best score / ours", least / ours.percent, at_least=5)
+def both_defaults(world: World, seed: int) -> tuple[Run, Run]:
+    return run(world, {}, seed), run(world, {"recipe": "gpt2"}, seed)
+
+
+def against_gpt2(pool: Executor) -> None:
+    started = {
+        name: [pool.submit(both_defaults, CONTESTS[name][0], seed) for seed in SEEDS]
+        for name in GPT2_TARGETS
+    }
+    for name, limit in GPT2_TARGETS.items():
+        fast, gpt2 = zip(*(future.result() for future in started[name]), strict=True)
+        print(name, f"fast: {', '.join(map(str, fast))}", sep="\n  ")
+        print(f"  gpt2: {', '.join(map(str, gpt2))}")
+        report("median score of gpt2, %", median(gpt2, "percent"), at_most=limit)
+        spent = median(gpt2, "seconds") / median(fast, "seconds")
+        report("median CPU time, gpt2 / fast", spent, at_most=GPT2_TIME)
 
 
 def main() -> None:
@@ -184,7 +165,7 @@ def main() -> None:
     parser.add_argument("--gpt2", action="store_true", help="only the comparison with GPT-2")
     options = parser.parse_args()
     with ProcessPoolExecutor(options.workers, get_context("spawn"), one_thread) as pool:
-        against_gpt2(pool, pool.submit(run, WORLD, {}, SEEDS[0]).result())
+        against_gpt2(pool)
         if not options.gpt2:
             against_fast_v1(pool)
             against_timaeus(pool)

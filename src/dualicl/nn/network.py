@@ -19,8 +19,8 @@ from dualicl.worlds.base import DELIMITER
 
 #: von Oswald et al.'s, for each weight of the linear layer, times its number of inputs.
 LINEAR_INITIAL_VARIANCE = 0.002
-#: Of an x's embedding under `gpt2`, as large as its position's.
-TOKEN_SD = 0.5
+#: Of the embeddings of an x and of a y under `gpt2`. An x is as large as its position.
+INPUT_SD, LABEL_SD = 0.5, 0.3
 
 
 class AlternatingNetwork(BuiltIn):
@@ -63,7 +63,9 @@ class PaddedNetwork(AlternatingNetwork):
         self.read_in = nn.Linear(size, shape.width)
         self.read_out = nn.Linear(shape.width, shape.output_size)
         if self.rescales:
-            nn.init.normal_(self.read_in.weight, std=TOKEN_SD / shape.signature.d**0.5)
+            inputs, labels = self.read_in.weight.data.split([shape.input_size, shape.label_size], 1)
+            inputs.normal_(std=INPUT_SD / shape.signature.d**0.5)
+            labels.normal_(std=LABEL_SD)
             for weights in (self.read_in.bias, *self.read_out.parameters()):
                 nn.init.zeros_(weights)
 

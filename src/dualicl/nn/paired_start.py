@@ -39,7 +39,7 @@ def pair(network: Any) -> None:
 
     read_in = network.read_in.weight
     mixing = nn.init.orthogonal_(torch.empty(len(rest), read_in.shape[1]))
-    read_in.copy_(rest.T @ mixing * (read_in.norm() / mixing.norm()))
+    read_in.copy_(rest.T @ mixing * (read_in.norm(dim=0) / mixing.norm(dim=0)))
 
     # To every other layer the sinusoids would at first be noise.
     for block in blocks:

@@ -28,9 +28,9 @@ FAST: dict[str, Sizes] = {
 _GPT2: Keys = _FAST | {"heads": 4, "lr": 0.02}
 GPT2: dict[str, Sizes] = {
     "smoke": (30, 512, 0),
-    "laptop": (5000, 1024, 2),
-    "workstation": (12_000, 1536, 2),
-    "paper": (30_000, 8192, 3),
+    "laptop": (4500, 1024, 4),
+    "workstation": (12_000, 1536, 4),
+    "paper": (30_000, 8192, 4),
 }
 LEAST_WIDTH, SPARE_WIDTH, MOST_INPUTS = 32, 16, 80
 LEAST_BATCH, SHORTEST_CONTEXT, DEFAULT_CONTEXT = 16, 8, 32

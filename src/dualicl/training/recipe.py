@@ -55,7 +55,7 @@ class Recipe(Spec):
     #: `lstm` and `rnn`, `fast` has the defaults of `fast_v1`. By default, `fast`; `paper` for
     #: `linear_attention`, and for a `transformer` at `paper` scale.
     recipe: Style
-    #: Training steps. By default, 1,100 under `fast` and 5,000 under `gpt2` (4,000 and 12,000 at
+    #: Training steps. By default, 1,100 under `fast` and 4,500 under `gpt2` (4,000 and 12,000 at
     #: `workstation` scale), and 2,500 under `fast_v1`; 30,000 at `paper` scale or under `paper`; 30
     #: at `smoke` scale.
     steps: Count = Field(le=MAX_STEPS)
@@ -73,7 +73,7 @@ class Recipe(Spec):
     layers: Count = Field(le=128)
     #: The size of a token's state. In a default, d counts up to 80 and the result is rounded up to
     #: a multiple of 8, at least 32. By default, 16 + d under `fast` (1.5 d at `workstation` scale,
-    #: 2 d at `paper`), 16 + 2 d under `gpt2` (3 d at `paper`), 32 under `fast_v1` (64 at `paper`),
+    #: 2 d at `paper`), 16 + 4 d under `gpt2`, 32 under `fast_v1` (64 at `paper`),
     #: 1,024 under `paper`; 32 at `smoke` scale.
     width: Count = Field(le=16_384)
     #: Attention heads; they must divide `width`. By default, 1, or 4 under `gpt2` and 8 under
