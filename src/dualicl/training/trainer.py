@@ -58,7 +58,7 @@ class Trainer:
         self.batches = Batches(world, recipe, seeds, device)
         seed = integer_seed(seeds[0], Stream.INITIALISATION, seeds[1])
         self.network = build_network(recipe.architecture(world.signature), recipe.code, seed)
-        if recipe.start == "paired":
+        if recipe.start == "paired" and not self.network.shape.reads_text:
             with seeded(seed + 1):
                 pair(self.network)
         self.network.to(device).calibrate(lambda: self.unseen(CALIBRATION_SEQUENCES))
