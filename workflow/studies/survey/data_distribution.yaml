@@ -12,7 +12,7 @@ define:
   chan_tests: &chan_tests [in_context, in_weights]
   chan_transformer: &chan_transformer
     kind: transformer
-    recipe: paper
+    recipe: {laptop: paper, workstation: gpt2}
     encoder: {laptop: linear, paper: resnet}
     positions: sinusoidal
     loss_on: query
@@ -47,8 +47,9 @@ experiments:
     metrics: [accuracy]
     sweep:
       prompts.kind: *chan_tests
-      world.classes: {smoke: [2048], laptop: [32, 128, 512, 2048], paper: [100, 1600, 12800]}
-      world.burstiness: {smoke: [0.9], laptop: [0, 0.5, 0.9], paper: [0, 0.5, 0.9, 1]}
+      world.classes:
+        {smoke: [2048], laptop: [32, 128, 512, 2048], workstation: [32, 128, 2048], paper: [100, 1600, 12800]}
+      world.burstiness: {smoke: [0.9], laptop: [0, 0.5, 0.9], workstation: [0, 0.9], paper: [0, 0.5, 0.9, 1]}
     figures:
       chan_burstiness: {<<: *chan_figure, source: Chan et al., along: world.classes, x: log}
     claims:
@@ -265,11 +266,15 @@ experiments:
       side: {laptop: 14, paper: 105}
     prompts: {kind: in_context, count: {smoke: 100, laptop: 4000}}
     predictors:
-      transformer: {<<: *chan_transformer, encoder: {smoke: resnet, laptop: linear, paper: resnet}}
+      transformer:
+        <<: *chan_transformer
+        encoder: {smoke: resnet, laptop: linear, paper: resnet}
+        width: {laptop: 32, workstation: 64, paper: 64}
+        steps: {smoke: 10, laptop: 1000, workstation: 3000, paper: 500000}
     metrics: [accuracy]
     sweep:
       prompts.kind: *chan_tests
-      world.classes: {smoke: [32], laptop: [32, 1600], paper: [100, 1600]}
+      world.classes: {smoke: [32], laptop: [32, 1600], workstation: [100, 1600], paper: [100, 1600]}
       world.drawings: {smoke: [1], laptop: [1, 20]}
     figures:
       chan_omniglot: {<<: *chan_figure, source: Chan et al., along: world.classes, x: log}
@@ -279,7 +284,7 @@ experiments:
         says: The run with more Omniglot classes has more in-context learning.
         where: {prompts.kind: in_context}
         left: &chan_few_characters
-          {of: transformer.accuracy, where: {world.classes: {laptop: 32, paper: 100}}}
+          {of: transformer.accuracy, where: {world.classes: {laptop: 32, workstation: 100, paper: 100}}}
         right: &chan_many_characters
           {of: transformer.accuracy, where: {world.classes: {smoke: 32, laptop: 1600}}}
       chan_omniglot_classes_lower_in_weights:
@@ -288,9 +293,16 @@ experiments:
         where: {prompts.kind: in_weights}
         left: *chan_many_characters
         right: *chan_few_characters
-      chan_drawings_raise_in_context:
+      chan_drawings_raise_in_context: &chan_drawings
         <<: *chan_rises
         says: With many classes, the run with twenty drawings of each has more in-context learning than that with one.
         where: {prompts.kind: in_context, world.classes: {smoke: 32, laptop: 1600}}
         left: {of: transformer.accuracy, where: {world.drawings: 1}}
         right: {of: transformer.accuracy, where: {world.drawings: {smoke: 1, laptop: 20}}}
+      # With many classes one drawing can be enough, which leaves twenty nothing to add.
+      chan_drawings_raise_it_with_few_classes:
+        workstation:
+          <<: *chan_drawings
+          exploratory: false
+          says: With 100 classes, twenty drawings of each give more in-context learning than one.
+          where: {prompts.kind: in_context, world.classes: 100}

@@ -1,21 +1,22 @@
 title: Function classes
 description: >
   Garg et al. (2022) train a transformer on a class of functions, and compare it with the best-known
-  algorithm for that class. Below the scale paper our model is fast_v1, not a standard transformer.
+  algorithm for that class. At laptop scale our model is fast_v1, not a standard transformer.
 
 define:
   # At paper scale, Garg et al.'s GPT-2 and optimiser.
   garg_net: &garg_net
     kind: transformer
-    recipe: {laptop: fast_v1, paper: paper}
+    recipe: {laptop: fast_v1, workstation: gpt2, paper: paper}
     layers: {smoke: 1, laptop: 4, paper: 12}
-    width: {laptop: 32, paper: 256}
-    heads: {laptop: 2, paper: 8}
+    width: {laptop: 32, workstation: 64, paper: 256}
+    heads: {laptop: 2, workstation: 4, paper: 8}
     optimizer: {paper: adam}
-    lr: {laptop: 0.01, paper: 1e-4}
+    lr: {laptop: 0.01, workstation: 0.012, paper: 1e-4}
     weight_decay: 0
-    batch_size: {smoke: 16, laptop: 96, paper: 64}
-    steps: {smoke: 30, laptop: 3000, paper: 500000}
+    batch_size: {smoke: 16, laptop: 96, workstation: 64, paper: 64}
+    steps: {smoke: 30, laptop: 3000, workstation: 6000, paper: 500000}
+    seeds: {workstation: 3}
   garg_dimensions: &garg_dimensions
     start: {laptop: 2, paper: 5}
     by: 1
@@ -29,7 +30,7 @@ define:
   garg_nonlinear_net: &garg_nonlinear_net
     <<: *garg_net
     layers: {smoke: 1, laptop: 3, paper: 12}
-    batch_size: {smoke: 16, laptop: 64}
+    batch_size: {smoke: 16, laptop: 64, workstation: 32}
     context: {laptop: 25, paper: 101}
     curriculum:
       dimensions: *garg_dimensions
@@ -83,8 +84,8 @@ experiments:
         caption: >
           Left: the model's gradient in its query against the true w, and against w projected on
           the span of the examples. Right: its distance from that projection's answer when the query
-          is scaled by λ, over the variance of the label there. The head of fast_v1 is gated by a
-          linear map of the query, which favours linearity along a ray.
+          is scaled by λ, over the variance of the label there. At laptop scale the model's head
+          is gated by a linear map of the query, which favours linearity along a ray.
         panels:
           - {metric: gradient_cosine_*, series: net, limits: [0, 1.02], label: Cosine of the gradient}
           - {metric: [scaled_query_gap_1/2, "scaled_query_gap_[124]"], series: net}
@@ -191,6 +192,32 @@ experiments:
         where: {prompts.shift: one_orthant}
         k: *garg_twice_d
 
+  garg_noise:
+    title: Noisy labels
+    description: >
+      The same model, which never saw noise, on labels with noise. The paper's noise has a twentieth of
+      the signal's variance: a standard deviation of 1 at d = 20, or 1/2 at d = 5.
+    world: *garg_linear
+    prompts: {kind: shifted, shift: noisy_labels, <<: *garg_linear_prompts}
+    predictors: {net: *garg_linear_net, least_squares: least_squares}
+    metrics: normalised_risk
+    sweep: {prompts.by: [1/2, 1]}
+    figures:
+      garg_noise:
+        source: Garg et al., noisy linear regression
+        kind: curves
+        caption: Least squares has an infinite risk within one example of k = d, and leaves the plot.
+        columns: prompts.by
+        panels: [{<<: *garg_risk, limits: [0, 1.3]}]
+    claims:
+      follows_least_squares:
+        source: Garg et al.
+        says: At either noise, the risk at 2d examples is at most 1.5 times that of least squares.
+        kind: below
+        left: net.normalised_risk
+        right: {of: least_squares.normalised_risk, times: 1.5}
+        k: *garg_twice_d
+
   garg_scales:
     title: Scaled prompts
     description: >
@@ -236,7 +263,7 @@ experiments:
       lasso: {kind: lasso, alpha: 0.01}
       lasso_at_1: {paper: {kind: lasso, alpha: 1}}
       lasso_at_a_tenth: {paper: {kind: lasso, alpha: 0.1}}
-      lasso_at_a_thousandth: {paper: {kind: lasso, alpha: 1e-3}}
+      lasso_at_a_thousandth: {workstation: &garg_lasso {kind: lasso, alpha: 1e-3}, paper: *garg_lasso}
       lasso_at_a_ten_thousandth: {paper: {kind: lasso, alpha: 1e-4}}
       nearest_neighbours: {paper: nearest_neighbours}
       averaging: {paper: averaging}
@@ -271,6 +298,13 @@ experiments:
           right: lasso.normalised_risk
           absolute: 0.05
           k: {laptop: [4], paper: [10]}
+        workstation:  # to beat Lasso would be no failure
+          source: Garg et al.
+          says: At d / 2 examples its normalised risk is at most a third above Lasso's.
+          kind: below
+          left: net.normalised_risk
+          right: {of: lasso.normalised_risk, times: 4/3}
+          k: [4]
 
   garg_trees:
     title: Decision trees
@@ -278,7 +312,7 @@ experiments:
       Decision trees. Every threshold is 0, which the model can learn in pretraining; of the
       baselines, only the one that is given the inputs' signs knows it.
     world: {kind: decision_trees, d: {laptop: 5, paper: 20}, depth: {laptop: 2, paper: 4}}
-    prompts: *garg_nonlinear_prompts
+    prompts: {<<: *garg_nonlinear_prompts, count: {smoke: 4, laptop: 600, workstation: 2000, paper: 1280}}
     predictors:
       net: {smoke: null, laptop: *garg_nonlinear_net}
       nearest_neighbours: nearest_neighbours

@@ -11,17 +11,17 @@ define:
     properties: {laptop: 8, paper: 10}
   ginc_prompts: &ginc_prompts
     kind: hmm_examples
-    k: {laptop: [0, 1, 2, 4, 8, 15], paper: {to: 64, spacing: doubling}}
+    k: {laptop: [0, 1, 2, 4, 8, 15], workstation: [0, 1, 2, 4, 7, 10], paper: {to: 64, spacing: doubling}}
     count: {smoke: 100, laptop: 12000, paper: 2500}
   ginc_transformer: &ginc_transformer
     kind: transformer
-    recipe: paper
-    context: {laptop: 64, paper: 1024}
-    layers: {smoke: 1, laptop: 2, paper: 12}
+    recipe: {laptop: paper, workstation: gpt2}
+    context: {laptop: 64, workstation: 128, paper: 1024}
+    layers: {smoke: 1, laptop: 2, workstation: 3, paper: 12}
     width: {smoke: 16, laptop: 64, paper: 768}
     heads: {laptop: 4, paper: 12}
     # At paper scale, as many tokens as five passes over the published corpus.
-    steps: {smoke: 10, laptop: 2500, paper: 6250}
+    steps: {smoke: 10, laptop: 2500, workstation: 3000, paper: 6250}
     batch_size: {laptop: 16, paper: 8}
     optimizer: {laptop: muon, paper: adamw}
     lr: {laptop: 0.01, paper: 8e-4}
@@ -49,7 +49,7 @@ experiments:
         backbone: lstm
         layers: {laptop: 1, paper: 6}
         width: {smoke: 16, laptop: 96, paper: 768}
-        steps: {smoke: 10, laptop: 2500, paper: 12500}
+        steps: {smoke: 10, laptop: 2500, workstation: 3000, paper: 12500}
         optimizer: {laptop: muon, paper: adam}
         lr: {laptop: 0.01, paper: 1e-3}
         schedule: {laptop: linear, paper: constant}
@@ -59,6 +59,7 @@ experiments:
     sweep:
       smoke: {world.jumps: [0]}
       laptop: {world.jumps: [0, 0.05]}
+      workstation: {world.jumps: [0], prompts.example_length: [3, 10]}
       paper:
         world.jumps: [0]
         prompts.example_length: [3, 5, 8, 10]
@@ -71,7 +72,7 @@ experiments:
         caption: Accuracy against the likeliest next token under the prompt's own concept.
         where:
           paper: {world.vocabulary: 50, predictors.transformer.layers: 12}
-        columns: {laptop: world.jumps, paper: prompts.example_length}
+        columns: {laptop: world.jumps, workstation: prompts.example_length, paper: prompts.example_length}
         panels: [{metric: accuracy, label: Accuracy}]
     claims:
       ginc_bayes_rises: &ginc_rises
@@ -80,16 +81,17 @@ experiments:
         exploratory: {seed: 0}
         says: The smoothed posterior is more accurate with the most examples than with none.
         kind: below
-        where: {paper: {prompts.example_length: 3}}
+        where: {workstation: &ginc_short {prompts.example_length: 3}, paper: *ginc_short}
         left: {of: bayes.accuracy, k: 0}
-        right: {of: bayes.accuracy, k: &ginc_most {laptop: 15, paper: 64}}
+        right: {of: bayes.accuracy, k: &ginc_most {laptop: 15, workstation: 10, paper: 64}}
       ginc_transformer_rises: &ginc_transformer_rises
         <<: *ginc_rises
         about: models
         says: On GINC, the transformer is more accurate with the most examples than with none.
         where: &ginc_as_published
           laptop: {world.jumps: 0}
-          paper: {prompts.example_length: 3}
+          workstation: *ginc_short
+          paper: *ginc_short
         left: {of: transformer.accuracy, k: 0}
         right: {of: transformer.accuracy, k: *ginc_most}
       ginc_lstm_rises: &ginc_lstm_rises
@@ -101,6 +103,7 @@ experiments:
         right: {of: recurrent.accuracy, k: *ginc_most}
       ginc_transformer_rises_with_jumps:
         smoke: null
+        workstation: null
         paper: null
         laptop:
           <<: *ginc_transformer_rises
@@ -109,6 +112,7 @@ experiments:
           where: {world.jumps: 0.05}
       ginc_lstm_rises_with_jumps:
         smoke: null
+        workstation: null
         paper: null
         laptop:
           <<: *ginc_lstm_rises
@@ -121,7 +125,7 @@ experiments:
         says: In these runs, the LSTM beats the transformer with the most examples (published for ten tokens).
         kind: below
         each_seed: *ginc_one_seed
-        where: {paper: {prompts.example_length: 10}}
+        where: {workstation: &ginc_long {prompts.example_length: 10}, paper: *ginc_long}
         k: *ginc_most
         left: transformer.accuracy
         right: recurrent.accuracy

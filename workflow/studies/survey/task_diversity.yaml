@@ -1,25 +1,25 @@
 title: Task diversity
 description: >
   Raventós et al. (2023) find that past a threshold in the number of pretraining tasks, a
-  transformer leaves its own prior's posterior and solves new tasks. Below the scale paper our model
-  is fast_v1, not a standard transformer.
+  transformer leaves its own prior's posterior and solves new tasks. At laptop scale our model is
+  fast_v1, not a standard transformer.
 
 define:
   # At paper scale, the GPT-2 and triangular schedule of Raventós et al.
   raventos_net: &raventos_net
     kind: transformer
-    recipe: {laptop: fast_v1, paper: paper}
+    recipe: {laptop: fast_v1, workstation: gpt2, paper: paper}
     context: {laptop: 8, paper: 16}
     layers: {smoke: 1, laptop: 3, paper: 8}
-    width: {laptop: 32, paper: 128}
-    heads: 2
+    width: {laptop: 32, workstation: 64, paper: 128}
+    heads: {laptop: 2, workstation: 4}
     optimizer: {paper: adam}
-    lr: {laptop: 0.01, paper: 1e-3}
+    lr: {laptop: 0.01, workstation: 0.012, paper: 1e-3}
     weight_decay: 0
     schedule: {paper: linear}
     warmup: {paper: 0.5}
     batch_size: {smoke: 16, laptop: 128, paper: 256}
-    steps: {smoke: 30, laptop: 2400, paper: 500000}
+    steps: {smoke: 30, laptop: 2400, workstation: 4000, paper: 500000}
     seeds: {workstation: 3}
   raventos_one_seed: &raventos_one_seed {laptop: true, workstation: false}
   raventos_world: &raventos_world
@@ -146,8 +146,9 @@ experiments:
     compare_with: ridge
     diagnosis: false
     sweep:
-      world.pool.size: {smoke: [4], laptop: [16, 1024], paper: [4096, 16384, 32768, 65536]}
-      predictors.net.steps: {smoke: [30], laptop: [800, 2400], paper: [500000, 1000000]}
+      world.pool.size:
+        {smoke: [4], laptop: [16, 1024], workstation: [16, 64, 256, 1024], paper: [4096, 16384, 32768, 65536]}
+      predictors.net.steps: {smoke: [30], laptop: [800, 2400], workstation: [1000, 4000], paper: [500000, 1000000]}
     figures:
       raventos_longer:
         source: Raventós et al., the effect of more training
@@ -192,7 +193,7 @@ experiments:
       <<: *raventos_prompts
       world: {kind: linear_functions, d: {laptop: 4, paper: 8}, sigma_y: 0.5}
     predictors:
-      net: *raventos_net
+      net: {<<: *raventos_net, steps: {smoke: 30, laptop: 2400, workstation: 1000, paper: 500000}}
       bayes: bayes
       pool_posterior: {kind: bayes, world: {sigma_w: 0}}
       ridge: *raventos_ridge

@@ -4,7 +4,6 @@ description: >
   nearest to, and build transformers that run those algorithms.
 
 define:
-  akyurek_seeds: &akyurek_seeds {workstation: 3}
   akyurek_one_seed: &akyurek_one_seed {laptop: true, workstation: false}
 
 experiments:
@@ -21,19 +20,19 @@ experiments:
     predictors:
       net: &akyurek_net
         kind: transformer
-        recipe: paper  # plain GPT-2: the gates of `fast_v1` would change what one layer can do
-        layers: &akyurek_layers {smoke: 1, laptop: 4, paper: 16}
-        width: &akyurek_width {smoke: 16, laptop: 32, paper: 512}
+        recipe: {laptop: paper, workstation: gpt2}  # gates would change what one layer can do
+        layers: &akyurek_layers {smoke: 1, laptop: 4, workstation: 8, paper: 16}
+        width: &akyurek_width {smoke: 16, laptop: 32, workstation: 64, paper: 512}
         heads: 4
         context: {laptop: 9, paper: 40}
-        steps: {smoke: 30, laptop: 2500, paper: 500000}
+        steps: {smoke: 30, laptop: 2500, workstation: 3000, paper: 500000}
         batch_size: {smoke: 16, laptop: 64}
         optimizer: {laptop: muon, paper: adam}
-        lr: {laptop: 0.01, paper: 1e-4}
+        lr: {laptop: 0.01, workstation: 0.012, paper: 1e-4}
         weight_decay: 0
-        schedule: {laptop: linear, paper: cosine}
-        warmup: {laptop: 0.02, paper: 0.2}
-        seeds: *akyurek_seeds
+        schedule: {laptop: linear, workstation: null, paper: cosine}
+        warmup: {laptop: 0.02, workstation: 0, paper: 0.2}
+        seeds: {workstation: 3}
       least_squares: least_squares
       ridge_1/10: {kind: ridge, penalty: 1/10}
       ridge_1/2: {smoke: null, laptop: {kind: ridge, penalty: 1/2}}
@@ -56,9 +55,10 @@ experiments:
               sgd_3/100, 3nn, 3nn_weighted, zero]
     metrics: [spd, mspd, {kind: ilwd, prompts: {smoke: 10, laptop: 400}}]
     sweep:
-      predictors.net.layers: {smoke: [1], laptop: [1, 2, 4], paper: [1, 2, 4, 8, 12, 16]}
+      predictors.net.layers:
+        {smoke: [1], laptop: [1, 2, 4], workstation: [1, 2, 4, 8], paper: [1, 2, 4, 8, 12, 16]}
       predictors.net.width:
-        {smoke: [16], laptop: [16, 32], paper: [16, 32, 64, 128, 256, 512, 1024]}
+        {smoke: [16], laptop: [16, 32], workstation: [16, 64], paper: [16, 32, 64, 128, 256, 512, 1024]}
     figures:
       distances:
         smoke: null
@@ -180,8 +180,8 @@ experiments:
     predictors:
       net:
         smoke: *akyurek_net
-        laptop: {kind: transformer, recipe: fast_v1, layers: 3, heads: 4, context: 9, steps: 2000,
-                 seeds: *akyurek_seeds}
+        laptop: {kind: transformer, recipe: fast_v1, layers: 3, heads: 4, context: 9, steps: 2000}
+        workstation: {<<: *akyurek_net, layers: 4}
         paper: *akyurek_net
       least_squares: {smoke: null, laptop: least_squares}
       ridge_1/64: {kind: ridge, penalty: 1/64}
@@ -284,6 +284,7 @@ experiments:
       layers:
         smoke: [0, 1]
         laptop: [0, 1, 2, 3, 4]
+        workstation: [0, 1, 2, 4, 6, 8]
         paper: [0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15, 16]
       k: {paper: [1, 2, 4, 8, 16, 39]}
       hidden_units: {smoke: 8, laptop: 64, paper: 512}
@@ -310,7 +311,8 @@ experiments:
         says: The weights are read better from the last layer than from the first.
         kind: below
         left: &akyurek_last_w
-          {smoke: net.probe_w_mlp_1, laptop: net.probe_w_mlp_4, paper: net.probe_w_mlp_16}
+          {smoke: net.probe_w_mlp_1, laptop: net.probe_w_mlp_4, workstation: net.probe_w_mlp_8,
+           paper: net.probe_w_mlp_16}
         right: {smoke: net.probe_w_mlp_0, laptop: net.probe_w_mlp_1}
         where: &akyurek_ordinary {world.kind: linear_functions}
       mlp_beats_linear:
@@ -320,7 +322,8 @@ experiments:
         kind: below
         left: *akyurek_last_w
         right:
-          {smoke: net.probe_w_linear_1, laptop: net.probe_w_linear_4, paper: net.probe_w_linear_16}
+          {smoke: net.probe_w_linear_1, laptop: net.probe_w_linear_4, workstation: net.probe_w_linear_8,
+           paper: net.probe_w_linear_16}
         where: *akyurek_ordinary
       control_lacks_weights:
         smoke: null
@@ -341,7 +344,8 @@ experiments:
           kind: below
           each_seed: *akyurek_one_seed
           left:
-            of: &akyurek_middle_xy {laptop: net.probe_xy_mlp_2, paper: net.probe_xy_mlp_8}
+            of: &akyurek_middle_xy
+              {laptop: net.probe_xy_mlp_2, workstation: net.probe_xy_mlp_4, paper: net.probe_xy_mlp_8}
             where: *akyurek_ordinary
           right: {of: *akyurek_middle_xy, where: *akyurek_control}
 
