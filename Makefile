@@ -86,6 +86,7 @@ bench: install-llm
 	$(VENV_PYTHON) benchmarks/intervals.py
 	$(VENV_PYTHON) benchmarks/rare_prompts.py
 	$(VENV_PYTHON) benchmarks/training.py $(ARGS)
+	$(VENV_PYTHON) benchmarks/gpt2.py $(ARGS)
 
 gpu-check: install
 	@$(VENV_PYTHON) benchmarks/gpu_check.py $(ARGS)

@@ -46,6 +46,8 @@ TEST_SECONDS = 150
 #: bfloat16 fails if its gap to Bayes is more than this many times float32's.
 MOST_GAP_RATIO = 1.5
 WARM_UP_STEPS = 3
+#: A third of its default, to keep the check short.
+GPT2_STEPS = 1500
 
 
 class Size(NamedTuple):
@@ -163,7 +165,7 @@ def plain_step(recipe: Training, device: torch.device) -> Callable[[], None]:
 
 def checks(size: Size, device: torch.device) -> Iterator[tuple[str, Callable[[], str]]]:
     fast, paper = Training(recipe="fast", **size.fast), Training(recipe="paper", **size.paper)
-    baseline = None
+    gpt2, baseline = Training(recipe="gpt2", **{"steps": GPT2_STEPS} | size.fast), None
 
     def plain() -> str:
         nonlocal baseline
@@ -193,6 +195,7 @@ def checks(size: Size, device: torch.device) -> Iterator[tuple[str, Callable[[],
     if device.type == "cuda":
         yield "`pytest -m gpu`", gpu_tests
     yield named(fast), partial(in_both_precisions, fast, device, size.prompts)
+    yield named(gpt2), partial(in_both_precisions, gpt2, device, size.prompts)
     yield named(paper), lambda: trained(paper, device, size.prompts)[1]
     sharing = partial(shared, fast, device, size.shared_steps, size.sharers)
     yield f"A step of `fast`, {size.sharers} trainings at once", sharing

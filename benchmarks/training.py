@@ -1,4 +1,4 @@
-"""How near to Bayes `fast` gets, beside `fast_v1` at equal CPU time and a standard GPT-2.
+"""How near to Bayes `fast` gets, beside `fast_v1` at equal CPU time.
 
 Every run learns from noisy labels on one thread. The score is the gap to Bayes over the Bayes
 risk, both averaged over k, on prompts from the prior.
@@ -58,8 +58,6 @@ CONTESTS = {
 TIMAEUS = LinearFunctions(d=4, sigma_y=0.125**0.5)
 #: `fast_v1` is timed on a run this long, and gets a little more time than `fast` took.
 TIMING_STEPS, HEAD_START = 150, 1.05
-#: For the default `gpt2`: the largest score in each world, and its CPU time over that of `fast`.
-GPT2_TARGETS, GPT2_TIME = {"tetrahedron": 3, "d = 8": 5}, 5
 
 
 class Run(NamedTuple):
@@ -141,36 +139,14 @@ def against_timaeus(pool: Executor) -> None:
     report("sequences, millions", median(runs, "sequences") / 1e6, at_most=4)
 
 
-def both_defaults(world: World, seed: int) -> tuple[Run, Run]:
-    return run(world, {}, seed), run(world, {"recipe": "gpt2"}, seed)
-
-
-def against_gpt2(pool: Executor) -> None:
-    started = {
-        name: [pool.submit(both_defaults, CONTESTS[name][0], seed) for seed in SEEDS]
-        for name in GPT2_TARGETS
-    }
-    for name, limit in GPT2_TARGETS.items():
-        fast, gpt2 = zip(*(future.result() for future in started[name]), strict=True)
-        print(name, f"fast: {', '.join(map(str, fast))}", sep="\n  ")
-        print(f"  gpt2: {', '.join(map(str, gpt2))}")
-        report("median score of gpt2, %", median(gpt2, "percent"), at_most=limit)
-        spent = median(gpt2, "seconds") / median(fast, "seconds")
-        report("median CPU time, gpt2 / fast", spent, at_most=GPT2_TIME)
-
-
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
+def workers(description: str | None) -> Executor:
+    parser = argparse.ArgumentParser(description=description)
     parser.add_argument("--workers", type=int, default=2, help="runs at a time, a thread each")
-    parser.add_argument("--gpt2", action="store_true", help="only the comparison with GPT-2")
-    options = parser.parse_args()
-    with ProcessPoolExecutor(options.workers, get_context("spawn"), one_thread) as pool:
-        against_gpt2(pool)
-        if not options.gpt2:
-            against_fast_v1(pool)
-            against_timaeus(pool)
-    finish()
+    return ProcessPoolExecutor(parser.parse_args().workers, get_context("spawn"), one_thread)
 
 
 if __name__ == "__main__":
-    main()
+    with workers(__doc__) as pool:
+        against_fast_v1(pool)
+        against_timaeus(pool)
+    finish()

@@ -28,7 +28,7 @@ def facts():
     ],
 )
 def test_auto_is_bfloat16_only_where_it_agrees(monkeypatch, has_it, allowed, chosen, reason):
-    monkeypatch.setattr(precision, "_cpu_has_bfloat16", lambda: has_it)
+    monkeypatch.setattr(precision, "has_bfloat16", lambda place: has_it)
     monkeypatch.setattr(precision, "MOST_DIVERGENCE", allowed)
     name = write_model()
     write_study(SUMS, model={"name": name, "precision": "auto"}, device="cpu")

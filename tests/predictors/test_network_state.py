@@ -152,7 +152,7 @@ def test_strides_change_no_weight(view):
     ],
 )
 def test_what_a_checkpoint_would_lack_is_refused_before_any_step(monkeypatch, setup, step, message):
-    monkeypatch.delattr(Trainer, "take")
+    monkeypatch.delattr(Trainer, "advance")
     with pytest.raises(JobError, match=message):
         trained(setup, step)
 

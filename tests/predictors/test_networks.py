@@ -286,7 +286,7 @@ def test_seeds_and_swept_arguments_are_trainings_of_their_own_and_may_take_a_gpu
 )
 def test_a_faulty_module_is_refused_before_any_step(monkeypatch, net, message):
     studying(net)
-    monkeypatch.delattr(Trainer, "take")
+    monkeypatch.delattr(Trainer, "advance")
     with pytest.raises(JobError, match=message):
         trained()
 

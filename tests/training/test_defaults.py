@@ -18,6 +18,7 @@ def test_the_width_follows_d_and_the_batch_the_context():
     assert [recipe(d).width for d in (2, 16, 17, 32, 128)] == [32, 32, 40, 48, 96]
     assert [recipe(context=n).batch_size for n in (1, 8, 32, "1e3")] == [640, 640, 160, 16]
     assert (recipe(32, width=8, batch_size=3).width, recipe(32, recipe="fast_v1").width) == (8, 32)
+    assert [recipe(d, recipe="gpt2").width for d in (2, 16, 32, 128)] == [64, 64, 96, 216]
 
 
 @pytest.mark.parametrize("heads", [1, 2, 4, 8, 16, 32])

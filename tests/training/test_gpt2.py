@@ -7,7 +7,9 @@ import dualicl
 from dualicl.core.context import Context
 from dualicl.core.loader import load
 from dualicl.nn.weights import save_network
-from dualicl.training.recipe import Training
+from dualicl.training import passes
+from dualicl.training.muon import DAMPING, Muon, orthogonalise
+from dualicl.training.recipe import WHITENING_STEPS, Training
 from dualicl.training.trainer import Trainer
 
 CPU = torch.device("cpu")
@@ -22,7 +24,7 @@ def trainer_for(world=TETRAHEDRON, seed=0, **keys):
 
 
 def shaken(network):
-    """So that biases, gains and the layers that start at 0 matter too."""
+    """So that biases and gains matter too."""
     noise = torch.Generator().manual_seed(0)
     for weights in network.parameters():
         weights.data += 0.1 * torch.randn(weights.shape, generator=noise)
@@ -40,7 +42,7 @@ def test_hugging_faces_gpt2_gives_the_same_answers_from_the_saved_weights(tmp_pa
     save_network(tmp_path / "model.safetensors", shaken(trainer.network), {})
     model, (x, y, _) = dualicl.load_model(tmp_path / "model.safetensors"), trainer.unseen(5)
     theirs = model.as_gpt2()
-    assert theirs.config.activation_function == "gelu_new" and theirs.config.n_inner is None
+    assert theirs.config.activation_function == "gelu_new"
     states = theirs(inputs_embeds=model.network.embed(x, y)).last_hidden_state
     answers = model.network.read(states[:, ::2]).detach().numpy()
     assert answers.std() > 0.1 and answers == pytest.approx(model(x, y), abs=1e-4)
@@ -107,3 +109,41 @@ def test_a_start_that_cannot_be_paired_is_refused(keys):
     with pytest.raises(ValueError, match="paired needs"):
         trainer_for(start="paired", **keys)
     assert trainer_for(start="random", **keys).recipe.start == "random"
+
+
+def test_a_whitened_step_is_muons_step_in_coordinates_where_the_inputs_are_uncorrelated():
+    torch.manual_seed(0)
+    layer, inputs = torch.nn.Linear(6, 6, dtype=torch.float64), torch.randn(200, 6).double()
+    inputs = inputs @ torch.randn(6, 6).double() * torch.logspace(-1, 1, 6)
+    muon, before = Muon([layer.weight], lr=1, weight_decay=0), layer.weight.detach().clone()
+    muon.whiten(layer, inputs)
+    layer(inputs).sin().sum().backward()
+    muon.step()
+
+    # The symmetric root differs from Cholesky's by a rotation, which orthogonalising ignores.
+    moments = inputs.T @ inputs
+    values, axes = torch.linalg.eigh(6 * moments / moments.trace())
+    root = axes * (values + DAMPING).rsqrt() @ axes.T
+    expected = orthogonalise((layer.weight.grad @ root)[None])[0] @ root
+    torch.testing.assert_close(before - layer.weight, expected)
+    assert not torch.allclose(expected, orthogonalise(layer.weight.grad[None])[0], atol=0.1)
+
+
+@pytest.mark.parametrize("precision", ["float32", "bfloat16"])
+def test_a_run_that_resumes_between_two_whitenings_has_the_same_weights(precision):
+    keys = {"steps": WHITENING_STEPS + 2, "width": 16, "batch_size": 4, "precision": precision}
+    whole, resumed = trainer_for(**keys), trainer_for(**keys)
+    for step in range(keys["steps"]):
+        if step == 3:
+            resumed.restore(whole.state())
+        for trainer in (whole, resumed) if step >= 3 else (whole,):
+            trainer.advance()
+    torch.testing.assert_close(resumed.state(), whole.state(), rtol=0, atol=0)
+
+
+@pytest.mark.parametrize("has_it", [False, True])
+def test_on_a_processor_only_gpt2s_plain_products_take_bfloat16(monkeypatch, has_it):
+    monkeypatch.setattr(passes, "has_bfloat16", lambda device: has_it)
+    assert trainer_for().passes.bfloat16 == has_it
+    for keys in ({"recipe": "fast"}, {"context": 65}, {"backbone": "lstm"}):
+        assert not trainer_for(**keys).passes.bfloat16

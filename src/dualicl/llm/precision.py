@@ -1,9 +1,6 @@
 """Settles ``precision: auto``: bfloat16 where the device has it and it agrees with float32."""
 
 import gc
-import re
-from contextlib import suppress
-from pathlib import Path
 
 import torch
 
@@ -25,7 +22,7 @@ def choose(model: Model, check: PrecisionCheck, place: torch.device) -> Reply:
     hub.files(model)  # which tell its size
     if not memory.fits(full, place):
         return {"precision": "bfloat16", "reason": "unchecked, as float32 does not fit in memory"}
-    if not (_cpu_has_bfloat16() if place.type == "cpu" else has_bfloat16(place)):
+    if not has_bfloat16(place):
         return {"precision": "float32", "reason": "the device has no bfloat16 arithmetic"}
     exact, rounded = (_next_tokens(each, check.text, place) for each in (full, half))
     nats = float((exact.exp() * (exact - rounded)).sum(dim=-1).mean())
@@ -33,13 +30,6 @@ def choose(model: Model, check: PrecisionCheck, place: torch.device) -> Reply:
         "precision": "bfloat16" if nats <= MOST_DIVERGENCE else "float32",
         "reason": f"bfloat16 is {nats:.2g} nats a token from float32, and may be {MOST_DIVERGENCE}",
     }
-
-
-def _cpu_has_bfloat16() -> bool:
-    with suppress(OSError):
-        flags = Path("/proc/cpuinfo").read_text(encoding="utf-8")
-        return bool(re.search(r"\b(avx512_|amx_)?bf16\b", flags))
-    return False
 
 
 def _next_tokens(model: Model, text: str, place: torch.device) -> torch.Tensor:

@@ -114,7 +114,8 @@ class Architecture(NamedTuple):
 
     @property
     def hidden_width(self) -> int:
-        return self.width * (4 if self.is_gpt2 else 1 if self.is_fast_network else 2)
+        is_narrow = self.style == "gpt2" or self.is_fast_network
+        return self.width * (4 if self.style == "paper" else 1 if is_narrow else 2)
 
     @property
     def block_parameters(self) -> int:

@@ -17,6 +17,8 @@ from dualicl.nn.positions import Positioned, rotated
 
 GPT2_INITIAL_SD = 0.02
 POSITION_SD = {"paper": GPT2_INITIAL_SD, "gpt2": 0.5}
+#: The size of what a layer first writes to the stream, as a share of what it reads.
+RESIDUAL_GAIN = {"gpt2": 0.5}
 
 
 def linear(shape: Architecture, inputs: int, outputs: int, *, residual: bool = False) -> nn.Linear:
@@ -25,7 +27,7 @@ def linear(shape: Architecture, inputs: int, outputs: int, *, residual: bool = F
     if shape.style == "paper":
         sd = GPT2_INITIAL_SD / (2 * shape.layers) ** 0.5 if residual else GPT2_INITIAL_SD
     else:
-        sd = 0.0 if residual else inputs**-0.5
+        sd = inputs**-0.5 * (RESIDUAL_GAIN.get(shape.style, 0.0) if residual else 1)
     if shape.is_gpt2:
         nn.init.zeros_(layer.bias)
     nn.init.normal_(layer.weight, std=sd)
@@ -60,17 +62,22 @@ class Attention(nn.Module):
         mixed = F.scaled_dot_product_attention(query, key, value, is_causal=True)
         return self.output(mixed.transpose(1, 2).flatten(2))
 
+    def joined(self) -> tuple[Tensor, Tensor]:
+        """The weight and bias of the one layer by which GPT-2 makes query, key and value."""
+        layers = self.query, self.key, self.value
+        return torch.cat([a.weight for a in layers]), torch.cat([a.bias for a in layers])
+
     def at(self, states: Tensor, every: int) -> Tensor:
         """GPT-2's `forward` for the tokens 0, `every`, 2 `every`, ... alone, by plain products."""
-        sequences, tokens, width = states.shape
-        query, key, value = (
-            part.unflatten(-1, (self.heads, -1)).transpose(1, 2).flatten(0, 1)
-            for part in (self.query(states[:, ::every]), self.key(states), self.value(states))
-        )
-        mask = query.new_full((tokens, tokens), -torch.inf).triu(1)[::every]
-        scores = torch.baddbmm(mask, query, key.mT, alpha=(self.heads / width) ** 0.5)
-        mixed = (scores.softmax(-1) @ value).unflatten(0, (sequences, -1))
-        return self.output(mixed.transpose(1, 2).flatten(2))
+        (sequences, tokens, width), (weight, bias) = states.shape, self.joined()
+        # With tokens as the last axis, the copies move long rows and the softmax is faster.
+        parts = torch.addmm(bias[:, None], weight, states.flatten(0, 1).T)
+        parts = parts.view(3, self.heads, -1, sequences, tokens).transpose(2, 3)
+        query, key, value = parts.flatten(1, 2)
+        mask = query.new_full((tokens, tokens), -torch.inf).tril(-1)[:, ::every]
+        scores = torch.baddbmm(mask, key.mT, query[..., ::every], alpha=(self.heads / width) ** 0.5)
+        mixed = (value @ scores.softmax(1)).unflatten(0, (self.heads, -1)).transpose(1, 2)
+        return self.output(mixed.reshape(width, -1).T).view(sequences, -1, width)
 
 
 class Mlp(nn.Module):

@@ -32,6 +32,7 @@ def as_gpt2(network: Any) -> Any:
         state[f"{name}.weight"] = torch.cat([layer.weight for layer in layers]).t()
         state[f"{name}.bias"] = torch.cat([layer.bias for layer in layers])
     sizes = {"n_embd": shape.width, "n_head": shape.heads, "n_layer": shape.layers}
+    sizes["n_inner"] = shape.hidden_width
     no_dropout = dict.fromkeys(("embd_pdrop", "attn_pdrop", "resid_pdrop"), 0)
     no_text = {"vocab_size": 1, "bos_token_id": 0, "eos_token_id": 0}
     keys: dict[str, Any] = sizes | no_dropout | no_text

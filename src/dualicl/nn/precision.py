@@ -14,6 +14,8 @@ def is_recurrent(network: nn.Module) -> bool:
 
 
 def has_bfloat16(device: torch.device) -> bool:
+    if device.type == "cpu":
+        return any(map(torch.cpu.get_capabilities().get, ("avx512_bf16", "sve_bf16")))
     return device.type == "cuda" and torch.cuda.is_bf16_supported(including_emulation=False)
 
 

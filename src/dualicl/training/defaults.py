@@ -17,22 +17,22 @@ FAST_V1: dict[str, Keys] = {
     "paper": _V1 | {"steps": 30_000, "width": 64, "batch_size": 256, "lr": 0.01},
 }
 _FAST: Keys = {"layers": 3, "heads": 1, "lr": 0.03, "weight_decay": 0, "optimizer": "muon"}
-#: The steps, the examples in a step, and the width for each number of an input.
-Sizes = tuple[int, int, float]
+#: The steps, the examples in a step, the least width, and the width for each number of an input.
+Sizes = tuple[int, int, int, float]
 FAST: dict[str, Sizes] = {
-    "smoke": (30, 1024, 0),
-    "laptop": (1100, 5120, 1),
-    "workstation": (4000, 5120, 1.5),
-    "paper": (30_000, 16_384, 2),
+    "smoke": (30, 1024, 32, 0),
+    "laptop": (1100, 5120, 32, 1),
+    "workstation": (4000, 5120, 32, 1.5),
+    "paper": (30_000, 16_384, 32, 2),
 }
-_GPT2: Keys = _FAST | {"heads": 4, "lr": 0.02}
+_GPT2: Keys = _FAST | {"heads": 4, "lr": 0.012}
 GPT2: dict[str, Sizes] = {
-    "smoke": (30, 512, 0),
-    "laptop": (4500, 1024, 4),
-    "workstation": (12_000, 1536, 4),
-    "paper": (30_000, 8192, 4),
+    "smoke": (30, 512, 32, 0),
+    "laptop": (4500, 1536, 64, 2.5),
+    "workstation": (6500, 1536, 64, 2.5),
+    "paper": (30_000, 8192, 128, 4),
 }
-LEAST_WIDTH, SPARE_WIDTH, MOST_INPUTS = 32, 16, 80
+SPARE_WIDTH, MOST_INPUTS = 16, 80
 LEAST_BATCH, SHORTEST_CONTEXT, DEFAULT_CONTEXT = 16, 8, 32
 _PAPER: Keys = {"layers": 10, "width": 1024, "heads": 8, "batch_size": 256, "lr": 1e-5}
 _PAPER |= {"weight_decay": 1e-5, "steps": 30_000, "optimizer": "adamw"}
@@ -81,11 +81,11 @@ def can_pair(values: Keys) -> bool:
 
 
 def _sizes(rule: Sizes, values: Keys, signature: Signature) -> Keys:
-    steps, examples, width_per_input = rule
+    steps, examples, least_width, width_per_input = rule
     inputs = min(signature.d * (signature.input_classes or 1), MOST_INPUTS)
-    needed = max(LEAST_WIDTH, SPARE_WIDTH + width_per_input * inputs)
+    needed = max(least_width, SPARE_WIDTH + width_per_input * inputs)
     # Any number of heads that divides the least width divides every width.
-    unit = math.lcm(8, math.gcd(LEAST_WIDTH, _given(values, "heads", 1)))
+    unit = math.lcm(8, math.gcd(least_width, _given(values, "heads", 1)))
     length = max(SHORTEST_CONTEXT, _given(values, "context", DEFAULT_CONTEXT))
     return {
         "steps": steps,

@@ -118,8 +118,9 @@ class Passes:
 
 def _in_bfloat16(network: Network, recipe: Training, device: torch.device) -> bool:
     if recipe.precision == "auto":
+        gains = device.type != "cpu" or network.shape.trains_unfused
         # A user's module may need every digit.
-        return has_bfloat16(device) and not is_recurrent(network) and not network.code
+        return gains and has_bfloat16(device) and not is_recurrent(network) and not network.code
     if recipe.precision == "bfloat16" and is_recurrent(network):
         raise JobError(
             f"{network.code} has a recurrent layer, which cuDNN would run in float16 under "

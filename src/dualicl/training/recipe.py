@@ -30,7 +30,8 @@ TEACHER = "dualicl.training.teacher"
 DEFAULT_COMPONENTS = 4
 LEAST_SHARED_STEPS = 10
 LEAST_PAIRED_WIDTH = 6
-#: Under `fast` and `gpt2` nothing depends on the run's length, up to its last `COOLDOWN`:
+WHITENING_STEPS = 20
+#: Under `fast` nothing depends on the run's length, up to its last `COOLDOWN`:
 #: the rate rises, stays, and falls as the inverse square root, and the batch grows.
 WARMUP_STEPS, STEADY_STEPS, GROWING_STEPS, COOLDOWN = 20, 400, 300, 0.5
 
@@ -55,16 +56,17 @@ class Recipe(Spec):
     #: `lstm` and `rnn`, `fast` has the defaults of `fast_v1`. By default, `fast`; `paper` for
     #: `linear_attention`, and for a `transformer` at `paper` scale.
     recipe: Style
-    #: Training steps. By default, 1,100 under `fast` and 4,500 under `gpt2` (4,000 and 12,000 at
+    #: Training steps. By default, 1,100 under `fast` and 4,500 under `gpt2` (4,000 and 6,500 at
     #: `workstation` scale), and 2,500 under `fast_v1`; 30,000 at `paper` scale or under `paper`; 30
     #: at `smoke` scale.
     steps: Count = Field(le=MAX_STEPS)
-    #: Sequences in a step; all recipes but `paper` start at a quarter of it. By default, 5,120 /
-    #: `context` under `fast` and 1,024 / `context` under `gpt2`, at least 16; 128 under `fast_v1`;
+    #: Sequences in a step; the fast recipes start at a quarter of it. By default, 5,120 /
+    #: `context` under `fast` and 1,536 / `context` under `gpt2`, at least 16; 128 under `fast_v1`;
     #: 256 under `paper`; more at the larger scales, and less at `smoke` scale.
     batch_size: Count = Field(le=65_536)
-    #: The peak learning rate. By default, 0.03 under `fast`, 0.02 under `gpt2` and `fast_v1` (0.01
-    #: at `paper` scale), 1e-5 under `paper`; 0.01 for a `network`, except under `paper`.
+    #: The peak learning rate. By default, 0.03 under `fast`, 0.012 under `gpt2`, 0.02 under
+    #: `fast_v1` (0.01 at `paper` scale), 1e-5 under `paper`; 0.01 for a `network`, except under
+    #: `paper`.
     lr: Positive
     #: The optimiser's weight decay. By default, 0, or 1e-5 under `paper`.
     weight_decay: NonNegative
@@ -72,9 +74,9 @@ class Recipe(Spec):
     #: `paper` (2 at `smoke` scale).
     layers: Count = Field(le=128)
     #: The size of a token's state. In a default, d counts up to 80 and the result is rounded up to
-    #: a multiple of 8, at least 32. By default, 16 + d under `fast` (1.5 d at `workstation` scale,
-    #: 2 d at `paper`), 16 + 4 d under `gpt2`, 32 under `fast_v1` (64 at `paper`),
-    #: 1,024 under `paper`; 32 at `smoke` scale.
+    #: a multiple of 8. By default, 16 + d and at least 32 under `fast`, and 16 + 2.5 d and at least
+    #: 64 under `gpt2`; more at the larger scales; 32 under `fast_v1` (64 at `paper` scale), 1,024
+    #: under `paper`; 32 at `smoke` scale.
     width: Count = Field(le=16_384)
     #: Attention heads; they must divide `width`. By default, 1, or 4 under `gpt2` and 8 under
     #: `paper`.
@@ -123,7 +125,8 @@ class Recipe(Spec):
     #: Start with few dimensions or few examples, and add more as training goes on.
     curriculum: Curriculum | None = None
     #: Of the blocks in training. Weights, head, loss and evaluation are always float32. `auto` is
-    #: `bfloat16` on an A100 or a later GPU, except for recurrent networks and your own code.
+    #: `bfloat16` on an A100 or a later GPU, except for recurrent networks and your own code; and
+    #: for `gpt2` on a CPU with that arithmetic, up to 128 tokens.
     precision: Literal["auto", "float32", "bfloat16"] = "auto"
 
     #: Where it is trained. A device that is absent is an error. By default, the study's.
@@ -260,10 +263,15 @@ class Recipe(Spec):
 
     def batch_at(self, step: int) -> int:
         """Small batches are the cheaper way down at first; large ones at the end."""
-        if self.recipe == "paper":
+        if self.recipe in ("gpt2", "paper"):
             return self.batch_size
         growing = self.steps if self.recipe == "fast_v1" else GROWING_STEPS
         return max(1, self.batch_size * min(8, 2 + 7 * step // growing) // 8)
+
+    def whitens_at(self, step: int) -> bool:
+        """Whether Muon measures its layers' inputs anew."""
+        is_plain = self.recipe == "gpt2" and self.backbone == "transformer" and not self.module
+        return is_plain and step % WHITENING_STEPS == 0
 
     def points_at(self, step: int) -> int:
         ramp = self.curriculum and self.curriculum.points
@@ -281,6 +289,8 @@ class Recipe(Spec):
             return 1.0
         if self.recipe == "fast_v1":
             return min((step + 1) / (0.02 * self.steps), 1 - step / self.steps)
+        if self.recipe == "gpt2":
+            return min((step + 1) / WARMUP_STEPS, (1 - step / self.steps) ** 1.5)
         trunk = min((step + 1) / WARMUP_STEPS, 1.0, (STEADY_STEPS / (step + 1)) ** 0.5)
         return trunk * min(1.0, (1 - step / self.steps) / COOLDOWN)
 

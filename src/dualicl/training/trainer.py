@@ -9,7 +9,6 @@ from torch.nn.parameter import is_lazy
 from torch.optim import Adam, AdamW, Optimizer
 
 from dualicl.core.draws import Stream
-from dualicl.nn.base import Network
 from dualicl.nn.network import build_network
 from dualicl.nn.paired_start import pair
 from dualicl.training.batches import Batches, integer_seed
@@ -24,9 +23,12 @@ CALIBRATION_SEQUENCES, SIZING_SEQUENCES = 1024, 24
 KEPT_BYTES = 31 * 2**20
 #: Of each earlier layer's loss at the peak rate. It falls with the rate, so the last one's decides.
 DRAFT_WEIGHT = 0.3
+#: AdamW's rate beside Muon, as a share of `lr`.
+ADAM_SHARE = {"gpt2": 0.2}
 
 
-def make_optimizers(network: Network, recipe: Training, device: torch.device) -> list[Optimizer]:
+def make_optimizers(passes: Passes, recipe: Training) -> list[Optimizer]:
+    network, device = passes.network, passes.device
     shared: dict[str, Any] = {"lr": recipe.lr, "weight_decay": recipe.weight_decay}
     trained = [weights for weights in network.parameters() if weights.requires_grad]
     # The fused kernel walks through memory, whatever the strides.
@@ -38,8 +40,11 @@ def make_optimizers(network: Network, recipe: Training, device: torch.device) ->
     matrices = [m for m in network.hidden_matrices() if m.requires_grad and not m.is_complex()]
     others = [p for p in trained if not any(p is matrix for matrix in matrices)]
     momentum = 0.9 if recipe.recipe in ("fast", "gpt2") else 0.95
-    optimizers: list[Optimizer] = [Muon(matrices, momentum=momentum, **shared)] if matrices else []
+    optimizers: list[Optimizer] = []
+    if matrices:
+        optimizers.append(Muon(matrices, momentum=momentum, bfloat16=passes.bfloat16, **shared))
     if others:
+        shared["lr"] *= ADAM_SHARE.get(recipe.recipe, 1)
         optimizers.append(AdamW(others, betas=(0.9, 0.99), fused=fused, **shared))
     return optimizers
 
@@ -67,9 +72,9 @@ class Trainer:
         self._watched = [
             p for p in self.network.parameters() if not recipe.code or p.isfinite().all()
         ]
-        self.optimizers = make_optimizers(self.network, recipe, device)
         self.losses = torch.zeros(recipe.steps, device=device)
         self.passes = Passes(self.network, recipe, device)
+        self.optimizers = make_optimizers(self.passes, recipe)
 
     def _size_lazy_layers(self) -> None:
         """They get their shapes from a first call, and the optimisers go by shape."""
@@ -92,24 +97,20 @@ class Trainer:
 
     def advance(self) -> None:
         """Take the next step."""
-        self.losses[self.step] = self.take(
-            self.step, self.recipe.lr * self.recipe.rate_at(self.step)
-        )
-        self.step += 1
-
-    def take(self, step: int, rate: float) -> Tensor:
-        """Update the weights once, and return the loss before the update."""
+        step, rate = self.step, self.recipe.rate_at(self.step)
         batch = self.batches.draw(step, self.recipe.batch_at(step))
         with self.network.running(), self._own_randomness(step):
-            loss = self.passes.backward(batch, DRAFT_WEIGHT * rate / self.recipe.lr)
+            self.losses[step] = self.passes.backward(batch, DRAFT_WEIGHT * rate)
         if self.recipe.clip:
             torch.nn.utils.clip_grad_norm_(self.network.parameters(), self.recipe.clip)
         for optimizer in self.optimizers:
+            if isinstance(optimizer, Muon) and self.recipe.whitens_at(step):
+                optimizer.whiten(self.network, *(a[: self.passes.micro_batch] for a in batch[:2]))
             for group in optimizer.param_groups:
-                group["lr"] = rate
+                group["lr"] = rate * optimizer.defaults["lr"]
             optimizer.step()
             optimizer.zero_grad()
-        return loss
+        self.step += 1
 
     def _own_randomness(self, step: int) -> AbstractContextManager[None]:
         """So that a user's module with dropout resumes to the same weights too."""
