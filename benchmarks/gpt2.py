@@ -19,8 +19,8 @@ GPT2 = {"recipe": "gpt2"}
 TARGETS = {"tetrahedron": 3, "d = 8": 5, "a prior that neither was tuned on": None}
 MOST_TIME = 5
 #: GPT-2's own initial weights, and AdamW. docs/performance.md says what else was tried.
-USUAL: dict[str, Any] = {"recipe": "paper", "layers": 3, "width": 64, "heads": 4, "steps": 6000}
-USUAL |= {"batch_size": 32, "lr": 3e-3, "weight_decay": 0.01}
+USUAL: dict[str, Any] = {"recipe": "paper", "layers": 3, "width": 32, "heads": 4, "steps": 9000}
+USUAL |= {"batch_size": 32, "lr": 0.012, "weight_decay": 0.01}
 USUAL |= {"schedule": "cosine", "warmup": 0.05, "clip": 1}
 FEWEST_STEPS = 25
 
