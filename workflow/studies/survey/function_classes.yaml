@@ -212,6 +212,7 @@ experiments:
     claims:
       follows_least_squares:
         source: Garg et al.
+        exploratory: {seed: 0}
         says: At either noise, the risk at 2d examples is at most 1.5 times that of least squares.
         kind: below
         left: net.normalised_risk
