@@ -152,7 +152,8 @@ def test_the_gpu_check_prints_a_table_or_one_line(monkeypatch, capsys):
     main = importlib.import_module("gpu_check").main
     assert main(["--tiny"]) == 0
     rows = [line for line in capsys.readouterr().out.splitlines() if line.startswith("|")]
-    assert len(rows) == 7 and "times that gap" in rows[2] and "times the throughput" in rows[4]
+    assert len(rows) == 8 and "times the throughput" in rows[5]
+    assert "`gpt2`" in rows[3] and all("times that gap" in row for row in rows[2:4])
     assert "times as fast" in rows[-1]
     fake_gpus(monkeypatch)
     assert main([]) == 0
