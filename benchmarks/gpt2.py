@@ -5,10 +5,9 @@ The runs and the score are those of training.py.
 
 import math
 import statistics
-from collections.abc import Sequence
 from typing import Any
 
-from training import CONTESTS, SEEDS, WORLD, Run, median, run, workers
+from training import CONTESTS, SEEDS, WORLD, Run, median, run, show, workers
 from verdicts import finish, report
 
 from dualicl.training.recipe import Training
@@ -32,7 +31,7 @@ def defaults_and_equal_time(world: World, seed: int) -> tuple[Run, Run, Run]:
 
 
 def seconds_to_reach(percent: float, keys: dict[str, Any], seed: int) -> float:
-    """Between whole runs that double in length, as a power law. A snapshot would understate it."""
+    """Between whole runs that double in length, as a power law. Snapshots would overstate it."""
     steps, before = FEWEST_STEPS, None
     while (after := run(WORLD, keys | {"steps": steps}, seed)).percent > percent:
         steps, before = 2 * steps, after
@@ -46,10 +45,6 @@ def race(seed: int) -> tuple[Run, float, float]:
     usual = run(WORLD, USUAL, seed)
     gpt2, fast = (seconds_to_reach(usual.percent, keys, seed) for keys in (GPT2, {}))
     return usual, gpt2, fast
-
-
-def show(name: str, runs: Sequence[Run]) -> None:
-    print(f"  {name}: {', '.join(map(str, runs))}")
 
 
 if __name__ == "__main__":

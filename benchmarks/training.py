@@ -118,6 +118,10 @@ def median(runs: Iterable[Run], field: str) -> float:
     return statistics.median(getattr(each, field) for each in runs)
 
 
+def show(name: str, runs: Iterable[Run]) -> None:
+    print(f"  {name}: {', '.join(map(str, runs))}")
+
+
 def against_fast_v1(pool: Executor) -> None:
     started = {
         name: [pool.submit(contest, world, seed) for seed in SEEDS]
@@ -125,8 +129,9 @@ def against_fast_v1(pool: Executor) -> None:
     }
     for name, (_, limit) in CONTESTS.items():
         new, old = zip(*(future.result() for future in started[name]), strict=True)
-        print(name, f"fast: {', '.join(map(str, new))}", sep="\n  ")
-        print(f"  fast_v1: {', '.join(map(str, old))}")
+        print(name)
+        show("fast", new)
+        show("fast_v1", old)
         report("median gap, fast / fast_v1", median(new, "gap") / median(old, "gap"), at_most=limit)
         spent = median(new, "seconds") / median(old, "seconds")
         report("median CPU time, fast / fast_v1", spent, at_most=1.1)

@@ -43,6 +43,7 @@ def test_hugging_faces_gpt2_gives_the_same_answers_from_the_saved_weights(tmp_pa
     model, (x, y, _) = dualicl.load_model(tmp_path / "model.safetensors"), trainer.unseen(5)
     theirs = model.as_gpt2()
     assert theirs.config.activation_function == "gelu_new"
+    assert theirs.config.n_inner == theirs.config.n_embd * (4 if "recipe" in keys else 1)
     states = theirs(inputs_embeds=model.network.embed(x, y)).last_hidden_state
     answers = model.network.read(states[:, ::2]).detach().numpy()
     assert answers.std() > 0.1 and answers == pytest.approx(model(x, y), abs=1e-4)

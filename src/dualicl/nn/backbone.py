@@ -62,14 +62,11 @@ class Attention(nn.Module):
         mixed = F.scaled_dot_product_attention(query, key, value, is_causal=True)
         return self.output(mixed.transpose(1, 2).flatten(2))
 
-    def joined(self) -> tuple[Tensor, Tensor]:
-        """The weight and bias of the one layer by which GPT-2 makes query, key and value."""
-        layers = self.query, self.key, self.value
-        return torch.cat([a.weight for a in layers]), torch.cat([a.bias for a in layers])
-
     def at(self, states: Tensor, every: int) -> Tensor:
         """GPT-2's `forward` for the tokens 0, `every`, 2 `every`, ... alone, by plain products."""
-        (sequences, tokens, width), (weight, bias) = states.shape, self.joined()
+        sequences, tokens, width = states.shape
+        layers = self.query, self.key, self.value
+        weight, bias = torch.cat([a.weight for a in layers]), torch.cat([a.bias for a in layers])
         # With tokens as the last axis, the copies move long rows and the softmax is faster.
         parts = torch.addmm(bias[:, None], weight, states.flatten(0, 1).T)
         parts = parts.view(3, self.heads, -1, sequences, tokens).transpose(2, 3)
