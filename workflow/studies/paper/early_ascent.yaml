@@ -5,6 +5,12 @@ description: >
 
 define:
   - &some {smoke: 200, laptop: 20000}
+  # `make` has no time for GPT-2 on these priors. `fast_v1` follows Bayes there more closely than `fast`.
+  - &network
+    kind: transformer
+    recipe: {laptop: fast_v1, workstation: gpt2, paper: paper}
+    seeds: {workstation: 3}
+  - &fast {kind: transformer, steps: 1100, seeds: 3}
 
 experiments:
   figure_5:
@@ -244,9 +250,8 @@ experiments:
     description: >
       Early ascent and recovery within the context of a trained transformer. The prior is engineered
       for this, and is not the paper's, which recovers only after hundreds of examples: its misleading
-      group is rare and its groups are wide. The network is not the paper's GPT-2 either. The recipe
-      fast_v1 is a two-layer transformer of ours with one token for each example, gated values and
-      the Muon optimiser. It was chosen after the default recipe had recovered more slowly.
+      group is rare and its groups are wide. Legends say which network ran. The recipe fast_v1 is no
+      standard transformer, and was chosen after the default recipe had recovered more slowly.
     world:
       kind: linear_mixture
       mu: [[1], [-1]]
@@ -264,20 +269,17 @@ experiments:
     predictors:
       bayes: {kind: bayes}
       transformer:
-        kind: transformer
-        recipe: fast_v1  # it follows Bayes more closely than `fast` on this rare group
-        seeds: {smoke: 2, laptop: 3}
+        <<: *network
         # Labels this noisy need more data than the default; one dimension needs less width.
-        steps: {smoke: 30, laptop: 4000}
-        batch_size: {smoke: 32, laptop: 256}
-        width: 16
+        steps: {smoke: 30, laptop: 4000, workstation: 5000, paper: 30000}
+        batch_size: {smoke: 32, laptop: 256, workstation: 128}
+        width: {laptop: 16, workstation: 32, paper: 1024}
+      fast: {workstation: {<<: *fast, steps: 5000, batch_size: 128, width: 16}}
     figures:
       trained_ascent:
         kind: curves
         caption: >
-          On a prior engineered to ascend and recover within 31 examples, which is not the paper's. The
-          transformer is our two-layer fast_v1, not GPT-2. Its line is the mean of its seeds, and its
-          band their range.
+          On a prior engineered to ascend and recover within 31 examples, which is not the paper's.
         panels: [{metric: risk, y: linear}]
     claims:
       trained_ascent:
@@ -312,10 +314,10 @@ experiments:
               sigma_mu: 0, sigma_W: 0, sigma_v: 0}
       k: [0, 1, 2, 4, 8, 16, 31]
       count: {smoke: 100, laptop: 20000}
-    predictors:
+    predictors: &bayes_and_networks
       bayes: {kind: bayes}
-      # `fast` is tuned for linear tasks, which these are not.
-      transformer: &not_linear {kind: transformer, recipe: {laptop: fast_v1, paper: paper}}
+      transformer: *network
+      fast: {workstation: *fast}
     metrics: [effective_sample_size]
     figures:
       figure_19a:
@@ -366,9 +368,7 @@ experiments:
               sigma_mu: 0, sigma_x: 0.04, sigma_y: 0.13}
       k: {to: 31}
       count: *some
-    predictors:
-      bayes: {kind: bayes}
-      transformer: *not_linear
+    predictors: *bayes_and_networks
     figures:
       figure_19b:
         source: Figure 19b of the paper

@@ -1,16 +1,26 @@
 title: Transformers against Bayes
 description: >
-  Appendix D. Does pretraining reach the Bayes predictor? Below the scale paper, these networks are
-  not the paper's GPT-2. They are far smaller, and read keys and values from the raw examples and
-  from their own errors. So their verdicts are about them and not about the theory.
+  Appendix D. Does pretraining reach the Bayes predictor? Below the scale paper, our GPT-2 is far
+  smaller than the paper's, and is trained in our own way. The recipe fast is no standard transformer: it
+  reads keys and values from the raw examples and from its own errors. Legends say which network ran.
 
 define:
   # Four task groups with mu_m = w_m. delta sets sigma_mu² / sigma_x² and sigma_w² / sigma_y².
   - &tetrahedron {kind: linear_mixture, arrangement: tetrahedron, delta: 1/16}
   # A task near group 1: 2 w_1 + w_2 + 0.2 w_3, scaled to unit norm. Its labels have no noise.
   - &near_group_1 {kind: fixed_task, blend: {1: 2, 2: 1, 3: 0.2}}
-  # Three seeds would triple the time of `make`, so its verdicts are about the weights that it trains.
-  - &model {kind: transformer, seeds: {workstation: 3}}
+  # `make` has time for two short runs on each of Figure 10's priors.
+  - &gpt2
+    kind: transformer
+    recipe: {laptop: gpt2, paper: paper}
+    steps: {smoke: 30, laptop: 1800, workstation: 6500, paper: 30000}
+    seeds: {smoke: 2, laptop: 2, workstation: 3, paper: 1}
+  # On the other priors it has time only for one run of `fast`.
+  - &gpt2_or_fast
+    kind: transformer
+    recipe: {laptop: fast, workstation: gpt2, paper: paper}
+    seeds: {workstation: 3}
+  - &fast {kind: transformer, steps: 1100, seeds: 3}
 
 experiments:
   figure_10:
@@ -23,10 +33,11 @@ experiments:
       <<: *near_group_1
       target_group: 1
       k: {to: 31}
-      count: {smoke: 200, laptop: 20000, paper: 512000}
-    predictors: &bayes_and_transformer
+      count: {smoke: 200, laptop: 5000, workstation: 10000, paper: 512000}
+    predictors: &by_epoch_predictors
       bayes: {kind: bayes}
-      transformer: &small_model {<<: *model, snapshots: epochs}
+      transformer: {<<: *gpt2, snapshots: epochs}
+      fast: {workstation: {<<: *fast, snapshots: epochs}}
     diagnosis: false
     sweep:
       world.delta: &deltas {smoke: [1/16], laptop: [1/256, 1/64, 1/16, 1/4, 1]}
@@ -66,7 +77,7 @@ experiments:
     description: Figure 10's model for δ = 1/16, with biased labels and with correct ones on the same inputs.
     world: *tetrahedron
     prompts: *biased
-    predictors: {bayes: bayes, transformer: *model}
+    predictors: {bayes: bayes, transformer: *gpt2}
     diagnosis: false
     sweep:
       prompts.labels: [given, correct]
@@ -98,7 +109,9 @@ experiments:
       target_group: 1
       k: {to: 31}
       count: {smoke: 200, laptop: 10000, paper: 51200}
-    predictors: *bayes_and_transformer
+    predictors: &on_other_priors
+      <<: *by_epoch_predictors
+      transformer: {<<: *gpt2_or_fast, snapshots: epochs}
     diagnosis: false
     sweep:
       world.arrangement: &solids
@@ -133,7 +146,7 @@ experiments:
     prompts:
       <<: *between_two
       count: {smoke: 200, laptop: 5000, paper: 256000}
-    predictors: *bayes_and_transformer
+    predictors: *on_other_priors
     diagnosis: false
     sweep:
       world.d: &dimensions {smoke: [8], laptop: [2, 4, 8, 16, 32]}
@@ -161,11 +174,12 @@ experiments:
       predictors that have one mode only.
     world: *tetrahedron
     prompts: {kind: prior, k: {to: 31}, count: {smoke: 100, laptop: 3000, workstation: 10000}}
-    predictors:
+    predictors: &with_each_mode
       bayes: {kind: bayes}
       reweighting_only: {kind: reweighting_only}
       shifting_only: {kind: shifting_only}
-      transformer: *model
+      transformer: *gpt2
+      fast: {workstation: *fast}
     diagnosis: false
     sweep: {world.delta: *deltas}
     figures:
@@ -198,6 +212,7 @@ experiments:
     <<: *on_the_prior
     title: On their own prior, by groups
     description: The same for Figure 11's models.
+    predictors: &others_with_each_mode {<<: *with_each_mode, transformer: *gpt2_or_fast}
     sweep: {world.arrangement: *solids}
     figures: {gaps: {<<: *gaps, along: world.arrangement, x: linear}}
     claims:
@@ -213,6 +228,7 @@ experiments:
     title: On their own prior, by dimension
     description: The same for Figure 12's models.
     world: *basis
+    predictors: *others_with_each_mode
     sweep: {world.d: *dimensions}
     figures: {gaps: {<<: *gaps, along: world.d}}
     claims:
@@ -243,7 +259,7 @@ experiments:
       reweighting_only: {kind: reweighting_only}
       shifting_only: {kind: shifting_only}
       ridge: {kind: ridge, penalty: 1}  # with 1 / δ it would equal shifting_only on this prior
-      transformer: {<<: *small_model, snapshots: all}
+      transformer: {<<: *gpt2, snapshots: all}
     compare_with: [reweighting_only, shifting_only, ridge]
     metrics: [{kind: implied_w, prompts: {smoke: 5, laptop: 200}}]
     figures:
