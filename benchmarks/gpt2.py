@@ -7,7 +7,7 @@ import math
 import statistics
 from typing import Any
 
-from training import CONTESTS, SEEDS, WORLD, Run, median, run, show, workers
+from training import CONTESTS, SEEDS, WORLD, Run, in_turns, median, run, show, workers
 from verdicts import finish, report
 
 from dualicl.training.recipe import Training
@@ -25,7 +25,7 @@ FEWEST_STEPS = 25
 
 
 def defaults_and_equal_time(world: World, seed: int) -> tuple[Run, Run, Run]:
-    fast, gpt2 = run(world, {}, seed), run(world, GPT2, seed)
+    fast, gpt2 = in_turns(world, [{}, GPT2], seed)
     steps = round(Training(**GPT2).steps * fast.seconds / gpt2.seconds)
     return fast, gpt2, run(world, GPT2 | {"steps": steps}, seed)
 
@@ -68,6 +68,7 @@ if __name__ == "__main__":
             show("gpt2", gpt2)
             if limit:
                 report("median score of gpt2, %", median(gpt2, "percent"), at_most=limit)
-                spent = median(gpt2, "seconds") / median(fast, "seconds")
+                pairs = zip(gpt2, fast, strict=True)
+                spent = statistics.median(slow.seconds / quick.seconds for slow, quick in pairs)
                 report("median CPU time, gpt2 / fast", spent, at_most=MOST_TIME)
     finish()

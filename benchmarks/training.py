@@ -10,6 +10,7 @@ import time
 from collections.abc import Iterable, Iterator
 from concurrent.futures import Executor, ProcessPoolExecutor
 from functools import partial
+from itertools import product
 from multiprocessing import get_context
 from typing import Any, NamedTuple
 
@@ -58,6 +59,7 @@ CONTESTS = {
 TIMAEUS = LinearFunctions(d=4, sigma_y=0.125**0.5)
 #: `fast_v1` is timed on a run this long, and gets a little more time than `fast` took.
 TIMING_STEPS, HEAD_START = 150, 1.05
+TURNS = 50
 
 
 class Run(NamedTuple):
@@ -85,26 +87,29 @@ def gap_and_percent(network: nn.Module, world: World, context: int = 32) -> tupl
     return gap, 100 * gap / risk
 
 
-def trained(world: World, keys: dict[str, Any], seed: int) -> tuple[Trainer, float]:
-    """With the CPU-seconds that it took."""
-    recipe = Training.model_validate(keys, context=Context(world=world))
-    trainer, started = Trainer(world, recipe, (0, seed), CPU), time.process_time()
-    while trainer.step < recipe.steps:
-        trainer.advance()
-    return trainer, time.process_time() - started
+def in_turns(world: World, rivals: Iterable[dict[str, Any]], seed: int) -> Iterator[Run]:
+    """The trainings take turns, so that a change in the machine's speed affects them alike."""
+    recipes = (Training.model_validate(keys, context=Context(world=world)) for keys in rivals)
+    spent = {Trainer(world, recipe, (0, seed), CPU): 0.0 for recipe in recipes}
+    for turn, trainer in product(range(1, TURNS + 1), spent):
+        started = time.process_time()
+        while trainer.step < trainer.recipe.steps * turn / TURNS:
+            trainer.advance()
+        spent[trainer] += time.process_time() - started
+    for trainer, seconds in spent.items():
+        recipe = trainer.recipe
+        sequences = sum(map(recipe.batch_at, range(recipe.steps)))
+        yield Run(*gap_and_percent(trainer.network, world, recipe.context), seconds, sequences)
 
 
 def run(world: World, keys: dict[str, Any], seed: int) -> Run:
-    trainer, seconds = trained(world, keys, seed)
-    recipe = trainer.recipe
-    sequences = sum(map(recipe.batch_at, range(recipe.steps)))
-    return Run(*gap_and_percent(trainer.network, world, recipe.context), seconds, sequences)
+    return next(in_turns(world, [keys], seed))
 
 
 def contest(world: World, seed: int) -> tuple[Run, Run]:
     """`fast` with its defaults, and then `fast_v1` for as long."""
     new = run(world, {}, seed)
-    per_step = trained(world, {"recipe": "fast_v1", "steps": TIMING_STEPS}, seed)[1] / TIMING_STEPS
+    per_step = run(world, {"recipe": "fast_v1", "steps": TIMING_STEPS}, seed).seconds / TIMING_STEPS
     steps = round(HEAD_START * new.seconds / per_step)
     return new, run(world, {"recipe": "fast_v1", "steps": steps}, seed)
 

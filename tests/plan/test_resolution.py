@@ -44,9 +44,9 @@ def test_that_difference_is_decided_four_times_in_five():
 
 
 def test_the_seeds_of_trained_models_count_unless_each_is_judged_alone():
-    claim = BELOW | {"left": "net.risk"}
+    claim = BELOW | {"left": "net.risk", "right": "bayes.risk"}
     experiment = {key: EXPERIMENT[key] for key in ("world", "prompts")}
-    experiment["predictors"] = {"net": {"kind": "transformer", "seeds": 3}}
+    experiment["predictors"] = {"bayes": "bayes", "net": {"kind": "transformer", "seeds": 3}}
     write_study(experiment | {"claims": {"recipe": claim, "each": claim | {"each_seed": True}}})
     said = promised()
     assert "3 seeds" in said["recipe"]

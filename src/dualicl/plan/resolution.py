@@ -53,7 +53,8 @@ def _resolution(
     ]
     if not own or not (comparisons := claim.comparisons(found)):
         return None
-    prompts, seeds = min((row["prompts"], row["seeds"]) for row in own)
+    prompts = min(row["prompts"] for row in own)
+    seeds = min({row["seeds"] for row in own} - {1}, default=1)  # Bayes has no seeds to count
     seeds = 1 if claim.each_seed and not any(row["shares_examples"] for row in own) else seeds
     metrics = {row["metric"] for row in own}
     spreads = [next((s for key, s in SPREADS.items() if key in m), OWN_UNITS) for m in metrics]
