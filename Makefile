@@ -86,7 +86,6 @@ bench: install-llm
 	$(VENV_PYTHON) benchmarks/intervals.py
 	$(VENV_PYTHON) benchmarks/rare_prompts.py
 	$(VENV_PYTHON) benchmarks/training.py $(ARGS)
-	$(VENV_PYTHON) benchmarks/gpt2.py $(ARGS)
 
 gpu-check: install
 	@$(VENV_PYTHON) benchmarks/gpu_check.py $(ARGS)

@@ -1,10 +1,11 @@
-"""How near to Bayes `fast` gets, beside `fast_v1` at equal CPU time.
+"""How near to Bayes `fast` and `gpt2` get, and how soon, beside the usual training of GPT-2.
 
 Every run learns from noisy labels on one thread. The score is the gap to Bayes over the Bayes
 risk, both averaged over k, on prompts from the prior.
 """
 
 import argparse
+import math
 import statistics
 import time
 from collections.abc import Iterable, Iterator
@@ -37,11 +38,11 @@ from dualicl.worlds.linear_mixture import LinearMixture
 CPU = torch.device("cpu")
 WORLD = LinearMixture(arrangement="tetrahedron", delta=1 / 16)
 SEEDS = (0, 1, 2)
-#: Each world, and the largest share of `fast_v1`'s gap that `fast` may leave in it.
+GPT2 = {"recipe": "gpt2"}
+#: Each world, and the largest scores of `fast` and of `gpt2` in it.
 CONTESTS = {
-    "tetrahedron": (WORLD, 0.8),
-    "d = 8": (LinearMixture(arrangement="basis", d=8, delta=1 / 16), 0.5),
-    "d = 32": (LinearMixture(arrangement="basis", d=32, delta=1 / 16), 0.5),
+    "tetrahedron": (WORLD, 2, 3),
+    "d = 8": (LinearMixture(arrangement="basis", d=8, delta=1 / 16), 5, 5),
     "a prior that neither was tuned on": (
         LinearMixture(
             mu=np.random.default_rng(1).normal(size=(5, 6)),
@@ -52,13 +53,19 @@ CONTESTS = {
             sigma_x=1.5,
             sigma_y=2,
         ),
-        1.0,
+        10,
+        10,
     ),
 }
+#: The CPU time of `gpt2` over that of `fast`.
+MOST_TIME = 5
+#: GPT-2's own initial weights, and AdamW. docs/performance.md says what else was tried.
+USUAL: dict[str, Any] = {"recipe": "paper", "layers": 3, "width": 32, "heads": 4, "steps": 9000}
+USUAL |= {"batch_size": 32, "lr": 0.012, "weight_decay": 0.01}
+USUAL |= {"schedule": "cosine", "warmup": 0.05, "clip": 1}
+FEWEST_STEPS = 25
 #: The setting of github.com/timaeus-research/icl, whose model ends 0.090 from ridge.
 TIMAEUS = LinearFunctions(d=4, sigma_y=0.125**0.5)
-#: `fast_v1` is timed on a run this long, and gets a little more time than `fast` took.
-TIMING_STEPS, HEAD_START = 150, 1.05
 TURNS = 50
 
 
@@ -106,12 +113,27 @@ def run(world: World, keys: dict[str, Any], seed: int) -> Run:
     return next(in_turns(world, [keys], seed))
 
 
-def contest(world: World, seed: int) -> tuple[Run, Run]:
-    """`fast` with its defaults, and then `fast_v1` for as long."""
-    new = run(world, {}, seed)
-    per_step = run(world, {"recipe": "fast_v1", "steps": TIMING_STEPS}, seed).seconds / TIMING_STEPS
-    steps = round(HEAD_START * new.seconds / per_step)
-    return new, run(world, {"recipe": "fast_v1", "steps": steps}, seed)
+def defaults_and_equal_time(world: World, seed: int) -> tuple[Run, Run, Run]:
+    fast, gpt2 = in_turns(world, [{}, GPT2], seed)
+    steps = round(Training(**GPT2).steps * fast.seconds / gpt2.seconds)
+    return fast, gpt2, run(world, GPT2 | {"steps": steps}, seed)
+
+
+def seconds_to_reach(percent: float, keys: dict[str, Any], seed: int) -> float:
+    """Between whole runs that double in length, as a power law. Snapshots would overstate it."""
+    steps, before = FEWEST_STEPS, None
+    while (after := run(WORLD, keys | {"steps": steps}, seed)).percent > percent:
+        steps, before = 2 * steps, after
+    if before is None:
+        return after.seconds
+    share = math.log(before.percent / percent) / math.log(before.percent / after.percent)
+    return before.seconds * (after.seconds / before.seconds) ** share
+
+
+def race(seed: int) -> tuple[Run, float, float]:
+    usual = run(WORLD, USUAL, seed)
+    gpt2, fast = (seconds_to_reach(usual.percent, keys, seed) for keys in (GPT2, {}))
+    return usual, gpt2, fast
 
 
 def one_thread() -> None:
@@ -127,19 +149,29 @@ def show(name: str, runs: Iterable[Run]) -> None:
     print(f"  {name}: {', '.join(map(str, runs))}")
 
 
-def against_fast_v1(pool: Executor) -> None:
+def against_each_other(pool: Executor) -> None:
     started = {
-        name: [pool.submit(contest, world, seed) for seed in SEEDS]
-        for name, (world, _) in CONTESTS.items()
+        name: [pool.submit(defaults_and_equal_time, world, seed) for seed in SEEDS]
+        for name, (world, *_) in CONTESTS.items()
     }
-    for name, (_, limit) in CONTESTS.items():
-        new, old = zip(*(future.result() for future in started[name]), strict=True)
+    for name, (_, *limits) in CONTESTS.items():
+        fast, gpt2, brief = zip(*(future.result() for future in started[name]), strict=True)
         print(name)
-        show("fast", new)
-        show("fast_v1", old)
-        report("median gap, fast / fast_v1", median(new, "gap") / median(old, "gap"), at_most=limit)
-        spent = median(new, "seconds") / median(old, "seconds")
-        report("median CPU time, fast / fast_v1", spent, at_most=1.1)
+        for recipe, runs, limit in zip(("fast", "gpt2"), (fast, gpt2), limits, strict=True):
+            show(recipe, runs)
+            report(f"median score of {recipe}, %", median(runs, "percent"), at_most=limit)
+        show("gpt2, in the time of fast", brief)
+        ratios = (slow.seconds / quick.seconds for slow, quick in zip(gpt2, fast, strict=True))
+        report("median CPU time, gpt2 / fast", statistics.median(ratios), at_most=MOST_TIME)
+
+
+def against_the_usual(pool: Executor) -> None:
+    usual, *ours = zip(*pool.map(race, SEEDS), strict=True)
+    print("tetrahedron, to the score of the usual training")
+    show("GPT-2 with AdamW", usual)
+    for name, seconds in zip(("gpt2", "fast"), ours, strict=True):
+        gain = median(usual, "seconds") / statistics.median(seconds)
+        print(f"  {name}: {', '.join(f'{s:.1f} s' for s in seconds)}; {gain:.0f} times sooner")
 
 
 def against_timaeus(pool: Executor) -> None:
@@ -149,14 +181,11 @@ def against_timaeus(pool: Executor) -> None:
     report("sequences, millions", median(runs, "sequences") / 1e6, at_most=4)
 
 
-def workers(description: str | None) -> Executor:
-    parser = argparse.ArgumentParser(description=description)
-    parser.add_argument("--workers", type=int, default=2, help="runs at a time, a thread each")
-    return ProcessPoolExecutor(parser.parse_args().workers, get_context("spawn"), one_thread)
-
-
 if __name__ == "__main__":
-    with workers(__doc__) as pool:
-        against_fast_v1(pool)
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--workers", type=int, default=2, help="runs at a time, a thread each")
+    with ProcessPoolExecutor(parser.parse_args().workers, get_context("spawn"), one_thread) as pool:
+        against_each_other(pool)
+        against_the_usual(pool)
         against_timaeus(pool)
     finish()
