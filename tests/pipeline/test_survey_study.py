@@ -19,7 +19,7 @@ from dualicl.store import tables
 
 pytestmark = pytest.mark.slow
 SURVEY = ROOT / "workflow" / "studies" / "survey.yaml"
-NAMES = set(written_experiments(SURVEY))
+NAMES = {name for name, keys in written_experiments(SURVEY).items() if "workstation" not in keys}
 CLASSES = {"kind": "gaussian_classes", "d": 4, "classes": 64, "labels": 4}
 
 

@@ -206,7 +206,9 @@ experiments:
       garg_noise:
         source: Garg et al., noisy linear regression
         kind: curves
-        caption: Least squares has an infinite risk within one example of k = d, and leaves the plot.
+        caption: >
+          The shift's size is the standard deviation of the noise. Least squares has an infinite risk within
+          one example of k = d, and leaves the plot.
         columns: prompts.by
         panels: [{<<: *garg_risk, limits: [0, 1.3]}]
     claims:
@@ -256,7 +258,7 @@ experiments:
   garg_sparse:
     title: Sparse linear functions
     description: Sparse linear functions, where least squares is no longer the best.
-    world: {kind: linear_functions, d: {laptop: 8, paper: 20}, sparsity: {laptop: 1, paper: 3}}
+    world: &garg_sparse {kind: linear_functions, d: {laptop: 8, paper: 20}, sparsity: {laptop: 1, paper: 3}}
     prompts: {kind: prior, <<: *garg_linear_prompts, count: {smoke: 10, laptop: 6300, paper: 1280}}
     predictors:
       net: {smoke: null, laptop: *garg_linear_net}
@@ -306,6 +308,51 @@ experiments:
           left: net.normalised_risk
           right: {of: lasso.normalised_risk, times: 4/3}
           k: [4]
+
+  garg_noise_by_steps:
+    workstation: &garg_by_steps
+      title: Noisy labels, by the length of training
+      description: Whole runs of three lengths, on labels with the published share of noise.
+      world: *garg_linear
+      prompts: {kind: shifted, shift: noisy_labels, by: 1/2, k: [10], count: 20000}
+      predictors: {net: *garg_linear_net, least_squares: least_squares}
+      metrics: normalised_risk
+      sweep: {predictors.net.steps: [1500, 6000, 24000]}
+      figures:
+        by_steps:
+          kind: across
+          along: predictors.net.steps
+          x: log
+          panels: [*garg_risk]
+      claims:
+        follows_least_squares:
+          source: Garg et al.
+          says: After the longest run, the risk at 2d noisy examples is at most 1.5 times that of least squares.
+          kind: below
+          left: net.normalised_risk
+          right: {of: least_squares.normalised_risk, times: 1.5}
+          where: &garg_longest_run {predictors.net.steps: 24000}
+
+  garg_sparse_by_steps:
+    workstation:
+      <<: *garg_by_steps
+      title: Sparse linear functions, by the length of training
+      description: Whole runs of three lengths, at d / 2 examples.
+      world: *garg_sparse
+      prompts: {kind: prior, k: [4], count: 6300}
+      predictors: {net: *garg_linear_net, least_squares: least_squares, lasso: {kind: lasso, alpha: 0.01}}
+      claims:
+        beats_least_squares: &garg_after_longest
+          source: Garg et al.
+          says: After the longest run, the model beats least squares on sparse functions.
+          kind: below
+          left: net.normalised_risk
+          right: least_squares.normalised_risk
+          where: *garg_longest_run
+        nearly_matches_lasso:
+          <<: *garg_after_longest
+          says: After the longest run, its normalised risk is at most a third above Lasso's.
+          right: {of: lasso.normalised_risk, times: 4/3}
 
   garg_trees:
     title: Decision trees

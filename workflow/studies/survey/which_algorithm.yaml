@@ -349,6 +349,40 @@ experiments:
             where: *akyurek_ordinary
           right: {of: *akyurek_middle_xy, where: *akyurek_control}
 
+  akyurek_deepest:
+    workstation:
+      title: The deepest network, with more seeds
+      description: >
+        Three seeds are too few to decide two of the claims above. These six are others, so that the
+        test does not count what suggested it.
+      world: *akyurek_world
+      prompts: {<<: *akyurek_prompts, count: 10000}
+      predictors:
+        net: {<<: *akyurek_net, seeds: [3, 4, 5, 6, 7, 8]}
+        least_squares: least_squares
+        ridge_1/10: {kind: ridge, penalty: 1/10}
+        best_step: {kind: gradient_step, search_tasks: 20000}
+      compare_with: [least_squares, ridge_1/10, best_step]
+      metrics: [spd, mspd, {kind: probe, layers: [1, 8], hidden_units: 64, steps: 1000, lr: 0.02}]
+      figures:
+        distances:
+          kind: curves
+          source: Akyürek et al., the noiseless comparison
+          panels: [{metric: spd_to_*, series: net, label: SPD, y: log}]
+      claims:
+        nearest_to_least_squares:
+          source: Akyürek et al., the phases by depth, for 8 layers or more
+          says: With six new seeds, the deepest network is nearer to least squares than to ridge at 1/10 or the best step.
+          kind: least
+          among: *akyurek_phases
+          winner: net.mspd_to_least_squares
+        weights_come_late:
+          source: Akyürek et al., probing
+          says: With six new seeds, the weights are read better from the last layer than from the first.
+          kind: below
+          left: net.probe_w_mlp_8
+          right: net.probe_w_mlp_1
+
   akyurek_constructions:
     title: Constructed transformers
     description: >
