@@ -10,7 +10,7 @@ define:
     kind: transformer
     recipe: {laptop: fast_v1, workstation: gpt2, paper: paper}
     seeds: {workstation: 3}
-  - &fast {kind: transformer, steps: 1100, seeds: 3}
+  - &fast {kind: transformer, steps: 1100}
 
 experiments:
   figure_5:

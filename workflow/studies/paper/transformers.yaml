@@ -20,7 +20,9 @@ define:
     kind: transformer
     recipe: {laptop: fast, workstation: gpt2, paper: paper}
     seeds: {workstation: 3}
-  - &fast {kind: transformer, steps: 1100, seeds: 3}
+  - &fast {kind: transformer, steps: 1100}
+  # One or two seeds decide nothing about a recipe, so the verdicts of `make` are about its weights.
+  - &these_weights {laptop: true, workstation: false}
 
 experiments:
   figure_10:
@@ -61,6 +63,7 @@ experiments:
         kind: below
         left: {of: transformer.gap_to_bayes, progress: 1}
         right: {of: transformer.gap_to_bayes, progress: 1/3}
+        each_seed: *these_weights
         mean_over_k: true
       matches: &matches
         exploratory: {seed: 0}
@@ -70,6 +73,7 @@ experiments:
         left: transformer.risk
         right: bayes.risk
         within: 0.25
+        each_seed: *these_weights
         mean_over_k: true
 
   trained_efficacy:
@@ -96,8 +100,10 @@ experiments:
           again, and at k = 31 it is above that under correct labels.
         kind: all_of
         claims:
-          - {kind: turns, of: transformer.retrieval_risk, shape: dip, by: 0.5, where: {prompts.labels: given}}
-          - {kind: below, left: 0, right: transformer.retrieval_risk, control: {prompts.labels: correct}, k: 31, strict: true}
+          - {kind: turns, of: transformer.retrieval_risk, shape: dip, by: 0.5, where: {prompts.labels: given},
+             each_seed: *these_weights}
+          - {kind: below, left: 0, right: transformer.retrieval_risk, control: {prompts.labels: correct}, k: 31,
+             strict: true, each_seed: *these_weights}
 
   figure_11:
     title: By the number of groups
@@ -137,7 +143,7 @@ experiments:
         direction: rises
         along: world.arrangement
         mean_over_k: true
-        each_seed: {laptop: true, workstation: false}
+        each_seed: *these_weights
 
   figure_12:
     title: By dimension
@@ -198,6 +204,7 @@ experiments:
         kind: below
         left: transformer.gap_to_bayes
         right: {of: bayes.risk, times: 0.05}
+        each_seed: *these_weights
         mean_over_k: true
       both_modes: &both_modes
         exploratory: {seed: 0}
@@ -206,6 +213,7 @@ experiments:
         kind: least
         among: [transformer.gap_to_bayes, reweighting_only.gap_to_bayes, shifting_only.gap_to_bayes]
         winner: transformer.gap_to_bayes
+        each_seed: *these_weights
         mean_over_k: true
 
   prior_by_groups:
@@ -298,6 +306,7 @@ experiments:
         kind: below
         left: transformer.gap_to_bayes
         right: transformer.gap_to_reweighting_only
+        each_seed: *these_weights
         k: {start: 2}
       not_just_shifting:
         <<: *nearer_to_bayes
