@@ -13,7 +13,7 @@ define:
   - &gpt2
     kind: transformer
     recipe: {laptop: gpt2, paper: paper}
-    steps: {smoke: 30, laptop: 1800, workstation: 6500, paper: 30000}
+    steps: {smoke: 30, laptop: 1200, workstation: 6500, paper: 30000}
     seeds: {smoke: 2, laptop: 2, workstation: 3, paper: 1}
   # On the other priors it has time only for one run of `fast`.
   - &gpt2_or_fast
