@@ -9,7 +9,7 @@ description: >
   How does a model learn from the examples in its prompt? Lin & Lee (2024) say that it has two modes.
   A few examples pick out a task that it knows from pretraining: task retrieval. Many examples teach
   it a new one: task learning. We test this on the best possible predictor, which can be computed
-  exactly, and on small transformers.
+  exactly, and on small networks.
 report: {figure: modes/two_modes, models: our small networks}
 seed: 0
 

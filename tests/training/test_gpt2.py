@@ -107,9 +107,14 @@ def test_the_initial_weights_depend_on_the_seed_and_not_on_the_prior():
     "keys", [{"recipe": "fast"}, {"positions": "none"}, {"backbone": "lstm"}, {"width": 4}], ids=str
 )
 def test_a_start_that_cannot_be_paired_is_refused(keys):
-    with pytest.raises(ValueError, match="paired needs"):
+    with pytest.raises(ValueError, match=r"paired (start )?needs"):
         trainer_for(start="paired", **keys)
     assert trainer_for(start="random", **keys).recipe.start == "random"
+
+
+def test_a_legend_says_gpt2_only_of_gpt2():
+    names = [trainer_for(positions=code).network.shape.name for code in ("learned", "rotary")]
+    assert names == ["GPT-2", "GPT-2's blocks"]
 
 
 def test_a_whitened_step_is_muons_step_in_coordinates_where_the_inputs_are_uncorrelated():

@@ -21,7 +21,7 @@ from dualicl.pipeline import execution
 from dualicl.training.batches import DeviceDraws
 from dualicl.training.layout import weights_path
 from dualicl.training.long_run import train
-from dualicl.training.recipe import Training
+from dualicl.training.recipe import WHITENING_STEPS, Training
 from dualicl.training.trainer import Trainer
 
 pytestmark = pytest.mark.gpu
@@ -97,6 +97,14 @@ def answers(predict, prompts):
     if predict.network.shape.has_blocks:
         found.append(predict.hidden_states(prompts))
     return map(np.array, found)
+
+
+def test_whitening_does_not_wait():
+    trainer = advanced(trainer_for(recipe="gpt2", steps=WHITENING_STEPS + 1), WHITENING_STEPS)
+    assert trainer.recipe.whitens_at(trainer.step)
+    with counting_waits() as waits:
+        trainer.advance()
+    assert not waits
 
 
 @pytest.mark.parametrize("keys", KINDS, ids=named)

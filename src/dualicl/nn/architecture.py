@@ -18,7 +18,6 @@ MOST_UNFUSED_TOKENS = 128
 #: Square matrices in a layer, for the backbones that have neither blocks nor position codes.
 _MATRICES = {"lstm": 8, "rnn": 2, "linear_attention": 4}
 _TITLES = {"delta_rule": "delta rule", "state_space": "state space", "lstm": "LSTM", "rnn": "RNN"}
-_STYLE_TITLES = {"gpt2": "GPT-2", "paper": "paper recipe"}
 #: What the image encoder spends on each pixel, roughly.
 RESNET_FLOPS, RESNET_ACTIVATIONS = 3300, 50
 
@@ -99,7 +98,9 @@ class Architecture(NamedTuple):
         mixer = self.class_name or _TITLES.get(self.backbone)
         if mixer:
             return f"{mixer}, {self.style} recipe"
-        return _STYLE_TITLES.get(self.style, f"{self.style} recipe, non-standard")
+        if self.style == "gpt2":
+            return "GPT-2" if self.positions == "learned" else "GPT-2's blocks"
+        return f"{self.style} recipe" + ("" if self.is_gpt2 else ", non-standard")
 
     @property
     def tokens(self) -> int:

@@ -68,7 +68,6 @@ SERIES = {
     "least_squares": "least squares",
     "ridge": "ridge",
     "model": "the model",
-    "transformer": "the transformer",
     "net": "the network",
 }
 #: The end of a swept key -> its name, where that is not the key itself.

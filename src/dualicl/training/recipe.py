@@ -29,7 +29,8 @@ EPOCHS = 3
 TEACHER = "dualicl.training.teacher"
 DEFAULT_COMPONENTS = 4
 LEAST_SHARED_STEPS = 10
-LEAST_PAIRED_WIDTH = 6
+#: The least width that holds the paired start's positions.
+PAIRED_WIDTH = 6
 WHITENING_STEPS = 20
 #: Under `fast` nothing depends on the run's length, up to its last `COOLDOWN`:
 #: the rate rises, stays, and falls as the inverse square root, and the batch grows.
@@ -110,8 +111,8 @@ class Recipe(Spec):
     #: How a token's position is given. With any but `learned`, k may pass the `context`. `rotary`
     #: needs ``backbone: transformer``.
     positions: PositionCode = "learned"
-    #: Under `gpt2`, `paired` starts with heads by which each y attends to its own x, and `random`
-    #: plants nothing. By default, `paired` for its plain transformer with learned positions.
+    #: Under `gpt2`, `paired` starts with heads by which each y attends to its own example, and
+    #: `random` plants nothing. By default, `paired` for attention with learned positions.
     start: Literal["paired", "random"] = "random"
     #: `query` scores the last position alone, so answers at k below `context` - 1 are untrained.
     loss_on: Literal["all", "query"] = "all"
@@ -124,7 +125,7 @@ class Recipe(Spec):
     clip: Positive | None = None
     #: Start with few dimensions or few examples, and add more as training goes on.
     curriculum: Curriculum | None = None
-    #: Of the blocks in training. Weights, head, loss and evaluation are always float32. `auto` is
+    #: Of the layers in training. Weights, head, loss and evaluation are always float32. `auto` is
     #: `bfloat16` on an A100 or a later GPU, except for recurrent networks and your own code; and
     #: for `gpt2` on a CPU with that arithmetic, up to 128 tokens.
     precision: Literal["auto", "float32", "bfloat16"] = "auto"
@@ -185,10 +186,9 @@ class Recipe(Spec):
             raise BadKeyError(
                 "start", "paired needs recipe: gpt2 with attention, learned positions, no encoder"
             )
-        if self.start == "paired" and self.width < max(LEAST_PAIRED_WIDTH, 2 * self.heads):
+        if self.start == "paired" and self.width < (least := max(PAIRED_WIDTH, 2 * self.heads)):
             raise BadKeyError(
-                "start",
-                f"paired needs a width of {LEAST_PAIRED_WIDTH}, and 2 for each head; use random",
+                "width", f"the paired start needs at least {least}; or write start: random"
             )
         return self
 

@@ -246,9 +246,9 @@ experiments:
         exploratory: {seed: 0}
 
   trained_ascent:
-    title: In a trained transformer
+    title: In a trained network
     description: >
-      Early ascent and recovery within the context of a trained transformer. The prior is engineered
+      Early ascent and recovery within the context of a trained network. The prior is engineered
       for this, and is not the paper's, which recovers only after hundreds of examples: its misleading
       group is rare and its groups are wide. Legends say which network ran. The recipe fast_v1 is no
       standard transformer, and was chosen after the default recipe had recovered more slowly.

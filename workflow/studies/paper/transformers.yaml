@@ -13,7 +13,7 @@ define:
   - &gpt2
     kind: transformer
     recipe: {laptop: gpt2, paper: paper}
-    steps: {smoke: 30, laptop: 1200, workstation: 6500, paper: 30000}
+    steps: {smoke: 30, laptop: 900, workstation: 6500, paper: 30000}
     seeds: {smoke: 2, laptop: 2, workstation: 3, paper: 1}
   # On the other priors it has time only for one run of `fast`.
   - &gpt2_or_fast
@@ -21,9 +21,8 @@ define:
     recipe: {laptop: fast, workstation: gpt2, paper: paper}
     seeds: {workstation: 3}
   - &fast {kind: transformer, steps: 1100}
-  # One or two seeds decide nothing about a recipe, so the verdicts of `make` are about its weights.
-  - &these_weights {laptop: true, workstation: false}
 
+# Up to three seeds decide little about a recipe, so these claims are about each seed's weights.
 experiments:
   figure_10:
     title: By task noise
@@ -35,7 +34,7 @@ experiments:
       <<: *near_group_1
       target_group: 1
       k: {to: 31}
-      count: {smoke: 200, laptop: 5000, workstation: 10000, paper: 512000}
+      count: {smoke: 200, laptop: 3000, workstation: 10000, paper: 512000}
     predictors: &by_epoch_predictors
       bayes: {kind: bayes}
       transformer: {<<: *gpt2, snapshots: epochs}
@@ -63,7 +62,7 @@ experiments:
         kind: below
         left: {of: transformer.gap_to_bayes, progress: 1}
         right: {of: transformer.gap_to_bayes, progress: 1/3}
-        each_seed: *these_weights
+        each_seed: true
         mean_over_k: true
       matches: &matches
         exploratory: {seed: 0}
@@ -73,7 +72,7 @@ experiments:
         left: transformer.risk
         right: bayes.risk
         within: 0.25
-        each_seed: *these_weights
+        each_seed: true
         mean_over_k: true
 
   trained_efficacy:
@@ -101,9 +100,9 @@ experiments:
         kind: all_of
         claims:
           - {kind: turns, of: transformer.retrieval_risk, shape: dip, by: 0.5, where: {prompts.labels: given},
-             each_seed: *these_weights}
+             each_seed: true}
           - {kind: below, left: 0, right: transformer.retrieval_risk, control: {prompts.labels: correct}, k: 31,
-             strict: true, each_seed: *these_weights}
+             strict: true, each_seed: true}
 
   figure_11:
     title: By the number of groups
@@ -143,7 +142,7 @@ experiments:
         direction: rises
         along: world.arrangement
         mean_over_k: true
-        each_seed: *these_weights
+        each_seed: true
 
   figure_12:
     title: By dimension
@@ -204,7 +203,7 @@ experiments:
         kind: below
         left: transformer.gap_to_bayes
         right: {of: bayes.risk, times: 0.05}
-        each_seed: *these_weights
+        each_seed: true
         mean_over_k: true
       both_modes: &both_modes
         exploratory: {seed: 0}
@@ -213,7 +212,7 @@ experiments:
         kind: least
         among: [transformer.gap_to_bayes, reweighting_only.gap_to_bayes, shifting_only.gap_to_bayes]
         winner: transformer.gap_to_bayes
-        each_seed: *these_weights
+        each_seed: true
         mean_over_k: true
 
   prior_by_groups:
@@ -261,7 +260,7 @@ experiments:
     prompts:
       <<: *near_group_1
       k: [0, 1, 2, 4, 8, 16, 31]
-      count: {smoke: 100, laptop: 5000}
+      count: {smoke: 100, laptop: 2000, workstation: 5000}
     predictors:
       bayes: {kind: bayes}
       reweighting_only: {kind: reweighting_only}
@@ -269,7 +268,7 @@ experiments:
       ridge: {kind: ridge, penalty: 1}  # with 1 / δ it would equal shifting_only on this prior
       transformer: {<<: *gpt2, snapshots: all}
     compare_with: [reweighting_only, shifting_only, ridge]
-    metrics: [{kind: implied_w, prompts: {smoke: 5, laptop: 200}}]
+    metrics: [{kind: implied_w, prompts: {smoke: 5, laptop: 100, workstation: 200}}]
     figures:
       distances:
         kind: curves
@@ -306,7 +305,7 @@ experiments:
         kind: below
         left: transformer.gap_to_bayes
         right: transformer.gap_to_reweighting_only
-        each_seed: *these_weights
+        each_seed: true
         k: {start: 2}
       not_just_shifting:
         <<: *nearer_to_bayes
