@@ -260,7 +260,7 @@ experiments:
     prompts:
       <<: *near_group_1
       k: [0, 1, 2, 4, 8, 16, 31]
-      count: {smoke: 100, laptop: 2000, workstation: 5000}
+      count: {smoke: 100, laptop: 2000, workstation: 5000, paper: 5000}
     predictors:
       bayes: {kind: bayes}
       reweighting_only: {kind: reweighting_only}
@@ -268,7 +268,7 @@ experiments:
       ridge: {kind: ridge, penalty: 1}  # with 1 / δ it would equal shifting_only on this prior
       transformer: {<<: *gpt2, snapshots: all}
     compare_with: [reweighting_only, shifting_only, ridge]
-    metrics: [{kind: implied_w, prompts: {smoke: 5, laptop: 100, workstation: 200}}]
+    metrics: [{kind: implied_w, prompts: {smoke: 5, laptop: 100, workstation: 200, paper: 200}}]
     figures:
       distances:
         kind: curves

@@ -44,7 +44,7 @@ experiments:
     predictors:
       bayes: bayes
       transformer: *ginc_transformer
-      recurrent:
+      recurrent: &ginc_lstm
         <<: *ginc_transformer
         backbone: lstm
         layers: {laptop: 1, paper: 6}
@@ -129,6 +129,36 @@ experiments:
         k: *ginc_most
         left: transformer.accuracy
         right: recurrent.accuracy
+
+  ginc_more_seeds:
+    workstation:
+      title: Long examples, with more seeds
+      description: >
+        Three seeds are too few to decide the LSTM's lead. These eight are others, so that the test
+        does not count what suggested it.
+      world: *ginc_world
+      prompts: {<<: *ginc_prompts, example_length: 10, count: 4000}
+      predictors:
+        bayes: bayes
+        transformer: {<<: *ginc_transformer, seeds: &ginc_new_seeds [3, 4, 5, 6, 7, 8, 9, 10]}
+        recurrent: {<<: *ginc_lstm, seeds: *ginc_new_seeds}
+      metrics: [accuracy]
+      figures:
+        accuracy: {kind: curves, source: Xie et al., panels: [{metric: accuracy, label: Accuracy}]}
+      claims:
+        lstm_leads:
+          source: Xie et al.
+          says: With eight new seeds and ten examples of ten tokens, the LSTM beats the transformer.
+          kind: below
+          k: 10
+          left: transformer.accuracy
+          right: recurrent.accuracy
+        lstm_rises:
+          source: A control, since the lead might owe nothing to the examples
+          says: With eight new seeds, the LSTM is more accurate with ten examples than with none.
+          kind: below
+          left: {of: recurrent.accuracy, k: 0}
+          right: {of: recurrent.accuracy, k: 10}
 
   ginc_one_concept:
     title: Pretraining on one concept
