@@ -107,7 +107,8 @@ def test_the_initial_weights_depend_on_the_seed_and_not_on_the_prior():
     "keys", [{"recipe": "fast"}, {"positions": "none"}, {"backbone": "lstm"}, {"width": 4}], ids=str
 )
 def test_a_start_that_cannot_be_paired_is_refused(keys):
-    with pytest.raises(ValueError, match=r"paired (start )?needs"):
+    cause = "the paired start needs at least 8" if "width" in keys else "paired needs"
+    with pytest.raises(ValueError, match=cause):
         trainer_for(start="paired", **keys)
     assert trainer_for(start="random", **keys).recipe.start == "random"
 
