@@ -1,5 +1,7 @@
 # The public names. lazy_loader reads this list, as editors and type checkers do.
+from .api.audit import audit as audit
 from .api.comparing import compare as compare
+from .api.comparing import exponent as exponent
 from .api.curves import bound_curve as bound_curve
 from .api.curves import risk_curve as risk_curve
 from .api.figures import load_figure as load_figure
@@ -11,6 +13,8 @@ from .api.loading import load_results as load_results
 from .api.loading import load_world as load_world
 from .api.posterior import posterior as posterior
 from .api.sampling import sample as sample
+from .api.training import batches as batches
+from .api.training import train as train
 from .prompts.fixed_chain import FixedChain as FixedChain
 from .prompts.fixed_task import FixedTask as FixedTask
 from .prompts.prior import Prior as Prior

@@ -57,7 +57,7 @@ def test_curves_have_a_studys_numbers(k):
         (lambda: dualicl.risk_curve(WORLD, TASK, "transformer"), "has to be trained first"),
         (lambda: dualicl.risk_curve(WORLD, dualicl.FixedTask(mu=[1], w=[1])), "dimension 1"),
         (lambda: dualicl.bound_curve(WORLD, TASK, "theorem_9"), "unknown kind"),
-        (lambda: dualicl.risk_curve(WORLD, TASK, metric=lambda p, y: 0), "metric must be a name"),
+        (lambda: dualicl.risk_curve(WORLD, TASK, metric=3), "metric must be a name"),
         (lambda: dualicl.risk_curve(TASK, WORLD), "world: expected a kind of worlds"),
         (lambda: dualicl.risk_curve(WORLD, WORLD), "prompts: expected a kind of prompts"),
         (lambda: dualicl.risk_curve(WORLD, TASK, TASK), "expected a kind of predictors"),

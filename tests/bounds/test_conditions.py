@@ -5,10 +5,10 @@ import sys
 
 import numpy as np
 import pytest
-from bound_problems import changed, opposites, run, tetrahedron, unit
+from bound_problems import THEOREMS, changed, opposites, run, tetrahedron, unit
 
 from dualicl.bounds.shared.curve import curve
-from dualicl.core.loader import kind_class, kinds, load
+from dualicl.core.loader import kind_class, load
 from dualicl.prompts.fixed_task import FixedTask
 from dualicl.prompts.prior import Prior
 from dualicl.worlds.linear_mixture import LinearMixture
@@ -59,7 +59,7 @@ def assert_refused(result, words):
     assert (result.values, result.facts, ks) == ({}, {}, [K])
 
 
-@pytest.mark.parametrize("kind", kinds("bounds"))
+@pytest.mark.parametrize("kind", THEOREMS)
 def test_every_kind_applies_before_a_condition_is_broken(kind):
     world, task = valid_setting(kind)
     if kind == "large_k_limit_biased":
@@ -80,7 +80,7 @@ def test_a_broken_condition_is_named(kind, in_world, in_task, words):
 
 @pytest.mark.parametrize("target", [None, 5])
 @pytest.mark.parametrize(
-    "kind", [k for k in kinds("bounds") if kind_class("bounds", k).metric == "retrieval_risk"]
+    "kind", [k for k in THEOREMS if kind_class("bounds", k).metric == "retrieval_risk"]
 )
 def test_retrieval_bounds_need_a_target_group(kind, target):
     assert_refused(run(kind, *valid_setting(kind), target=target), "target_group")
@@ -115,6 +115,6 @@ def test_an_overflow_is_a_failed_condition():
 
 
 def test_importing_the_kinds_loads_nothing_heavy():
-    modules = ", ".join(f"dualicl.bounds.{kind}" for kind in kinds("bounds"))
+    modules = ", ".join(f"dualicl.bounds.{kind}" for kind in THEOREMS)
     script = f"import sys, {modules}; sys.exit(bool({{'scipy', 'torch'}} & set(sys.modules)))"
     subprocess.run([sys.executable, "-c", script], check=True)

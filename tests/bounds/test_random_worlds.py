@@ -4,17 +4,17 @@ import math
 
 import numpy as np
 import pytest
-from bound_problems import changed, measure, opposites, run, tetrahedron, unit
+from bound_problems import THEOREMS, changed, measure, opposites, run, tetrahedron, unit
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from dualicl.core.estimate import Estimate
-from dualicl.core.loader import kind_class, kinds
+from dualicl.core.loader import kind_class
 from dualicl.prompts.fixed_task import FixedTask
 from dualicl.worlds.linear_mixture import LinearMixture
 
 KS = (0, 1, 3, 10, 40, 300, 10**4, 10**6)
-CURVES = [kind for kind in kinds("bounds") if kind_class("bounds", kind).metric]
+CURVES = [kind for kind in THEOREMS if kind_class("bounds", kind).metric]
 PROVED = [kind for kind in CURVES if kind_class("bounds", kind).standing == "proved"]
 ON_INTERVALS = ["theorem_6_1", "lemma_6_2"]
 SEEDS = st.integers(0, 2**32)
@@ -103,7 +103,7 @@ def test_the_interval_bounds_hold_where_they_apply(seed, d, kind):
 
 
 @pytest.mark.filterwarnings("error")
-@pytest.mark.parametrize("kind", kinds("bounds"))
+@pytest.mark.parametrize("kind", THEOREMS)
 @seeded(12)
 @given(st.lists(st.sampled_from([1e-300, 1e-100, 1e-8, 1.0, 1e8, 1e15]), min_size=5, max_size=5))
 def test_extreme_settings_give_finite_numbers_or_a_condition(kind, scales):

@@ -3,7 +3,7 @@
 import numpy as np
 
 from dualicl.bounds.shared.curve import curve
-from dualicl.core.loader import load
+from dualicl.core.loader import kinds, load
 from dualicl.evaluation.scoring import score
 from dualicl.inference.shared.isotropic_posterior import Engine
 from dualicl.metrics.retrieval_risk import RetrievalRisk
@@ -12,6 +12,8 @@ from dualicl.prompts.fixed_task import FixedTask
 from dualicl.worlds.linear_mixture import LinearMixture
 
 SEED = 0
+
+THEOREMS = [kind for kind in kinds("bounds") if kind != "python"]
 
 
 def unit(vectors):

@@ -233,6 +233,8 @@ def surrounded(fragment, under):
 def capped(value, key=None):
     if isinstance(value, dict):
         return {name: capped(inner, name) for name, inner in value.items()}
+    if isinstance(value, list) and str(key).endswith(".steps"):  # a sweep
+        return list(range(CAPS["steps"], 0, -2))[: len(value)]
     return min(value, CAPS[key]) if key in CAPS and isinstance(value, int) else value
 
 

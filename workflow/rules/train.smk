@@ -1,7 +1,8 @@
 rule train:
-    """Pretrains one network, on fresh samples from its world and never on the test prompts."""
+    """Pretrains one network, on samples from its world and never on the test prompts."""
     input:
         plan=plan("train"),
+        init=read_by("train", "_work/models/{key}.safetensors"),
     output:
         model="_work/models/{key}.safetensors",
     log:

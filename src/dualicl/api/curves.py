@@ -1,37 +1,26 @@
 """Curves against k, computed in this process: the numbers that a study with that seed gives."""
 
-import inspect
 import warnings
 from collections.abc import Callable, Collection, Iterable, Mapping
-from contextlib import suppress
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
+from dualicl.api.live import Live, as_predictor
+from dualicl.api.remembered import Setting
+from dualicl.api.written import Written, as_entries, as_experiment, as_world, valid_seed
 from dualicl.bounds.shared.curve import curve
 from dualicl.core.context import Context
-from dualicl.core.errors import Unavailable
 from dualicl.core.estimate import Estimate
 from dualicl.core.loader import load
-from dualicl.core.prediction import Distribution
 from dualicl.core.records import Floats
-from dualicl.core.setup import Setup
 from dualicl.core.spec import suggest
-from dualicl.figures.shared.options import Style
-from dualicl.plan.experiment import read_experiment
 from dualicl.plan.messages import within
 from dualicl.plan.point import Point
-from dualicl.plan.study import Settings
-from dualicl.predictors.base import Predict, Predictor
 from dualicl.prompts.base import PromptSource
-from dualicl.usercode.function import FunctionPredictor
 from dualicl.usercode.seeding import random_state_kept
 from dualicl.worlds.base import World
-
-#: A kind's name, or its keys as a study writes them.
-Written = str | Mapping[str, Any]
-Function = Callable[[Floats, Floats], Any]
 
 
 class Curve(NamedTuple):
@@ -57,28 +46,17 @@ class BoundCurve(NamedTuple):
     unmet: dict[str, list[int]]
 
 
-class _Given(Predictor):
-    """Stands in for a function while its experiment is validated."""
-
-    kind: str = "python"
-
-    def offers(self, interface: type) -> bool:
-        """What the function gives shows only once it is called."""
-        return interface is Distribution
-
-
 def risk_curve(
     world: World | Written,
     prompts: PromptSource | Written,
-    predictor: Written | Function = "bayes",
+    predictor: Any = "bayes",
     *,
-    metric: str = "risk",
+    metric: str | Callable[..., Any] = "risk",
     seed: int = 0,
 ) -> Curve:
     """A predictor's mean `metric` at each of the prompts' k.
 
-    `predictor` is written as in a study, or is a function ``predict(x, y)``. That may also
-    answer as a `python_distribution` does.
+    `predictor` is any model that `audit` takes, and `metric` a name or a function.
 
     >>> world = dualicl.LinearMixture(
     ...     mu=[[1, 0], [-1, 0]], w=[[0, -1], [0, 1]], sigma_mu=0.25, sigma_w=0.125, sigma_y=2
@@ -90,42 +68,34 @@ def risk_curve(
     >>> gap.k.tolist()
     [0, 4, 4096]
     """
-    if not isinstance(metric, str):
-        raise ValueError(f"metric must be a name such as 'risk', not {type(metric).__name__}")
-    if callable(predictor):
-        _check_takes_prompts(predictor)
-    seed = _valid_seed(seed)
-    stem = metric.rstrip("0123456789").removesuffix("_")  # weight_2 is one of the metric weight's
-    stem = "martingale" if stem.startswith("martingale_") else stem
-    with random_state_kept():
-        point = _point(
-            world=world,
-            prompts=prompts,
-            predictors={"predictor": _Given() if callable(predictor) else predictor},
-            metrics=[] if metric.startswith("gap_to_") else [stem],
+    if not (isinstance(metric, str) or callable(metric)):
+        raise ValueError(
+            f"metric must be a name such as 'risk', or a function, not {type(metric).__name__}"
         )
-        spec, setup = point.predictors["predictor"], Setup(seed=seed)
-        predict: Predict
-        if callable(predictor):
-            name = getattr(predictor, "__name__", "the predictor")
-            is_read = any(each.reads is Distribution for each in point.metrics["predictor"])
-            predict = FunctionPredictor(
-                predictor, name, point.world.signature, seed, gives_distribution=is_read or None
-            )
-        else:
-            predict = spec.build(setup)
-        references = {
-            name: predict if other == spec else other.build(setup)
-            for name, other in point.references["predictor"].items()
-        }
-        metrics, checks = point.metrics["predictor"], point.checks("predictor")
-        estimates = checks.score(point.blocks(seed), predict, metrics, references, seed)
+    with random_state_kept():
+        world, seed = as_world(world), valid_seed(seed)
+        metrics = as_entries(metric) if callable(metric) else _giving(metric)
+        model = as_predictor(predictor, world, metrics, seed)
+        keys = {"predictors": {"predictor": model}, "metrics": metrics, "figures": {}, "claims": {}}
+        point = as_experiment(world, prompts, **keys).points[0]
+        if isinstance(model, Live):
+            model.check_prompts(point.prompts)
+        estimates = Setting(point, seed, is_kept=False).scores(point, "predictor", {})
+    if callable(metric):
+        metric = next(each.name for each in point.metrics["predictor"] if each.kind == "python")
     chosen = {k: estimate for (name, k), estimate in estimates.items() if name == metric}
     chosen |= _unanswered(estimates, point, chosen)
     if not chosen:
         hint = suggest(metric, {name for name, _ in estimates})
         raise ValueError(f"metric: '{metric}' is not measured here; {hint}")
     return as_curve(sorted(chosen), [chosen[k] for k in sorted(chosen)])
+
+
+def _giving(column: str) -> list[str]:
+    """The kind of metric to list, as `weight` for ``weight_2``."""
+    stem = column.rstrip("0123456789").removesuffix("_")
+    stem = "martingale" if stem.startswith("martingale_") else stem
+    return [] if column.startswith("gap_to_") else [stem]
 
 
 def _unanswered(
@@ -142,7 +112,11 @@ def _unanswered(
 
 
 def bound_curve(
-    world: World | Written, prompts: PromptSource | Written, bound: Written, *, seed: int = 0
+    world: World | Written,
+    prompts: PromptSource | Written,
+    bound: Written | Callable[..., Any],
+    *,
+    seed: int = 0,
 ) -> BoundCurve:
     """A theorem's bound at each of the prompts' k where its conditions hold.
 
@@ -155,9 +129,11 @@ def bound_curve(
     ['prompts.target_group names a group of the world']
     """
     with random_state_kept():
-        seed, point = _valid_seed(seed), _point(world=world, prompts=prompts)
+        world, seed = as_world(world), valid_seed(seed)
+        point = as_experiment(world, prompts, figures={}, claims={}).points[0]
         with within("bound"):
-            theorem = load("bounds", bound, Context(world=point.world, prompts=point.prompts))
+            given = as_entries(bound)[0] if callable(bound) else bound
+            theorem = load("bounds", given, Context(world=world, prompts=point.prompts))
         target = point.prompts.target_group
         result = curve(theorem, point.world, point.prompts, target, point.blocks(seed))
     facts = {
@@ -165,36 +141,6 @@ def bound_curve(
         for name, f in result.facts.items()
     }
     return BoundCurve(*as_curve(result.values, result.values.values()), facts, result.unmet)
-
-
-def _valid_seed(seed: int) -> int:
-    with within():
-        return Settings(seed=seed).seed
-
-
-def _check_takes_prompts(function: Function) -> None:
-    if isinstance(function, type):
-        raise ValueError(f"predictor must be a function, not the class {function.__name__}")
-    try:
-        with suppress(ValueError):  # a compiled function has no signature
-            inspect.signature(function).bind("x", "y")
-    except TypeError as error:
-        raise ValueError(f"predictor cannot be called as predict(x, y): {error}") from None
-
-
-def _point(**written: Any) -> Point:
-    with within():
-        if isinstance(source := written["prompts"], PromptSource):  # check it against the world
-            keys = type(source).model_fields.keys() - ({"count"} - source.model_fields_set)
-            written["prompts"] = {key: getattr(source, key) for key in keys}
-        given: dict[str, Any] = written | {"figures": {}, "claims": {}}
-        try:
-            point = read_experiment("notebook", given, Context(), Style()).points[0]
-        except Unavailable as reason:
-            raise ValueError(str(reason)) from None
-        if not point.modality.has_arrays:
-            raise ValueError("a world of text runs in a study, which keeps the model's replies")
-        return point
 
 
 def as_curve(ks: Iterable[int], estimates: Collection[Estimate]) -> Curve:

@@ -2,7 +2,6 @@
 
 import warnings
 from collections.abc import Mapping
-from functools import cache, partial
 from typing import Any
 
 from dualicl import store
@@ -12,7 +11,7 @@ from dualicl.core.spec import suggest
 from dualicl.figures.shared.options import Style
 from dualicl.plan.messages import within
 from dualicl.report.layout import PROVENANCE
-from dualicl.results.selection import Results
+from dualicl.results.opening import open_results
 from dualicl.store import tables
 
 
@@ -45,9 +44,7 @@ def load_figure(
             changes = Style.model_validate({} if style is None else style)
         changes.check_series(about["series"])
     figure = figure.model_copy(update={"style": changes.added_to(figure.style, about["series"])})
-    drawn = figure.render(
-        Results(cache(partial(tables.read, folder)), about["swept"], about["series"])
-    )
+    drawn = figure.render(open_results(folder, figure.pairs_errors))
     from dualicl.figures.shared.fitting import advice  # it imports matplotlib
 
     drawn.draw_without_rendering()

@@ -1,9 +1,13 @@
 """The prior that some predictions imply, for arrays that a user brings."""
 
+from collections.abc import Mapping
+from typing import Any
+
 import numpy as np
 from numpy.typing import ArrayLike
 
 from dualicl.api.arrays import real_array, symbol_array
+from dualicl.api.written import as_world
 from dualicl.core.spec import Count, Natural, Spec
 from dualicl.implied.chain_mixture import fit_chain_mixture
 from dualicl.implied.linear_mixture import fit_linear_mixture
@@ -26,7 +30,7 @@ def implied_prior(
     predictions: ArrayLike,
     groups: int | None = None,
     *,
-    true_prior: LinearMixture | None = None,
+    true_prior: Any = None,
     seed: int = 0,
 ) -> ImpliedPrior:
     """The linear mixture whose posterior mean best gives these predictions.
@@ -42,6 +46,9 @@ def implied_prior(
     >>> [round(weight, 3) for weight in found.world.weights], found.unexplained < 1e-6
     ([0.7, 0.3], True)
     """
+    true_prior = (
+        as_world(true_prior, "true_prior") if isinstance(true_prior, Mapping) else true_prior
+    )
     with within():
         options = _Options(groups=groups, seed=seed)
     x, predictions = real_array("x", x), real_array("predictions", predictions)
@@ -69,7 +76,7 @@ def implied_chains(
     *,
     order: int = 0,
     discount: bool = False,
-    true_prior: MarkovMixture | None = None,
+    true_prior: Any = None,
     seed: int = 0,
 ) -> ImpliedPrior:
     """The mixture of coins, dice or chains whose posterior best gives these probabilities.
@@ -85,6 +92,9 @@ def implied_chains(
     >>> np.round(dualicl.implied_chains(y, given).world.alpha, 2).tolist()
     [[[6.0, 2.0]]]
     """
+    true_prior = (
+        as_world(true_prior, "true_prior") if isinstance(true_prior, Mapping) else true_prior
+    )
     with within():
         options = _Options(groups=groups, seed=seed, order=order, discount=discount)
     given = real_array("probabilities", probabilities)

@@ -2,7 +2,10 @@
 
 import re
 import shlex
+import shutil
+import sys
 from collections.abc import Iterator
+from copy import deepcopy
 from os import PathLike
 from pathlib import Path
 from typing import Any
@@ -14,6 +17,7 @@ from numpy.typing import ArrayLike
 from dualicl import store
 from dualicl.api.arrays import real_array
 from dualicl.core.blocks import Sequences
+from dualicl.core.context import Context
 from dualicl.core.errors import DamagedFile
 from dualicl.core.records import Floats
 from dualicl.core.spec import suggest
@@ -26,6 +30,8 @@ from dualicl.results.opening import PAIRED
 from dualicl.store import tables
 from dualicl.store.contents import damaged_files
 from dualicl.training.layout import weights_path
+from dualicl.usercode import copies
+from dualicl.usercode.code import LiveCode, UserCode, user_code
 from dualicl.usercode.seeding import random_state_kept
 from dualicl.worlds.base import World
 
@@ -105,16 +111,19 @@ def experiment_folder(folder: AnyPath) -> Path:
 class Model:
     """A trained network, called like a `python` predictor's function."""
 
-    def __init__(self, path: Path, device: str) -> None:
+    def __init__(
+        self, path: Path, device: str, code: UserCode | None = None, home: object = None
+    ) -> None:
+        """`home` is a temporary folder with the file in it, which lasts as long as the model."""
         #: The file to name in ``{kind: checkpoint, path: ...}``.
-        self.path = path
+        self.path, self._home = path, home
         #: Its sizes; and its recipe, world, seeds and step.
         self.architecture, self.training = read_header(path)
         from dualicl.nn.devices import unclaimed_device
         from dualicl.nn.predicting import NetworkPredictor
 
         place = device if device == "auto" else unclaimed_device(device)
-        self._predict = NetworkPredictor(path, place, None)
+        self._predict = NetworkPredictor(path, place, None, code)
         #: The torch module itself.
         self.network: Any = self._predict.network
 
@@ -131,6 +140,21 @@ class Model:
         parts = np.array([answer.components for answer in self._answers(x, y)])
         log_weights, means, variances = parts.transpose(1, 3, 0, 2)
         return np.exp(log_weights), means, variances
+
+    def save(self, path: AnyPath) -> None:
+        """Copy its file, as it was trained, to a new ``.safetensors`` file or a new folder."""
+        path, source = _path("path", path), self.path.parent
+        has_code = (source / copies.INDEX).exists()
+        if path.exists() and not (path.is_dir() and not any(path.iterdir())):
+            raise ValueError(f"{path} exists already; remove it, or choose another name")
+        if has_code and path.suffix == ".safetensors":
+            raise ValueError("this model needs its module's files beside it, so name a folder")
+        file = path if path.suffix == ".safetensors" else weights_path(path)
+        file.parent.mkdir(parents=True, exist_ok=True)
+        shutil.copyfile(self.path, file)
+        if has_code:
+            shutil.copyfile(source / copies.INDEX, path / copies.INDEX)
+            shutil.copytree(source / copies.FOLDER, path / copies.FOLDER)
 
     def as_gpt2(self) -> Any:
         """A `gpt2` or `paper` model's blocks in Hugging Face's ``GPT2Model``."""
@@ -152,10 +176,22 @@ class Model:
         return self._predict(Sequences(tuple(range(y.shape[1])), x, y))
 
 
-def load_model(path: AnyPath, name: str = "", *, device: str = "cpu") -> Model:
+def is_module(model: object) -> bool:
+    return "torch" in sys.modules and isinstance(model, sys.modules["torch"].nn.Module)
+
+
+def network_code(network: Any) -> UserCode:
+    """Of a class or its place in a file; or of a module, which then stands for its copies."""
+    if is_module(network):
+        return LiveCode.of(lambda **_: deepcopy(network), type(network).__name__)
+    return user_code(network, Context())
+
+
+def load_model(path: AnyPath, name: str = "", *, device: str = "cpu", network: Any = None) -> Model:
     """The model in a ``.safetensors`` file, or one that ``results/<experiment>`` was made with.
 
-    Among several, `name` picks by a part of the label, such as ``"net, seed 1"``.
+    Among several, `name` picks by a part of the label, such as ``"net, seed 1"``. `network` is
+    the class, or the module, that `train` was given.
 
     >>> model = dualicl.load_model("model.safetensors")
     >>> x, y, _ = dualicl.sample(dualicl.load_world("world.yaml"), count=5, length=4)
@@ -183,4 +219,4 @@ def load_model(path: AnyPath, name: str = "", *, device: str = "cpu") -> Model:
     if path in damaged_files(path.parent):
         command = f"python -m dualicl.job {shlex.quote(str(path.parent))}"
         raise DamagedFile(path, f"to mend it, run {command}")
-    return Model(path, device)
+    return Model(path, device, None if network is None else network_code(network))

@@ -1,5 +1,6 @@
 """The posterior for arrays that a user brings."""
 
+from collections.abc import Mapping
 from typing import Any, NamedTuple, overload
 
 import numpy as np
@@ -7,6 +8,7 @@ from numpy.typing import ArrayLike
 
 from dualicl.api.arrays import joint_shape, real_array
 from dualicl.api.chain_posterior import ChainPosterior, chain_posterior
+from dualicl.api.written import as_world
 from dualicl.core.gaussian_mixture import Components, GaussianMixture
 from dualicl.core.records import Floats
 from dualicl.core.sufficient import Statistics, exact_at, sequence_sums
@@ -53,6 +55,8 @@ class PosteriorSummary(_Means):
 def posterior(world: LinearMixture, x: ArrayLike, y: ArrayLike) -> PosteriorSummary: ...
 @overload
 def posterior(world: MarkovMixture, x: ArrayLike = ..., y: ArrayLike = ...) -> ChainPosterior: ...
+@overload
+def posterior(world: Mapping[str, Any], x: ArrayLike = ..., y: ArrayLike = ...) -> Any: ...
 def posterior(world: Any, x: Any = None, y: Any = None) -> PosteriorSummary | ChainPosterior:
     """The exact posterior after k examples. `x` is (..., k + 1, d), query last; `y` is (..., k).
 
@@ -67,6 +71,7 @@ def posterior(world: Any, x: Any = None, y: Any = None) -> PosteriorSummary | Ch
     >>> print(posterior(coin, [1, 1, 0]).prediction)
     [0.4 0.6]
     """
+    world = as_world(world) if isinstance(world, Mapping) else world
     if isinstance(world, MarkovMixture):
         if y is not None and x is not None and np.size(x):
             raise ValueError("a MarkovMixture has no inputs; give its symbols alone")

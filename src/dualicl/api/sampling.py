@@ -1,6 +1,11 @@
 """Draws prompts as arrays."""
 
+from collections.abc import Mapping
+from typing import Any
+
+from dualicl.api.written import as_world
 from dualicl.core.draws import Draws, Stream
+from dualicl.core.loader import kinds, load
 from dualicl.core.records import Sample
 from dualicl.core.spec import Count, Natural, Spec
 from dualicl.plan.messages import within
@@ -15,7 +20,9 @@ class _Sizes(Spec):
     seed: Natural
 
 
-def sample(source: World | PromptSource, count: int, length: int, seed: int = 0) -> Sample:
+def sample(
+    source: World | PromptSource | Mapping[str, Any], count: int, length: int, seed: int = 0
+) -> Sample:
     """`count` sequences of `length` examples, from a world or from a `FixedTask`.
 
     The result has `x`, the noisy labels `y`, and the labels without noise, `clean`.
@@ -27,6 +34,10 @@ def sample(source: World | PromptSource, count: int, length: int, seed: int = 0)
     >>> dualicl.posterior(world, x, y[:, :-1]).weights.shape
     (100, 4)
     """
+    if isinstance(source, Mapping):
+        with random_state_kept(), within("source"):
+            is_prompts = source.get("kind") in kinds("prompts")
+            source = load("prompts", source) if is_prompts else as_world(source, "")
     if not isinstance(source, World | PromptSource):
         raise ValueError(f"source must be a world or a FixedTask, not {type(source).__name__}")
     if type(source).sample in (World.sample, PromptSource.sample):

@@ -128,6 +128,16 @@ class Bound(OfModality):
     title: ClassVar[str]
     standing: ClassVar[Standing] = "proved"
 
+    @property
+    def name(self) -> str:
+        """Of its series."""
+        return self.kind
+
+    @property
+    def series(self) -> str:
+        """The predictor whose `metric` it bounds. `bayes` is the true posterior, by any name."""
+        return "bayes"
+
     def check(self, problem: Problem) -> None:
         """Raise ConditionError for a condition that fails whatever k is."""
 

@@ -152,6 +152,8 @@ class Claim(Spec):
 
     def _untested(self, results: Results, found: Found) -> str:
         """Says so if some points of the sweep have no values, as where a bound does not apply."""
+        if not results.swept:
+            return ""
         points = {
             tuple(r[key] for key in results.swept)
             for r in select(results.read("curves"), self.where)
@@ -160,7 +162,11 @@ class Claim(Spec):
         tested = set(points)
         for name, quantity in self.quantities().items():
             if quantity.of and not quantity.where:
-                tested &= {tuple(value.at[key] for key in results.swept) for value in found[name]}
+                # A model's size may stand for some of the swept keys.
+                places = [value.at for value in found[name]]
+                keys = {i: k for i, k in enumerate(results.swept) if places and k in places[0]}
+                seen = {tuple(place[key] for key in keys.values()) for place in places}
+                tested = {point for point in tested if tuple(point[i] for i in keys) in seen}
         missing = len(points) - len(tested)
         return f". Untested at {missing} of the sweep's {len(points)} points" if missing else ""
 

@@ -93,6 +93,7 @@ def _tables(points: list[Point], seed: int) -> Iterator[pa.Table]:
         if point.world.signature != points[0].world.signature:
             raise ValueError("the sweep changes the dimension: narrow it with --set to export")
         metrics = {metric.kind: metric for chosen in point.metrics.values() for metric in chosen}
+        metrics.pop("python", None)  # it asks about no prompts of its own
         applying = [metric for metric in metrics.values() if metric.applies_to(_POINT_TABLE)]
         # Points that differ only in their smaller k have the same prompts.
         scored = [k for p in points if p.prompts.k[-1] == point.prompts.k[-1] for k in p.prompts.k]

@@ -26,6 +26,8 @@ class Context:
     #: The experiment's world and prompt source, once they are validated.
     world: Any = None
     prompts: Any = None
+    #: The predictor that the one in hand names under `init`.
+    origin: Any = None
     #: Holds a folder for each data set.
     data: Path = DATASETS
     #: The study's language model, as it is written.

@@ -21,6 +21,7 @@ class Stream(IntEnum):
     INITIALISATION = 2
     EVALUATION = 3
     WORLD = 4
+    SHUFFLING = 5
 
 
 class Draws:

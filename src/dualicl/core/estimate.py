@@ -75,6 +75,9 @@ class Estimate:
     def absolute(self) -> "Estimate":
         return self.times(math.copysign(1, self.value))
 
+    def squared(self) -> "Estimate":
+        return _made_of(self.value**2, (2 * self.value, self))
+
     def over(self, other: "Estimate") -> "Estimate":
         ratio = self.value / other.value
         return _made_of(ratio, (1 / other.value, self), (-ratio / other.value, other))

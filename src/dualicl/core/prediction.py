@@ -12,6 +12,8 @@ from dualicl.core.records import Array, Floats
 Slopes = Callable[[Floats], Floats]
 #: The name of the fact by which a predictor says that some of its real labels are missing.
 LEFT_OUT = "left out of the scores"
+#: That of the fact by which an estimator says where it could not be fitted.
+TOO_FEW = "too few examples"
 
 
 class Prediction:

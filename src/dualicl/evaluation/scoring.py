@@ -13,7 +13,7 @@ from dualicl.metrics.base import Metric, MetricInput, Reference, measure_all
 from dualicl.predictors.base import Predict
 
 #: The metrics that are in the labels' squared units. Others are in nats, or are probabilities.
-SQUARED = re.compile(r"(retrieval_)?risk|gap_to_.*|.*_effect")
+SQUARED = re.compile(r"(retrieval_)?risk|gap_to_.*|.*_effect|position_.*")
 LOSSES = ("risk", "retrieval_risk", "kl_risk", "retrieval_kl_risk")
 
 
@@ -70,17 +70,18 @@ def score(
                     skips_nan=_may_lack_answers(name, scored),
                 )
 
-    estimates = {
-        (name, k): each.estimate(
-            stream, miss if SQUARED.fullmatch(name) else 1.0, may_hide and name in LOSSES
-        )
-        for (name, k), each in sorted(totals.items())
-        if each.n > 1
-    }
-    for (name, k), estimate in estimates.items():
-        if not estimate.is_finite:
-            raise JobError(f"{name} at k = {k} is not finite: the predictor gave NaN or overflowed")
-    return estimates
+    by_k: dict[int, dict[str, Estimate]] = defaultdict(dict)
+    for (name, k), each in sorted(totals.items()):
+        if each.n > 1:
+            unit = miss if SQUARED.fullmatch(name) else 1.0
+            by_k[k][name] = each.estimate(stream, unit, may_hide and name in LOSSES)
+            if not by_k[k][name].is_finite:
+                raise JobError(
+                    f"{name} at k = {k} is not finite: the predictor gave NaN or overflowed"
+                )
+    for metric in metrics:
+        by_k = {k: metric.combine(means) for k, means in by_k.items()}
+    return dict(sorted(((name, k), e) for k, means in by_k.items() for name, e in means.items()))
 
 
 def _may_lack_answers(name: str, scored: MetricInput) -> bool:

@@ -1,4 +1,4 @@
-"""Metrics at a fixed k, against a swept key, the training step or the series."""
+"""Metrics at a fixed k, against a swept key, a model's size, the training step or the series."""
 
 from typing import Annotated, Any, Literal
 
@@ -8,8 +8,8 @@ from dualicl.core.records import Row
 from dualicl.core.spec import BadKeyError, Natural
 from dualicl.figures.shared.panels import Panel, Panelled
 from dualicl.figures.shared.words import key_axis_label, own_label
+from dualicl.results.scaling import SIZES, Sizes
 from dualicl.results.selection import (
-    MODEL_KEYS,
     Catalogue,
     Results,
     distinct,
@@ -20,18 +20,23 @@ from dualicl.results.selection import (
 
 #: The name under which k tells lines apart, as a swept key would.
 K_KEY = "prompts.k"
-#: A language model's size, which its job reports as a fact.
-SIZE = "parameters"
 
 
 class Across(Panelled):
     kind: Literal["across"] = "across"
-    #: A swept key, ``step``, ``series``, or the ``parameters`` of a language model.
+    #: A swept key, ``step``, ``series``, or a model's ``parameters`` or training ``tokens``.
     along: str
     #: By default, the largest; ``mean`` averages over all of them.
     k: Annotated[tuple[Natural | Literal["mean"], ...], BeforeValidator(one_or_many)] = ()
     #: Of the horizontal axis.
     label: str | None = None
+    #: Fit a power law to each line, and write its exponent with a 95% interval. Both axes are then
+    #: logarithmic.
+    fit: bool = False
+
+    @property
+    def pairs_errors(self) -> bool:
+        return self.fit
 
     @property
     def averages_over_k(self) -> bool:
@@ -39,16 +44,12 @@ class Across(Panelled):
 
     def check(self, catalogue: Catalogue) -> None:
         super().check(catalogue)
-        if self.along not in ("step", "series", SIZE):
+        if self.along in SIZES:
+            catalogue.check_sized(self.along, catalogue.series)
+        elif self.along not in ("step", "series"):
             catalogue.check_swept("along", self.along)
-        if self.along == SIZE and not catalogue.sizes:
-            raise BadKeyError("along", "no predictor of this experiment is a language model")
-        for name, size in catalogue.sizes.items() if self.along == SIZE else ():
-            if not size:
-                raise BadKeyError(
-                    "along",
-                    f"the size of {name} is unknown: it is not downloaded, and not in its name",
-                )
+        if self.fit and self.along not in ("step", *SIZES):
+            catalogue.check_positive(self.along, self.where)
         for key in ("columns", "rows_by"):
             if self.along == getattr(self, key):
                 raise BadKeyError(key, f"'{self.along}' is already the x axis")
@@ -58,14 +59,10 @@ class Across(Panelled):
 
     def rows(self, tables: Results, name: str) -> list[Row]:
         rows = self._at_k(tables, name)
-        if self.along != SIZE:
+        if self.along not in SIZES:
             return rows
-
-        def place(row: Row) -> tuple[Any, ...]:
-            return tuple(row[key] for key in ("series", *tables.swept))
-
-        sizes = {place(row): row["value"] for row in select(tables.read("facts"), {"name": [SIZE]})}
-        return [row | {SIZE: sizes.get(place(row))} for row in rows]
+        sizes = Sizes(tables, self.along)
+        return [row | {self.along: sizes.of(row)} for row in rows]
 
     def _at_k(self, tables: Results, name: str) -> list[Row]:
         if self.averages_over_k:
@@ -94,13 +91,14 @@ class Across(Panelled):
 
     def free_keys(self, curves: list[Row], tables: Results) -> list[str]:
         keys = [key for key in dict.fromkeys([*tables.swept, K_KEY]) if key != self.along]
-        names_model = MODEL_KEYS if self.along == SIZE else ()
-        return [key for key in keys if not key.endswith(names_model)]
+        on_axis = Sizes(tables, self.along).keys if self.along in SIZES else []
+        return [key for key in keys if key not in on_axis]
 
     def x_label(self, tables: Results) -> str:
         if self.label is not None:
             return own_label(self.label)
-        named = {"step": "Training step", "series": "", SIZE: "Parameters"}
+        named = {"step": "Training step", "series": "", "parameters": "Parameters"}
+        named["tokens"] = "Training tokens"
         return (
             named[self.along] if self.along in named else key_axis_label(self.along, tables.swept)
         )
@@ -108,7 +106,11 @@ class Across(Panelled):
     def draw_panel(
         self, axes: Any, rows: list[Row], among: list[Row], look: Any, band: str
     ) -> None:
-        from dualicl.figures.shared.points import draw_points
+        from dualicl.figures.shared.points import draw_fits, draw_points
 
         places = [place for place in distinct(among, self.along) if place is not None]
-        draw_points(axes, rows, look, band, self.along, places, self.x)
+        if self.fit and any(row["value"] > 0 for row in rows):
+            axes.set_yscale("log")
+        draw_points(axes, rows, look, band, self.along, places, "log" if self.fit else self.x)
+        if self.fit:
+            draw_fits(axes, rows, look, self.along)

@@ -20,7 +20,7 @@ class Density(Figure):
         catalogue.check_series("series", [self.series])
         if not any(name.startswith(PREFIX) for name in catalogue.series[self.series]):
             raise BadKeyError("series", "add mu_density to the experiment's metrics")
-        catalogue.check_one_value_each(self.where, but=self.columns)
+        catalogue.check_one_value_each(self.where, self.columns)
 
     def shows(self, series: str, metric: str) -> bool:
         return series == self.series and metric.startswith(PREFIX)

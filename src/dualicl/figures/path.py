@@ -19,7 +19,7 @@ class Path(Spatial):
         catalogue.check_series("series", [self.series])
         if f"{self.metric}_1" not in catalogue.series[self.series]:
             raise BadKeyError("metric", f"add {self.metric} to the experiment's metrics")
-        catalogue.check_one_value_each(self.where, but=self.columns)
+        catalogue.check_one_value_each(self.where, self.columns)
 
     def shows(self, series: str, metric: str) -> bool:
         stem, _, coordinate = metric.rpartition("_")

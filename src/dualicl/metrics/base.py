@@ -5,6 +5,7 @@ from typing import Any, ClassVar, NamedTuple
 
 from dualicl.core.blocks import Prompts
 from dualicl.core.context import Context
+from dualicl.core.estimate import Estimate
 from dualicl.core.modality import OfModality
 from dualicl.core.prediction import Prediction
 from dualicl.core.query_control import QueryControl
@@ -50,6 +51,16 @@ class Metric(OfModality):
     #: Whether it measures only the first prompts, which are plain draws.
     reads_first_prompts: ClassVar[bool] = False
 
+    @property
+    def name(self) -> str:
+        """An experiment has one metric of each name."""
+        return self.kind
+
+    @property
+    def references(self) -> tuple[str, ...]:
+        """The predictors that it needs to compare with."""
+        return ()
+
     @classmethod
     def expand(cls, values: dict[str, Any], short: None, context: Context | None) -> dict[str, Any]:
         return cls.planned(values, context) if context else values
@@ -68,7 +79,7 @@ class Metric(OfModality):
 
     def names(self, world: Any) -> tuple[str, ...]:
         """The values of the `metric` column that `measure` fills."""
-        return (self.kind,)
+        return (self.name,)
 
     def paired_names(self, references: Iterable[str]) -> tuple[str, ...]:
         """Those that it fills by comparing with the predictors of these names."""
@@ -80,6 +91,10 @@ class Metric(OfModality):
 
     def measure(self, scored: MetricInput) -> Samples:
         raise NotImplementedError
+
+    def combine(self, means: dict[str, Estimate]) -> dict[str, Estimate]:
+        """All metrics' `means` at one k, with its own replaced by any functions of them."""
+        return means
 
     def controls(self, control: QueryControl) -> Samples:
         """For some of its names, noise of mean 0 to take off the samples of a designed block."""

@@ -81,13 +81,14 @@ class NetworkPredictor:
 
     def __init__(
         self,
-        path: Path,
+        network: Path | Network,
         device: str | torch.device,
         batch_size: int | None,
         code: UserCode | None = None,
     ) -> None:
         """`device` is a study's setting, or a torch device to use as it is."""
-        network = load_network(path, code)
+        network = network if isinstance(network, Network) else load_network(network, code)
+        self.facts = {"parameters": sum(weights.numel() for weights in network.parameters())}
         self.device = _place(device, _is_large(network)) if isinstance(device, str) else device
         self.device_name = device_name(self.device)
         self.network = network.to(self.device)

@@ -23,10 +23,10 @@ def catalogue_of(points: list[Point]) -> Catalogue:
             if point.implied_prior and point.fits_prior_of(name):
                 family = family_for(point.implied_prior, point.world.signature, point.world.memory)
                 found[name] |= family.names(has_truth=point.true_prior is not None)
-            if isinstance(point.prompts, Demonstrations):
-                if len(tasks := point.prompts.task.tasks) > 1:
-                    found[name] |= {on_task(m, task) for m in found[name] for task in tasks}
-                found[name].update(point.facts_of(name))
+            tasks = point.prompts.task.tasks if isinstance(point.prompts, Demonstrations) else ()
+            if len(tasks) > 1:
+                found[name] |= {on_task(m, task) for m in found[name] for task in tasks}
+            found[name].update(point.facts_of(name))
         series |= {name: series.get(name, frozenset()) | names for name, names in found.items()}
     labels = [point.labels for point in points]
     dimensions = {p.world.signature.d for p in points if p.has_centres}

@@ -1,6 +1,7 @@
 """Validates one experiment at every point of its sweep."""
 
 from dataclasses import dataclass, replace
+from graphlib import CycleError, TopologicalSorter
 from typing import Annotated, Any, Literal
 
 from pydantic import BeforeValidator
@@ -21,6 +22,7 @@ from dualicl.plan.published import Published
 from dualicl.plan.standard_claims import standard_claims
 from dualicl.plan.variation import sweep_points
 from dualicl.predictors.base import Predictor
+from dualicl.predictors.shared.trained import Trained
 from dualicl.prompts.base import PromptSource
 from dualicl.report.number import NamedNumber
 from dualicl.report.table import Table
@@ -130,7 +132,7 @@ def read_experiment(name: str, given: object, context: Context, style: Style) ->
         raise BadKeyError(f"published.{series}", "a predictor or a bound has the same name")
     quoted = {series: frozenset(curve.values) for series, curve in written.published.items()}
     catalogue = catalogue._replace(series={**catalogue.series, **quoted})
-    figures = _standard_figures(catalogue) if written.figures is None else written.figures
+    figures = _standard_figures(points, catalogue) if written.figures is None else written.figures
     with within("figures"):
         check_file_names(figures)
     figures = {
@@ -172,10 +174,12 @@ def _check_report(
                 entry.check(catalogue)
 
 
-def _standard_figures(catalogue: Catalogue) -> dict[str, Any]:
-    kinds = {"curves": True, "calibration": "coverage" in catalogue.metrics}
-    kinds["implied_prior"] = "prior_unexplained" in catalogue.metrics
-    return {kind: kind for kind, is_drawn in kinds.items() if is_drawn}
+def _standard_figures(points: list[Point], catalogue: Catalogue) -> dict[str, Any]:
+    every = (metric for point in points for own in point.metrics.values() for metric in own)
+    also = sorted({metric.name for metric in every if metric.kind in ("python", "position")})
+    kinds = {"calibration": "coverage", "implied_prior": "prior_unexplained"}
+    further = {kind: kind for kind, metric in kinds.items() if metric in catalogue.metrics}
+    return {"curves": {"kind": "curves", "also": also}} | further
 
 
 def _class_of(family: str, given: Any, base: type) -> Any:
@@ -228,13 +232,10 @@ def _read_point(labels: dict[str, Label], written: ExperimentFile, context: Cont
 
     if not written.predictors:
         raise BadKeyError("predictors", "is empty; name at least one, or leave the key out")
-    predictors = {}
-    for name in sorted(written.predictors):
-        with within("predictors", name):
-            predictors[name] = load("predictors", written.predictors[name], context)
+    predictors = _read_predictors(written.predictors, context)
     if written.bounds and world.groups > MAX_ANALYSED_GROUPS:
         raise BadKeyError("bounds", f"are limited to worlds of {MAX_ANALYSED_GROUPS} groups")
-    bounds = {bound.kind: bound for bound in read_list("bounds", written.bounds, context)}
+    bounds = {bound.name: bound for bound in read_list("bounds", written.bounds, context)}
     taken = {*bounds, DIAGNOSIS} if modality.has_arrays else {*bounds}
     for name in taken & predictors.keys():
         raise BadKeyError(f"predictors.{name}", "a bound or the diagnosis has the same name")
@@ -242,7 +243,9 @@ def _read_point(labels: dict[str, Label], written: ExperimentFile, context: Cont
     with within("metrics"):
         standard = modality.standard_metrics(context, predictors)
     metrics = assign_metrics(written.metrics, standard, predictors, context)
-    references = assign_references(written.compare_with, predictors, context)
+    asked = {name: "metrics" for own in metrics.values() for m in own for name in m.references}
+    asked |= dict.fromkeys(written.compare_with, "compare_with")
+    references = assign_references(asked, predictors, context)
     for metric in (metric for chosen in metrics.values() for metric in chosen):
         if metric.paired_names(["other"]) and not any(references.values()):
             raise BadKeyError("metrics", f"{metric.kind} compares predictors: set compare_with")
@@ -255,6 +258,28 @@ def _read_point(labels: dict[str, Label], written: ExperimentFile, context: Cont
     parts = predictors, metrics, references, bounds
     extras = diagnosed, tuple(set(written.keep)), written.implied_prior
     return Point(labels, world, prompts, form, *parts, *extras)
+
+
+def _read_predictors(written: dict[str, Any], context: Context) -> dict[str, Predictor]:
+    """One that starts from another's weights is read after that one."""
+    origins = {
+        name: [given["init"]]
+        for name, given in written.items()
+        if issubclass(_class_of("predictors", given, Predictor), Trained)
+        if isinstance(given, dict) and given.get("init") in tuple(written)
+    }
+    try:
+        order = list(
+            TopologicalSorter({n: origins.get(n, []) for n in sorted(written)}).static_order()
+        )
+    except CycleError as error:
+        raise BadKeyError(f"predictors.{error.args[1][0]}.init", "leads back to itself") from None
+    found: dict[str, Predictor] = {}
+    for name in order:
+        origin = found[origins[name][0]] if name in origins else None
+        with within("predictors", name):
+            found[name] = load("predictors", written[name], replace(context, origin=origin))
+    return dict(sorted(found.items()))
 
 
 def _check_prior_request(

@@ -1,7 +1,7 @@
 """Turns one experiment into jobs."""
 
 from collections.abc import Iterator
-from typing import Any, cast
+from typing import Any
 
 from dualicl.core.context import for_scale
 from dualicl.core.records import Row
@@ -15,7 +15,6 @@ from dualicl.plan.study import Settings
 from dualicl.predictors.base import Predictor
 from dualicl.predictors.bayes import Bayes
 from dualicl.prompts.demonstrations import Demonstrations
-from dualicl.prompts.fixed_task import FixedTask
 from dualicl.results.selection import MODEL_KEYS, describe
 from dualicl.stages.bounds import BoundsJob
 from dualicl.stages.claims import ClaimsJob
@@ -31,9 +30,8 @@ from dualicl.stages.table import Geometry, Part, TableJob
 from dualicl.stages.text_data import TextDataJob
 from dualicl.stages.text_evaluate import TextEvaluateJob
 from dualicl.stages.train import TrainJob
-from dualicl.training.recipe import Training
 from dualicl.training.stored import StoredTrainings
-from dualicl.worlds.linear_mixture import LinearMixture
+from dualicl.worlds.base import World
 
 DIAGNOSIS_PROMPTS = {"smoke": 500, "laptop": 40_000}
 
@@ -45,7 +43,7 @@ def table_job(experiment: Experiment, settings: Settings) -> Job:
     inputs = {job.key: job for job, _ in parts}
     params = TableJob(
         swept=list(experiment.swept),
-        series=_series(experiment),
+        series=series_of(experiment),
         models=[model for jobs in points for model in jobs.models()],
         parts=[part for _, part in parts],
         geometry=[
@@ -83,6 +81,21 @@ def report_job(experiment: Experiment, table: Job, claims: Job | None) -> Job:
     return Job(experiment.name, params, {"table": table} | ({"claims": claims} if claims else {}))
 
 
+def train_job(
+    label: str, model: Any, seed: int, world: World, settings: Settings, origin: Job | None = None
+) -> Job:
+    """Of one seed of a trained predictor. `origin` makes the weights that it starts from."""
+    params = TrainJob(
+        world=model.world or world,
+        seed=settings.seed,
+        recipe=model.trainings()[seed],
+        model_seed=seed,
+        init=origin.key if origin else model.init,
+    )
+    inputs = {"init": origin} if origin else {}
+    return placed(Job(label, params, inputs, {"device": settings.device}))
+
+
 class _PointJobs:
     def __init__(
         self, experiment: str, point: Point, settings: Settings, stored: StoredTrainings
@@ -91,13 +104,9 @@ class _PointJobs:
         self.place = f"{experiment} ({describe(point.labels)})" if point.labels else experiment
         self.data = Job(self.place, self._data())
         #: For each predictor, the job of each of its seeds.
-        self.trainings = {
-            name: {
-                seed: self._train(name, recipe, seed, stored)
-                for seed, recipe in predictor.trainings().items()
-            }
-            for name, predictor in point.predictors.items()
-        }
+        self.trainings: dict[str, dict[int, Job]] = {}
+        for name in point.predictors:
+            self._plan_trainings(name, stored)
 
     def _data(self) -> DataJob | TextDataJob:
         prompts, form, seed = self.point.prompts, self.point.form, self.settings.seed
@@ -107,13 +116,18 @@ class _PointJobs:
         group = prompts.target_group if world else None
         return DataJob(prompts=prompts, form=form, seed=seed, world=world, target_group=group)
 
-    def _train(self, name: str, recipe: Training, seed: int, stored: StoredTrainings) -> Job:
-        settings, label = self.settings, f"{self.place}: {name}, seed {seed}"
-        params = TrainJob(
-            world=self.point.world, seed=settings.seed, recipe=recipe, model_seed=seed
-        )
-        job = placed(Job(label, params, options={"device": settings.device}))
-        return served(job, stored) if settings.reuse == "parameters" else job
+    def _plan_trainings(self, name: str, stored: StoredTrainings) -> dict[int, Job]:
+        if name not in self.trainings:
+            predictor, self.trainings[name] = self.point.predictors[name], {}
+            init = getattr(predictor, "init", None)
+            origins = self._plan_trainings(init, stored) if isinstance(init, str) else {}
+            for seed in predictor.trainings():
+                label = f"{self.place}: {name}, seed {seed}"
+                origin = origins.get(seed) or next(iter(origins.values()), None)
+                job = train_job(label, predictor, seed, self.point.world, self.settings, origin)
+                is_served = self.settings.reuse == "parameters"
+                self.trainings[name][seed] = served(job, stored) if is_served else job
+        return self.trainings[name]
 
     def parts(self) -> Iterator[tuple[Job, Part]]:
         """The jobs whose rows go into the experiment's tables."""
@@ -133,8 +147,9 @@ class _PointJobs:
                     jobs += self.readings(name, model, steps)
                 yield from (part(job, name, seed=seed, steps=recipe.steps) for job in jobs)
         for name, bound in point.bounds.items():
-            group = point.prompts.target_group if bound.metric != "risk" else None
-            world, prompts = cast(LinearMixture, point.world), cast(FixedTask, point.prompts)
+            is_of_task = bound.metric == "risk" and bound.kind != "python"
+            world, prompts = point.world, point.prompts
+            group = None if is_of_task else prompts.target_group
             params = BoundsJob(bound=bound, world=world, prompts=prompts, target_group=group)
             inputs = {"data": self.data} if bound.sampled else {}
             yield part(Job(f"{self.place}: {name}", params, inputs), name)
@@ -244,7 +259,7 @@ class _PointJobs:
         )
 
 
-def _series(experiment: Experiment) -> dict[str, dict[str, str]]:
+def series_of(experiment: Experiment) -> dict[str, dict[str, str]]:
     """Each series' role, and the name that a legend gives it."""
     series = {}
     for name in {name for point in experiment.points for name in point.predictors}:
@@ -260,6 +275,9 @@ def _series(experiment: Experiment) -> dict[str, dict[str, str]]:
             title, notes = first, others
         title = title[:1].upper() + title[1:] if title[:1].isascii() else title
         series[name] = {"role": found[0].kind, "title": f"{title} ({notes})" if notes else title}
+    for metric in next(iter(experiment.points[0].metrics.values())):
+        for end, name in enumerate(metric.references if metric.kind == "position" else ()):
+            series[name]["position"] = str(end)
     for name, bound in experiment.points[0].bounds.items():
         series[name] = {"role": "bound", "title": bound.title}
     for name, curve in experiment.published.items():

@@ -1,14 +1,16 @@
 """Which metrics each predictor of an experiment gets, and which others it is compared with."""
 
+from collections.abc import Mapping
 from typing import Any
 
 from dualicl.core.context import Context
-from dualicl.core.loader import load
+from dualicl.core.loader import kinds, load
 from dualicl.core.prediction import Distribution
 from dualicl.core.spec import BadKeyError, suggest
 from dualicl.metrics.base import Metric
 from dualicl.plan.messages import within
 from dualicl.predictors.base import Predictor
+from dualicl.results.scaling import SIZES
 from dualicl.results.selection import one_or_many
 
 
@@ -17,9 +19,9 @@ def read_list(family: str, given: Any, context: Context) -> list[Any]:
     for position, entry in enumerate(one_or_many(given), start=1):
         with within(family, f"[{position}]"):
             spec = load(family, entry, context)
-            if specs.setdefault(spec.kind, spec) != spec:
-                raise ValueError(f"{spec.kind} is listed twice, with different parameters")
-    return [specs[kind] for kind in sorted(specs)]
+            if specs.setdefault(spec.name, spec) != spec:
+                raise ValueError(f"{spec.name} is listed twice, with different parameters")
+    return [specs[name] for name in sorted(specs)]
 
 
 def assign_metrics(
@@ -43,8 +45,12 @@ def assign_metrics(
             )
     with within("metrics"):
         unasked = [load("metrics", metric, context) for metric in standard]
-    by_kind = {metric.kind: metric for metric in (*unasked, *listed)}
-    metrics = [by_kind[kind] for kind in sorted(by_kind)]
+    metrics = [m for _, m in sorted({m.name: m for m in (*unasked, *listed)}.items())]
+    columns = [column for metric in metrics for column in metric.names(context.world)]
+    for metric in (metric for metric in listed if metric.kind == "python"):
+        name = metric.name
+        if columns.count(name) > 1 or name in (*kinds("metrics"), *SIZES) or "_to_" in name:
+            raise BadKeyError("metrics", f"'{name}' names or resembles a metric of ours; rename it")
     return {
         name: [metric for metric in metrics if metric.applies_to(predictor)]
         for name, predictor in predictors.items()
@@ -52,19 +58,18 @@ def assign_metrics(
 
 
 def assign_references(
-    names: tuple[str, ...], predictors: dict[str, Predictor], context: Context
+    names: Mapping[str, str], predictors: dict[str, Predictor], context: Context
 ) -> dict[str, dict[str, Predictor]]:
+    """`names` has each reference, with the key that asks for it."""
     exact = {}
     if context.world.has_posterior:
         with within("world"):
             exact["bayes"] = load("predictors", "bayes", context)
-    for name in names:
+    for name, key in names.items():
         if name not in predictors:
-            raise BadKeyError("compare_with", f"no predictor '{name}'; {suggest(name, predictors)}")
+            raise BadKeyError(key, f"no predictor '{name}'; {suggest(name, predictors)}")
         if exact.get(name, predictors[name]) != predictors[name]:
-            raise BadKeyError(
-                "compare_with", "gap_to_bayes is the gap to the true posterior: rename 'bayes'"
-            )
+            raise BadKeyError(key, "gap_to_bayes is the gap to the true posterior: rename 'bayes'")
     return {
         name: {other: predictors[other] for other in names if other != name} | exact
         for name in predictors

@@ -63,7 +63,7 @@ def form_of_arrays(
 ) -> Form:
     """Statistics where they are enough, and else whole sequences, within the limits on size."""
     obstacles = [f"'{name}'" for name, p in predictors.items() if not p.reads_statistics]
-    obstacles += [m.kind for chosen in metrics.values() for m in chosen if m.needs_sequences]
+    obstacles += [m.name for chosen in metrics.values() for m in chosen if m.needs_sequences]
     obstacles += [] if prompts.has_statistics else ["this kind of prompt"]
     obstacles += [] if prompts.decimals is None else ["rounding"]
     if prompts.form == "statistics" and obstacles:

@@ -19,7 +19,7 @@ def served(job: Job, stored: StoredTrainings) -> Job:
 
 
 def _stand_in(job: Job, stored: StoredTrainings) -> Path | None:
-    other = stored.finished(job.params) if isinstance(job.params, TrainJob) else None
+    other = stored.of_other_code(job.params, job.code) if isinstance(job.params, TrainJob) else None
     return other if other and other != job.folder and not is_intact(job.folder) else None
 
 
@@ -33,7 +33,7 @@ def continuable(jobs: Iterable[Job]) -> dict[Job, dict[Path, int]]:
     """For each unfinished training among `jobs`, the stored runs that share steps with it."""
     stored = StoredTrainings()
     found = {
-        job: stored.of_other_lengths(job.params, job.code)
+        job: stored.relatives(job.params, job.code)
         for job in jobs
         if isinstance(job.params, TrainJob) and not (job.folder / store.RECORD).exists()
     }

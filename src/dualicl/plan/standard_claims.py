@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from dualicl.bounds.base import Bound
+from dualicl.core.spec import BadKeyError
 from dualicl.predictors.base import Predictor
 from dualicl.results.phrases import metric_name
 from dualicl.results.selection import Catalogue
@@ -32,19 +33,27 @@ def standard_claims(
         for name in sorted(predictors.keys() - {exact})
         if "coverage" in catalogue.series[name]
     }
-    if exact is None:
-        return claims
     for name, bound in bounds.items():
-        if bound.metric in catalogue.series[exact] and bound.standing == "proved":
+        series, measure = bound.series, metric_name(bound.metric or "")
+        bounded = f"Bayes {measure}" if series == "bayes" else f"{measure} of {series}"
+        series = (exact or "") if series == "bayes" else series
+        if bound.metric in catalogue.series.get(series, ()) and bound.standing == "proved":
             claims[f"{name}_holds"] = {
                 "kind": "below",
-                "says": f"The Bayes {metric_name(bound.metric or '')} is at most {name}, wherever "
-                "that applies",
+                "says": f"The {bounded} is at most {name}, wherever that applies",
                 "source": bound.title,
-                "left": f"{exact}.{bound.metric}",
+                "left": f"{series}.{bound.metric}",
                 "right": f"{name}.{bound.metric}",
                 "resolution": BOUND_RESOLUTION,
             }
+        elif bound.kind == "python":
+            raise BadKeyError(
+                "bounds",
+                f"{name} bounds {bound.series}.{bound.metric}, which is not measured here; list "
+                "that predictor and metric, or name others under 'of'",
+            )
+    if exact is None:
+        return claims
     for name in sorted(predictors.keys() - {exact}):
         rule = (_by_risk if "risk" in catalogue.series[exact] else _by_error_rate)(name, exact)
         rule = _with_kl(name, rule) if "kl_to_bayes" in catalogue.series[name] else rule

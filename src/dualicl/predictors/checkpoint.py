@@ -2,7 +2,7 @@
 
 from functools import cached_property
 from pathlib import Path
-from typing import Any, Literal, Self
+from typing import Any, ClassVar, Literal, Self
 
 from pydantic import model_validator
 from pydantic.json_schema import SkipJsonSchema
@@ -38,6 +38,7 @@ class Checkpoint(Predictor):
     #: Filled in by planning: the user's module that the weights belong to, and what it reads.
     code: SkipJsonSchema[UserCode | None] = None
     depends: SkipJsonSchema[Depends] = ()
+    facts: ClassVar[tuple[str, ...]] = ("parameters",)
 
     @classmethod
     def expand(cls, values: dict[str, Any], short: None, context: Context | None) -> dict[str, Any]:

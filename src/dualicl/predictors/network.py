@@ -28,7 +28,7 @@ class Network(Trained):
 
     @classmethod
     def expand(cls, values: dict[str, Any], short: None, context: Context | None) -> dict[str, Any]:
-        if "module" not in values:
+        if "module" not in values and not values.get("init"):
             raise BadKeyError("module", "missing; write it as file.py:Class, such as net.py:Net")
         for key in OUR_SIZES if context else ():
             if key in values:

@@ -11,11 +11,10 @@ from dualicl.core.prediction import Distribution
 from dualicl.core.records import Signature
 from dualicl.core.setup import Setup
 from dualicl.predictors.base import Predictor
-from dualicl.usercode.code import UserCode
+from dualicl.usercode.code import LiveCode, UserCode
 from dualicl.usercode.function import FunctionPredictor
 from dualicl.usercode.scripted import Scripted
 from dualicl.usercode.seeding import seeded
-from dualicl.usercode.sources import written_signature
 
 
 class Python(Predictor, Scripted):
@@ -48,13 +47,12 @@ class Python(Predictor, Scripted):
     @model_validator(mode="after")
     def _check_arguments(self, info: Any) -> Self:
         if info.context:
-            tree = next(iter(self.target.sources.trees.values()))
-            if signature := written_signature(tree, self.target.name):
-                self.check_call(signature, "x", "y")
+            self.check_call(self.target.signature, "x", "y")
         return self
 
     def build(self, setup: Setup) -> FunctionPredictor:
-        code = UserCode(**self.target.model_dump())  # with imports of its own
+        code, is_live = self.target, isinstance(self.target, LiveCode)
+        code = code if is_live else UserCode(**code.model_dump())  # with imports of its own
         with seeded(setup.seed):
             function = partial(code.load(), **self.arguments())
         return FunctionPredictor(
@@ -65,5 +63,5 @@ class Python(Predictor, Scripted):
             setup.batch_size,
             code.running,
             self.gives_distribution,
-            fresh=partial(self.build, setup),
+            fresh=None if is_live else partial(self.build, setup),
         )

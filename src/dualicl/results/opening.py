@@ -1,21 +1,24 @@
 """Opens an experiment's tables with the pieces of each row's error, for pairing."""
 
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
 from typing import Any
 
 from dualicl.core.estimate import Run
 from dualicl.core.records import Row
+from dualicl.results.scaling import SIZES
 from dualicl.results.selection import Results
 from dualicl.store import tables
 
 #: The tables whose rows have a partner in ``noise.parquet``, and what tells the rows apart.
-PAIRED = {"curves": (), "snapshots": ("step",), "seeds": ("step", "seed")}
+PAIRED = {"curves": (), "snapshots": ("step",), "seeds": ("step", "seed"), "averages": ("step",)}
 
 
-def open_results(folder: Path) -> Results:
+def open_results(folder: Path, paired: bool = True) -> Results:
     """An experiment's tables. Where ``noise.parquet`` is absent, errors are added, not paired."""
     about = tables.about(folder)
+    if not paired:
+        return Results(cache(partial(tables.read, folder)), about["swept"], about["series"])
     stored = cache(lambda: tables.read(folder, "noise"))
     swept = about["swept"]
     models = {(m["series"], *map(m["point"].get, swept)): m for m in about.get("models", ())}
@@ -28,7 +31,7 @@ def open_results(folder: Path) -> Results:
         return frozenset(
             Run(model["name"], 0 if is_given[series] else model["seeds"], reading)
             for series in is_given
-            if (model := models.get((series, *map(row.get, swept))))
+            if measure not in SIZES and (model := models.get((series, *map(row.get, swept))))
         )
 
     def read(name: str) -> list[Row]:

@@ -28,6 +28,8 @@ METRICS = {
     r"coverage": "coverage of the 90% sets",
     r"coverage_(\d+)": "coverage of the {}% sets",
     r"right_probability": "probability of the right answer",
+    r"brier": "Brier score",
+    r"off_line": "squared distance from the references' line",
     r"macro_f1": "macro-F1",
     r"prior_unexplained": "share that the implied prior leaves unexplained",
     r"prior_unexplained_by_truth": "share that the true prior leaves unexplained",
@@ -113,7 +115,7 @@ def quantity_name(of: str, series: Mapping[str, Mapping[str, str]]) -> str:
     about = series.get(name, {})
     if name == "diagnosis" or about.get("role") == "bound":
         title = about.get("title", "the diagnosis")
-        if metric.endswith("risk") and name != "diagnosis":
+        if title.startswith("Bound “") or (metric.endswith("risk") and name != "diagnosis"):
             return _bound_name(title)
         return FACTS.get(metric, f"the {metric_name(metric)} of {title}")
     owner, measure = series_name(name), metric_name(metric)
@@ -131,7 +133,7 @@ def _bound_name(title: str) -> str:
     if name.startswith(("Theorem", "Lemma")):
         name = f"bound of {name}"
     elif not name.startswith("Jensen"):
-        name = name.lower()
+        name = name[0].lower() + name[1:] if name.startswith("Bound “") else name.lower()
     return f"the {name} ({form})" if form else f"the {name}"
 
 

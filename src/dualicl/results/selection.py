@@ -93,6 +93,21 @@ class Catalogue(NamedTuple):
             hint = suggest(name, self.swept) if self.swept else "the experiment has no sweep"
             raise BadKeyError(key, f"'{name}' is not a swept key; {hint}")
 
+    def check_sized(self, size: str, names: Iterable[str]) -> None:
+        """One of these series must have that fact."""
+        known = self.sizes if size == "parameters" else {}
+        if not (known or any(size in self.series[name] for name in names)):
+            raise BadKeyError("along", f"no predictor here is a model whose {size} are counted")
+        for name in (name for name, parameters in known.items() if not parameters):
+            raise BadKeyError(
+                "along", f"the size of {name} is unknown: it is not downloaded, and not in its name"
+            )
+
+    def check_positive(self, key: str, where: Where) -> None:
+        values = where.get(key) or self.swept.get(key, [key])
+        if bad := [v for v in values if type(v) not in (int, float) or float(v) <= 0]:
+            raise BadKeyError("along", f"a power law needs positive numbers, not {show(bad[0])}")
+
     def check_where(self, where: Mapping[str, Sequence[Any]], key: str = "where") -> None:
         for name, values in where.items():
             self.check_swept(key, name)
@@ -100,10 +115,10 @@ class Catalogue(NamedTuple):
                 if value not in self.swept[name]:
                     raise BadKeyError(f"{key}.{name}", f"the sweep has no value {value!r}")
 
-    def check_one_value_each(self, where: Where, but: str | None = None) -> None:
+    def check_one_value_each(self, where: Where, *but: str | None) -> None:
         """For what has no way to tell the points of a sweep apart."""
         for key, values in self.swept.items():
-            if key != but and len(where.get(key, values)) > 1:
+            if key not in but and len(where.get(key, values)) > 1:
                 raise BadKeyError("where", f"choose one value of {key}")
 
     def check_ks(self, ks: Iterable[object]) -> None:

@@ -3,12 +3,13 @@
 from typing import Annotated
 
 from dualicl.bounds.base import Bound
-from dualicl.bounds.shared.curve import curve
-from dualicl.prompts.fixed_task import FixedTask
+from dualicl.bounds.shared.curve import Curve, curve
+from dualicl.core.records import Row
+from dualicl.prompts.base import PromptSource
 from dualicl.stages.base import JobContext, JobSpec, of_kind
 from dualicl.stages.shared.stored_prompts import stored_blocks, stored_stream
 from dualicl.store import tables
-from dualicl.worlds.linear_mixture import LinearMixture
+from dualicl.worlds.base import World
 
 MAX_LISTED_KS = 6
 
@@ -17,26 +18,26 @@ class BoundsJob(JobSpec):
     stage = "bounds"
 
     bound: Annotated[Bound, of_kind("bounds")]
-    world: Annotated[LinearMixture, of_kind("worlds")]
-    prompts: Annotated[FixedTask, of_kind("prompts")]
+    world: Annotated[World, of_kind("worlds")]
+    prompts: Annotated[PromptSource, of_kind("prompts")]
     target_group: int | None
 
     def run(self, job: JobContext) -> None:
         bound, prompts, data = self.bound, self.prompts, job.inputs.get("data")
         blocks, stream = (stored_blocks(data), stored_stream(data)) if data else ((), "")
         result = curve(bound, self.world, prompts, self.target_group, blocks, stream)
+        for name, rows in zip(("scores", "facts"), rows_of(bound, result, prompts.k), strict=True):
+            tables.write(job.folder, name, rows)
 
-        scores = [{"metric": bound.metric, "k": k, **e.row()} for k, e in result.values.items()]
-        facts = tables.fact_rows(result.facts)
-        facts += [
-            {
-                "name": "failed condition",
-                "text": f"{condition}; fails at {_describe(ks, prompts.k)}",
-            }
-            for condition, ks in result.unmet.items()
-        ]
-        tables.write(job.folder, "scores", scores)
-        tables.write(job.folder, "facts", facts)
+
+def rows_of(bound: Bound, result: Curve, grid: tuple[int, ...]) -> tuple[list[Row], list[Row]]:
+    """Its scores and its facts."""
+    scores = [{"metric": bound.metric, "k": k, **e.row()} for k, e in result.values.items()]
+    failed = [
+        {"name": "failed condition", "text": f"{condition}; fails at {_describe(ks, grid)}"}
+        for condition, ks in result.unmet.items()
+    ]
+    return scores, tables.fact_rows(result.facts) + failed
 
 
 def _describe(ks: list[int], grid: tuple[int, ...]) -> str:

@@ -3,7 +3,7 @@
 from typing import Annotated
 
 from dualicl.claims.base import MAX_LEFT_OUT, Claim, most_left_out
-from dualicl.core.prediction import LEFT_OUT
+from dualicl.core.prediction import LEFT_OUT, TOO_FEW
 from dualicl.core.records import Row
 from dualicl.results.margins import MARGINS, closest
 from dualicl.results.opening import open_results
@@ -21,7 +21,11 @@ class ClaimsJob(JobSpec):
     seed: int | None
 
     def run(self, job: JobContext) -> None:
-        results = open_results(job.inputs["table"])
+        rows = self.judge(open_results(job.inputs["table"]))
+        tables.write(job.folder, "claims", rows)
+        write_json(job.folder / MARGINS, {row["name"]: closest(row["margins"]) for row in rows})
+
+    def judge(self, results: Results) -> list[Row]:
         rows = []
         for name, claim in sorted(self.claims.items()):
             row = claim.judge(name, results)
@@ -41,8 +45,7 @@ class ClaimsJob(JobSpec):
             if claim.exploratory and not row["exploratory"]:
                 row["evidence"] += ". It was written after the numbers of another seed were seen"
             rows.append(row)
-        tables.write(job.folder, "claims", rows)
-        write_json(job.folder / MARGINS, {row["name"]: closest(row["margins"]) for row in rows})
+        return rows
 
 
 def _on_which_model(claim: Claim, row: Row, results: Results) -> str:
@@ -52,7 +55,11 @@ def _on_which_model(claim: Claim, row: Row, results: Results) -> str:
         distinct(select(facts, {"name": [name]}), "text") for name in ("model", "tasks", LEFT_OUT)
     )
     if not models:
-        return ". This is about these weights: other seeds may differ" if row["scope"] else ""
+        standing_in = distinct(select(facts, {"name": [TOO_FEW]}), "text")
+        text = "".join(f". With {TOO_FEW}, {each}" for each in standing_in)
+        return text + (
+            ". This is about these weights: other seeds may differ" if row["scope"] else ""
+        )
     text = f". Measured with {' and '.join(models)}" + (f" on {'; '.join(tasks)}" if tasks else "")
     text += "".join(f". {count}" for count in unparsable)
     if claim.needs_scale and row["verdict"] in ("fails", "inconclusive"):

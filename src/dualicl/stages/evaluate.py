@@ -48,7 +48,7 @@ class EvaluateJob(PredictingJob):
                 )
                 rows += [row | {"step": step} for row in tables.score_rows(estimates)]
         tables.write(job.folder, "scores", rows)
-        if facts := getattr(predict, "facts", None):
+        if not self.steps and (facts := getattr(predict, "facts", None)):
             tables.write(job.folder, "facts", tables.fact_rows(facts))
         if kept:
             tables.write_joined(job.folder, "predictions", [(table, {}) for table in kept])

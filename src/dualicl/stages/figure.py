@@ -3,13 +3,13 @@
 import json
 import re
 import warnings
-from functools import cache, partial
 from typing import Annotated, Any
 
 from dualicl.core.records import Row
 from dualicl.figures.base import Figure
 from dualicl.results.markup import as_csv
-from dualicl.results.selection import Results
+from dualicl.results.opening import open_results
+from dualicl.results.scaling import SIZES
 from dualicl.stages.base import JobContext, JobSpec, of_kind
 from dualicl.store import tables
 from dualicl.store.atomic import replacing, write_text
@@ -24,9 +24,8 @@ class FigureJob(JobSpec):
         from dualicl.figures.shared.fitting import advice
         from dualicl.figures.shared.style import house_style, save
 
-        folder, spec = job.inputs["table"], self.figure
-        about = tables.about(folder)
-        results = Results(cache(partial(tables.read, folder)), about["swept"], about["series"])
+        spec = self.figure
+        results = open_results(job.inputs["table"], spec.pairs_errors)
         with (
             warnings.catch_warnings(record=True, action="always") as caught,
             house_style(spec.style),
@@ -46,7 +45,7 @@ class FigureJob(JobSpec):
 def _as_table(rows: list[Row], swept: list[str]) -> str:
     """With the columns of the result tables that have any value."""
     sources = ("geometry", "snapshots", "priors")
-    known = ["series", *swept, *(key for name in sources for key in tables.COLUMNS[name])]
+    known = ["series", *swept, *SIZES, *(key for name in sources for key in tables.COLUMNS[name])]
     keys = [key for key in dict.fromkeys(known) if any(row.get(key) is not None for row in rows)]
     cells = ([row.get(key) for key in keys] for row in rows)
     return as_csv(

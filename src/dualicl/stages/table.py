@@ -81,6 +81,8 @@ class TableJob(JobSpec):
                 step = row["step"] or part.steps
                 rows["seeds"].append(row | labels | {"step": step, "progress": step / part.steps})
 
+        # Each seed's model reports the same sizes.
+        rows["facts"] = list({tuple(row.items()): row for row in rows["facts"]}.values())
         rows["snapshots"] = pool_seeds(rows["seeds"], [*swept, "series", "step", "metric", "k"])
         rows["curves"] += [row for row in rows["snapshots"] if row["progress"] == 1]
         rows["curves"] += retrieval_shares(rows["curves"], [*swept, "series", "k"])

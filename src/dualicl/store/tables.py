@@ -104,11 +104,14 @@ def write(
     about: Mapping[str, Any] | None = None,
 ) -> None:
     """Write ``<name>.parquet``. `swept` names further columns; `about` becomes metadata."""
+    _save(folder, name, as_table(name, rows, swept), swept, about)
+
+
+def as_table(name: str, rows: Sequence[Row], swept: Sequence[str] = ()) -> pa.Table:
     columns = {
         key: pa.array([row.get(key) for row in rows], kind) for key, kind in COLUMNS[name].items()
     }
-    columns |= {key: pa.array([row[key] for row in rows]) for key in swept}
-    _save(folder, name, pa.table(columns), swept, about)
+    return pa.table(columns | {key: pa.array([row[key] for row in rows]) for key in swept})
 
 
 def write_joined(

@@ -41,11 +41,13 @@ def pretrain(
     label: str,
     stopwatch: Stopwatch,
     shortcuts: Shortcuts,
+    init: Path | None = None,
 ) -> tuple[Trainer, int]:
     """`train` a new trainer. A training's key covers this module and all that it imports."""
     torch.set_flush_denormal(True)  # they slow a processor down several times
-    trainer = Trainer(model.world, model.recipe, model.seeds, device)
+    trainer = Trainer(model.world, model.recipe, model.seeds, device, init)
     about = keyed({"recipe": model.recipe, "world": model.world, "seeds": model.seeds})
+    about |= {"generation": trainer.generation} if init else {}
     return trainer, train(trainer, folder, about, label, stopwatch, shortcuts)
 
 

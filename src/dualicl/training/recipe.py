@@ -21,6 +21,7 @@ from dualicl.training.curriculum import Curriculum
 from dualicl.training.defaults import DEFAULT_CONTEXT, can_pair, with_defaults
 from dualicl.training.schedules import Schedule, rate
 from dualicl.usercode.code import AnyCode, UserCode, user_code
+from dualicl.usercode.files import UserFile
 from dualicl.usercode.scripted import Arguments, Depends
 from dualicl.worlds.base import AnyWorld
 
@@ -125,6 +126,9 @@ class Recipe(Spec):
     clip: Positive | None = None
     #: Start with few dimensions or few examples, and add more as training goes on.
     curriculum: Curriculum | None = None
+    #: Train on this many fixed sequences, shuffled for each pass over them. A larger set extends a
+    #: smaller one, and each seed draws its own. By default, every step has new sequences.
+    dataset_size: Count | None = None
     #: Of the layers in training. Weights, head, loss and evaluation are always float32. `auto` is
     #: `bfloat16` on an A100 or a later GPU, except for recurrent networks and your own code; and
     #: for `gpt2` on a CPU with that arithmetic, up to 128 tokens.
@@ -163,6 +167,10 @@ class Recipe(Spec):
             raise BadKeyError("schedule", "inverse_sqrt needs a warmup, which sets its time scale")
         if self.curriculum and self.curriculum.points:
             self.curriculum.points.check("curriculum.points", self.steps, self.context)
+        if self.dataset_size and self.curriculum and self.curriculum.dimensions:
+            raise BadKeyError(
+                "dataset_size", "fixed sequences cannot have a curriculum of dimensions"
+            )
         return self
 
     @model_validator(mode="after")
@@ -277,6 +285,10 @@ class Recipe(Spec):
         ramp = self.curriculum and self.curriculum.points
         return ramp.at(step, self.context) if ramp else self.context
 
+    def examples_read(self) -> int:
+        """In the whole run, repeats included."""
+        return sum(self.batch_at(step) * self.points_at(step) for step in range(self.steps))
+
     def dimensions_at(self, step: int, d: int) -> int:
         ramp = self.curriculum and self.curriculum.dimensions
         return ramp.at(step, d) if ramp else d
@@ -300,6 +312,11 @@ class Training(Recipe):
 
     #: The module of the posterior that stands in for the labels, if `target` says so.
     teacher: Annotated[str | None, Unkeyed] = None
+    #: The snapshots that were asked for beyond the usual ones.
+    further_snapshots: tuple[Count, ...] = ()
+
+    def saved_steps(self) -> tuple[int, ...]:
+        return tuple(sorted({*super().saved_steps(), *self.further_snapshots}))
 
     def modules(self) -> tuple[str, ...]:
         return (TEACHER, self.teacher) if self.teacher else ()
@@ -313,6 +330,8 @@ class Pretraining(Spec):
     seed: Natural
     recipe: Training
     model_seed: Natural
+    #: The weights that it starts from: a file, or the key of the training that makes them.
+    init: UserFile | str | None = None
 
     @property
     def seeds(self) -> tuple[int, int]:

@@ -1,4 +1,4 @@
-"""Finds the stored trainings that differ from a planned one only in our code, or in length."""
+"""Finds the stored trainings that differ from a planned one in our code, length or snapshots."""
 
 import json
 from collections import defaultdict
@@ -18,9 +18,10 @@ from dualicl.usercode.reads import changed_reads, traces
 
 
 class _Described(NamedTuple):
-    #: A digest of all its parameters but `steps`, the user's code and files among them.
+    #: A digest of all its parameters but `steps` and the snapshots, with the user's code and files.
     family: str
     steps: int
+    further_snapshots: tuple[int, ...]
     code: dict[str, str]
     #: Whether it is from a version that keeps a trace of what a user's code reads.
     is_traced: bool
@@ -32,23 +33,24 @@ class StoredTrainings:
     def __init__(self, trainings: Path = store.STORE / "train") -> None:
         self.trainings = trainings
 
-    def finished(self, model: Pretraining) -> Path | None:
-        """The intact training of `model` that started last, whichever code of ours made it."""
+    def of_other_code(self, model: Pretraining, code: dict[str, str]) -> Path | None:
+        """The intact training of `model` that started last, of those that other code made."""
         found = {
             folder: _record(folder).get("started", "")
             for folder, theirs in self._family_of(model).items()
             if theirs.steps == model.recipe.steps
+            and (theirs.code != code or not _is_another_run(theirs, model))
             and all(weights_path(folder, s).exists() for s in (None, *model.recipe.saved_steps()))
         }
         latest_first = sorted(found, key=lambda folder: (found[folder], folder), reverse=True)
         return next(filter(is_intact, latest_first), None)
 
-    def of_other_lengths(self, model: Pretraining, code: dict[str, str]) -> dict[Path, int]:
-        """The same code's runs of other lengths, and how many steps each shares with `model`."""
+    def relatives(self, model: Pretraining, code: dict[str, str]) -> dict[Path, int]:
+        """The same code's runs with other lengths or snapshots, and the steps that each shares."""
         found = {
             folder: model.recipe.steps_shared_with(theirs.steps)
             for folder, theirs in self._family_of(model).items()
-            if theirs.code == code and theirs.steps != model.recipe.steps
+            if theirs.code == code and _is_another_run(theirs, model)
             if any(folder.glob(".*.safetensors"))
         }
         return {folder: shared for folder, shared in found.items() if shared}
@@ -86,6 +88,11 @@ class StoredTrainings:
         return all(source in others and self._is_as_described(source, others) for source in sources)
 
 
+def _is_another_run(theirs: _Described, model: Pretraining) -> bool:
+    ours = model.recipe
+    return (theirs.steps, theirs.further_snapshots) != (ours.steps, ours.further_snapshots)
+
+
 def _record(folder: Path) -> dict[str, Any]:
     try:
         return store.read_json(folder / store.RECORD)
@@ -95,7 +102,9 @@ def _record(folder: Path) -> dict[str, Any]:
 
 def _family(model: Pretraining) -> str:
     params = keyed(model)
-    return digest(params | {"recipe": params["recipe"] | {"steps": None}})
+    return digest(
+        params | {"recipe": params["recipe"] | {"steps": None, "further_snapshots": None}}
+    )
 
 
 @cache
@@ -108,4 +117,5 @@ def _described(content: bytes) -> _Described:
         params["recipe"]["recipe"] = "fast_v1"
     model = Pretraining.model_validate(params)
     is_traced = description["format"] != "job/1" and "reuse" not in description["params"]
-    return _Described(_family(model), model.recipe.steps, description["code"], is_traced)
+    run = model.recipe.steps, model.recipe.further_snapshots
+    return _Described(_family(model), *run, description["code"], is_traced)

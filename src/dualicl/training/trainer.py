@@ -1,6 +1,7 @@
 """One pretraining run's state, and its step. It touches no file and never waits for a GPU."""
 
 from contextlib import AbstractContextManager, nullcontext
+from pathlib import Path
 from typing import Any
 
 import torch
@@ -11,6 +12,8 @@ from torch.optim import Adam, AdamW, Optimizer
 from dualicl.core.draws import Stream
 from dualicl.nn.network import build_network
 from dualicl.nn.paired_start import pair
+from dualicl.nn.weights import load_tensors
+from dualicl.nn.weights_header import read_header
 from dualicl.training.batches import Batches, integer_seed
 from dualicl.training.muon import Muon
 from dualicl.training.passes import Passes
@@ -55,18 +58,31 @@ def _under(prefix: str, tensors: dict[str, Tensor]) -> dict[str, Tensor]:
 
 class Trainer:
     def __init__(
-        self, world: World, recipe: Training, seeds: tuple[int, int], device: torch.device
+        self,
+        world: World,
+        recipe: Training,
+        seeds: tuple[int, int],
+        device: torch.device,
+        init: Path | None = None,
     ) -> None:
+        """`init` is a file of weights to start from."""
         self.recipe, self.device, self.step = recipe, device, 0
         # Once glibc has freed a block this large, it keeps a step's memory for the next step.
         torch.empty(KEPT_BYTES, dtype=torch.uint8)
-        self.batches = Batches(world, recipe, seeds, device)
-        seed = integer_seed(seeds[0], Stream.INITIALISATION, seeds[1])
+        before = read_header(init).training if init else {}
+        #: How many trainings came before it. None of them had the same data.
+        self.generation = before.get("generation", 0) + 1 if init else 0
+        self.batches = Batches(world, recipe, (*seeds, self.generation) if init else seeds, device)
+        seed = before.get("initial_seed", integer_seed(seeds[0], Stream.INITIALISATION, seeds[1]))
         self.network = build_network(recipe.architecture(world.signature), recipe.code, seed)
         if recipe.start == "paired" and not self.network.shape.reads_text:
             with seeded(seed + 1):
                 pair(self.network)
-        self.network.to(device).calibrate(lambda: self.unseen(CALIBRATION_SEQUENCES))
+        self.network.to(device)
+        if init:
+            self._start_from(init)
+        else:
+            self.network.calibrate(lambda: self.unseen(CALIBRATION_SEQUENCES))
         self._size_lazy_layers()
         #: The weights that show a divergence. A mask may be infinite from the start.
         self._watched = [
@@ -75,6 +91,14 @@ class Trainer:
         self.losses = torch.zeros(recipe.steps, device=device)
         self.passes = Passes(self.network, recipe, device)
         self.optimizers = make_optimizers(self.passes, recipe)
+
+    def _start_from(self, weights: Path) -> None:
+        """The units of the inputs and labels are among them, and stay."""
+        try:
+            self.network.load_state_dict(load_tensors(weights))
+        except RuntimeError as error:
+            cause = " ".join(str(error).split())[:300]
+            raise UserCodeError(f"init: {weights} does not fit this network: {cause}") from None
 
     def _size_lazy_layers(self) -> None:
         """They get their shapes from a first call, and the optimisers go by shape."""
@@ -98,7 +122,7 @@ class Trainer:
     def advance(self) -> None:
         """Take the next step."""
         step, rate = self.step, self.recipe.rate_at(self.step)
-        batch = self.batches.draw(step, self.recipe.batch_at(step))
+        batch = self.batches.of_step(step)
         with self.network.running(), self._own_randomness(step):
             self.losses[step] = self.passes.backward(batch, DRAFT_WEIGHT * rate)
         if self.recipe.clip:
@@ -116,7 +140,9 @@ class Trainer:
         """So that a user's module with dropout resumes to the same weights too."""
         if not self.network.code:
             return nullcontext()
-        return seeded(integer_seed(self.network.seed, step))
+        return seeded(
+            integer_seed(self.network.seed, step, *(self.batches.seeds if self.generation else ()))
+        )
 
     def first_bad_step(self) -> int | None:
         """The step, from 1, at which training stopped being finite. This waits for the device."""

@@ -1,6 +1,7 @@
-"""``target: file.py:name``: finds, fingerprints, imports and calls a user's Python code."""
+"""A user's code, as ``file.py:name`` or as a live object: finds, fingerprints and calls it."""
 
 import importlib.util
+import inspect
 import os
 import sys
 import traceback
@@ -17,7 +18,13 @@ from dualicl.core.errors import JobError
 from dualicl.core.spec import Spec, Unkeyed, specs_within
 from dualicl.usercode.files import locate
 from dualicl.usercode.imports import Imports
-from dualicl.usercode.sources import Sources, check_defined, package_root, read_sources
+from dualicl.usercode.sources import (
+    Sources,
+    check_defined,
+    package_root,
+    read_sources,
+    written_signature,
+)
 
 
 class UserCodeError(JobError, ValueError):
@@ -44,6 +51,11 @@ class UserCode(Spec):
 
     def modules(self) -> tuple[str, ...]:
         return self.sources.our_modules()
+
+    @property
+    def signature(self) -> inspect.Signature | None:
+        """None where only running the file can tell."""
+        return written_signature(next(iter(self.sources.trees.values())), self.name)
 
     def declare(self) -> None:
         """For the model that holds it, while that is validated."""
@@ -106,6 +118,44 @@ class UserCode(Spec):
         return found
 
 
+class LiveCode(UserCode):
+    """An object that was handed to the API. It runs as it is, and no store keeps its results."""
+
+    _object: Any = None
+
+    @classmethod
+    def of(cls, given: Any, name: str = "") -> "LiveCode":
+        named = getattr(given, "func", given)  # a partial has no name
+        name = name or getattr(named, "__name__", type(named).__name__)
+        code = cls(location="", folders=(), name=name, contents=f"object {id(given)}")
+        code._object = given
+        return code
+
+    def __str__(self) -> str:
+        return self.name
+
+    def modules(self) -> tuple[str, ...]:
+        return ()
+
+    @property
+    def signature(self) -> inspect.Signature | None:
+        return signature_of(self._object)
+
+    @contextmanager
+    def running(self, action: str = "") -> Iterator[None]:
+        yield
+
+    def load(self) -> Any:
+        return self._object
+
+
+def signature_of(function: Any) -> inspect.Signature | None:
+    try:
+        return inspect.signature(function)
+    except (ValueError, TypeError):  # it is compiled
+        return None
+
+
 now_running: list[UserCode] = []
 
 
@@ -135,6 +185,8 @@ class _OwnDirectory:
 def user_code(given: Any, context: Context | None) -> UserCode:
     if isinstance(given, UserCode) or (isinstance(given, dict) and context is None):
         return UserCode.model_validate(given)  # as a job's description stores it
+    if callable(given):
+        return LiveCode.of(given)
     file, _, name = (part.strip() for part in str(given).rpartition(":"))
     if not (file.endswith(".py") and all(part.isidentifier() for part in name.split("."))):
         raise ValueError(f"write it as file.py:name, such as my_model.py:predict, not {given!r}")

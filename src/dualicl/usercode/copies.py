@@ -12,7 +12,7 @@ from dualicl.core.context import Context
 from dualicl.core.spec import plain
 from dualicl.store.atomic import write_json
 from dualicl.store.formats import check_format
-from dualicl.usercode.code import UserCode, user_code
+from dualicl.usercode.code import LiveCode, UserCode, user_code
 from dualicl.usercode.files import UserFile, user_file
 from dualicl.usercode.sources import package_root
 
@@ -27,6 +27,8 @@ class Kept(NamedTuple):
 
 def keep_copy(code: UserCode, depends: Sequence[UserFile], folder: Path) -> None:
     """Copy its file, those that it imports and those that it reads, each to its place."""
+    if isinstance(code, LiveCode):
+        return
     copies, original = folder / FOLDER, Path(code.location)
     root = package_root(original)
     places = {original: original.relative_to(root)}
@@ -50,7 +52,8 @@ def kept_copy(folder: Path) -> Kept:
     if not ((folder / INDEX).is_file() and copies.is_dir()):
         raise ValueError(
             f"this model needs its module, which training left beside the weights as '{FOLDER}' "
-            f"and '{INDEX}'; copy both to {folder}"
+            f"and '{INDEX}'; copy both to {folder}. If it was trained in Python, give its class "
+            "to load_model as network"
         )
     index = store.read_json(folder / INDEX)
     check_format(index.get("format"), FORMAT, folder / INDEX)

@@ -10,13 +10,19 @@ import numpy as np
 
 from dualicl.core.blocks import Sequences
 from dualicl.core.draws import Draws, Stream
-from dualicl.core.gaussian_mixture import Components, GaussianMixture
-from dualicl.core.prediction import Categorical, PointPrediction, Prediction
+from dualicl.core.prediction import PointPrediction, Prediction
 from dualicl.core.records import Array, Floats, Signature
-from dualicl.core.spec import nesting
 from dualicl.usercode.code import UserCodeError
-from dualicl.usercode.distributions import as_mixture, check_mixture, returned_array, returned_parts
-from dualicl.usercode.peeking import find_leak, remembers_first_batch
+from dualicl.usercode.distributions import (
+    Form,
+    as_classes,
+    check_probabilities,
+    is_distribution,
+    read_distribution,
+    returned_array,
+    scored_entries,
+)
+from dualicl.usercode.peeking import find_leak, may_leak, remembers_first_batch
 from dualicl.usercode.seeding import seeded, start_cuda
 from dualicl.usercode.state import fresh_copy
 
@@ -40,7 +46,9 @@ class FunctionPredictor:
         self.fresh = fresh
         self.function, self.name, self.signature = function, name, signature
         self.seed, self.batch_size, self.running = seed, batch_size, running
-        self.checked, self.gives_mixture = False, not signature.label_classes and gives_distribution
+        self.checked = False
+        self.gives_distribution = not signature.label_classes and gives_distribution
+        self._form: Form = as_classes if signature.label_classes else PointPrediction
 
     def __call__(self, prompts: Sequences) -> Iterator[Prediction]:
         start_cuda()
@@ -55,13 +63,12 @@ class FunctionPredictor:
         if fresh:
             self._refuse_peeking(prompts.x[:size], prompts.y[:size], ks, fresh)
             self.checked = True
-        if self.signature.label_classes:
-            with np.errstate(divide="ignore"):
-                answers /= answers.sum(axis=2, keepdims=True)  # or a log loss could cheat
-                return map(Categorical, np.log(answers).transpose(1, 2, 0))
-        if self.gives_mixture:
-            return map(_mixture, answers.transpose(1, 2, 3, 0))
-        return map(PointPrediction, answers.T)
+        return map(self._form, np.moveaxis(answers, 0, -1))
+
+    def may_peek(self, prompts: Sequences) -> bool:
+        """In two small calls, for a function that has passed the whole test before."""
+        answer = partial(self._call, ks=prompts.ks)
+        return may_leak(answer, prompts.x, prompts.y, prompts.ks, self.signature)
 
     def _copier(self) -> Callable[[], "FunctionPredictor"]:
         """Gives copies of the function as it is now."""
@@ -91,21 +98,18 @@ class FunctionPredictor:
             )
 
     def _call(self, x: Array, y: Array, ks: tuple[int, ...], first: int = 0) -> Floats:
-        """(prompts, ks) answers; then an axis of classes, or for a mixture (3, components)."""
+        """(prompts, ks) answers; then an axis of classes, or for a distribution (3, components)."""
         seed = int(Draws(self.seed, Stream.EVALUATION, first).generator.integers(2**32))
         with seeded(seed), self.running():  # so a function that samples repeats on every run
             # Copies, since the function may write to them and the prompts are shared.
             returned = self.function(x.copy(order="C"), y.copy(order="C"))
-        what = f"what {self.name} returns"
-        if self.gives_mixture is None:
-            self.gives_mixture = isinstance(returned, tuple) and nesting(returned) > 2
-        if self.gives_mixture:
-            parts = [returned_array(part, what) for part in returned_parts(self.name, returned)]
-            mixture = np.ma.stack(as_mixture(self.name, parts, y.shape), axis=2)
-            weights, means, variances = np.moveaxis(self._scored(mixture, ks), 2, 0)
-            check_mixture(self.name, weights, variances, ks)
-            return np.stack([weights, means, np.sqrt(variances)], axis=2)
-        given, classes = returned_array(returned, what), self.signature.label_classes
+        if self.gives_distribution is None:
+            self.gives_distribution = is_distribution(returned)
+        if self.gives_distribution:
+            answers, self._form = read_distribution(self.name, returned, y.shape, ks)
+            return answers
+        given = returned_array(returned, f"what {self.name} returns")
+        classes = self.signature.label_classes
         expected = (*y.shape, classes) if classes else y.shape
         if given.shape != expected:
             raise UserCodeError(
@@ -114,27 +118,7 @@ class FunctionPredictor:
                 + ". For a distribution, use kind: python_distribution"
                 * (type(returned) is tuple)
             )
-        answers = self._scored(given, ks)
-        if classes and (answers.min() < 0 or np.abs(answers.sum(axis=2) - 1).max() > 1e-3):
-            raise UserCodeError(f"{self.name} must return probabilities that sum to 1")
+        answers = scored_entries(self.name, given, ks)
+        if classes:
+            check_probabilities(self.name, answers)
         return answers
-
-    def _scored(self, given: Array, ks: tuple[int, ...]) -> Floats:
-        if len(bad := np.argwhere(np.ma.getmaskarray(given)[:, ks])):
-            raise UserCodeError(
-                f"{self.name} returned a masked entry at k = {ks[bad[0][1]]}; "
-                "fill it with a prediction, as in .filled(0)"
-            )
-        answers = np.asarray(given)[:, ks].astype(np.float64)
-        if len(bad := np.argwhere(~np.isfinite(answers))):
-            value = "NaN" if np.isnan(answers[tuple(bad[0])]) else "an infinite value"
-            raise UserCodeError(f"{self.name} returned {value} at k = {ks[bad[0][1]]}")
-        return answers
-
-
-def _mixture(parts: Floats) -> GaussianMixture:
-    weights, means, deviations = parts
-    with np.errstate(divide="ignore"):
-        return GaussianMixture.of(
-            Components(np.log(weights / weights.sum(0)), means, deviations**2)
-        )

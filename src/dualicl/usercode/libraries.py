@@ -31,7 +31,7 @@ OPAQUE = (
     *("ctypes", "numpy.ctypeslib", "torch.utils.cpp_extension", "torch.*.load_library"),
     *("dbm", "shelve", "pandas.HDFStore", "*.read_sql*", "*.read_database*", "polars.sql"),
     *("torch.*Storage.from_file", "dualicl.load_model", "dualicl.load_results"),
-    *("dualicl.load_prompts", "dualicl.load_figure"),
+    *("dualicl.load_prompts", "dualicl.load_figure", "dualicl.exponent", "dualicl.train"),
 )
 IMPORTERS = ("import_module", "__import__")
 

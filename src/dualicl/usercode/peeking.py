@@ -39,6 +39,17 @@ def find_leak(
     return _search(answer, usual, ks, probe)
 
 
+def may_leak(answer: Answer, x: Array, y: Array, ks: tuple[int, ...], signature: Signature) -> bool:
+    """A quick look, in which each k is cut in a few prompts. Randomness also sets it off."""
+    cuts = np.resize(ks, max(PROBE_PROMPTS, 2 * min(len(ks), MAX_CUTS)))
+    x, y = (part[np.arange(len(cuts)) % len(part)] for part in (x, y))
+    rng, ahead = np.random.default_rng(0), np.arange(y.shape[1]) - cuts[:, None]
+    later_x = np.where(ahead[..., None] > 0, different(x, signature.input_classes, rng), x)
+    later_y = np.where(ahead >= 0, different(y, signature.label_classes, rng), y)
+    changed, usual = (answer(*each)[ahead[:, ks] <= 0] for each in ((later_x, later_y), (x, y)))
+    return bool(_Probe(x, y, signature).distance(changed, usual))
+
+
 def remembers_first_batch(
     answer: Answer, fresh: Callable[[], Answer], x: Array, y: Array, signature: Signature
 ) -> bool:

@@ -1,9 +1,10 @@
-"""The keys that a `python` predictor and a `python` world share."""
+"""The keys that all kinds which run a user's function or class share."""
 
 import copy
 import inspect
 import json
 from collections.abc import Mapping
+from functools import partial
 from typing import Annotated, Any, ClassVar, Self
 
 from pydantic import BeforeValidator, ConfigDict, model_validator
@@ -13,8 +14,6 @@ from dualicl.core.switch import switched
 from dualicl.results.selection import canonical, one_or_many
 from dualicl.usercode.code import AnyCode
 from dualicl.usercode.files import AnyFile
-
-OWN_KEYS = ("kind", "target", "depends")
 
 
 def _checked(arguments: dict[str, Any]) -> dict[str, Any]:
@@ -49,7 +48,7 @@ Depends = Annotated[tuple[AnyFile, ...], BeforeValidator(one_or_many)]
 
 
 class Scripted(Spec):
-    """Every key but `OWN_KEYS` is a keyword argument for the user's code."""
+    """Every key but `own_keys` is a keyword argument for the user's code."""
 
     model_config = ConfigDict(json_schema_extra={"additionalProperties": True})
 
@@ -61,6 +60,7 @@ class Scripted(Spec):
     #: swept. Text such as ``1/16`` arrives as a number, and an unquoted ``no`` as false.
     parameters: dict[str, Any] = {}  # noqa: RUF012 (pydantic copies defaults)
 
+    own_keys: ClassVar[tuple[str, ...]] = ("kind", "target", "depends")
     #: Further fields, which planning fills in and a job's description then holds.
     filled_in: ClassVar[tuple[str, ...]] = ()
 
@@ -72,14 +72,14 @@ class Scripted(Spec):
         nested = given.get("parameters") or {}
         if not isinstance(nested, Mapping):
             raise BadKeyError("parameters", f"expected keys and values, got {nested!r}")
-        own = OWN_KEYS + (cls.filled_in if info.context is None else ())
+        own = cls.own_keys + (cls.filled_in if info.context is None else ())
         loose = {key: given[key] for key in given if key not in (*own, "parameters")}
         parameters = _checked(canonical(switched({**nested, **loose})))
         return {key: given[key] for key in own if key in given} | {"parameters": parameters}
 
     @model_validator(mode="after")
     def _note_depends(self, info: Any) -> Self:
-        if info.context and "depends" in self.model_fields_set:
+        if info.context and "depends" in self.model_fields_set and not isinstance(self.target, str):
             self.target.declare()
         return self
 
@@ -87,12 +87,21 @@ class Scripted(Spec):
         """A copy, so that the user's code cannot change what a key was made from."""
         return copy.deepcopy(self.parameters)
 
-    def check_call(self, signature: inspect.Signature, *positional: str) -> None:
+    @property
+    def target_name(self) -> str:
+        return self.target.name.rpartition(".")[2].strip("<>")
+
+    def bound_target(self) -> partial[Any]:
+        return partial(self.target.load(), **self.arguments())
+
+    def check_call(self, signature: inspect.Signature | None, *positional: str) -> None:
         """Refuse keys that the code does not take, and the lack of those that it needs."""
+        if signature is None:
+            return
         try:
             signature.bind(*positional, **self.parameters)
         except TypeError as error:
-            known = [*list(signature.parameters)[len(positional) :], *OWN_KEYS]
+            known = [*list(signature.parameters)[len(positional) :], *self.own_keys]
             takes_any = any(p.kind == p.VAR_KEYWORD for p in signature.parameters.values())
             for key in self.parameters:
                 if key not in known and not takes_any:

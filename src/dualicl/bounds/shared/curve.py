@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from dualicl.bounds.base import Bound, ConditionError, Facts, Problem, require
+from dualicl.bounds.python import Python
 from dualicl.core.blocks import Block, squared_miss
 from dualicl.core.estimate import Estimate
 from dualicl.core.moments import Moments
@@ -36,6 +37,8 @@ def curve(
     stream: str = "prompts",
 ) -> Curve:
     """`blocks` is read only by a bound that is `sampled`. Every number returned is finite."""
+    if isinstance(bound, Python):
+        return _users_curve(bound, world, prompts)
     try:
         require(isinstance(world, LinearMixture), "the world is a linear_mixture")
         require(world.is_isotropic, "the world is isotropic, with each sigma shared by all groups")
@@ -59,6 +62,13 @@ def curve(
         except ConditionError as condition:
             unmet[str(condition)].append(k)
     return Curve(values, facts, dict(unmet))
+
+
+def _users_curve(bound: Python, world: Any, prompts: Any) -> Curve:
+    found = bound.values(world, prompts)
+    values = {k: Estimate(value) for k, value in found.items() if value is not None}
+    left = [k for k in found if k not in values]
+    return Curve(values, {}, {f"{bound.name} gives a finite number": left} if left else {})
 
 
 def _means(

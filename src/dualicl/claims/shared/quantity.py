@@ -128,7 +128,7 @@ class Quantity(Spec):
             raise BadKeyError(key, f"'{name}' is not measured; {suggest(name, metrics)}")
 
     def look_up(self, results: Results, where: Where, k: Any, apart: set[str]) -> list[Measured]:
-        """`where` and `k` are the claim's. `apart` may hold ``seed`` and ``progress``."""
+        """`where` and `k` are the claim's. `apart` may hold ``seed``, ``progress``, ``step``."""
         if self.of is None:
             return [Measured({}, Estimate(self.times))]
         values = self._read(results, where, k, apart)
@@ -150,7 +150,7 @@ class Quantity(Spec):
         wanted: dict[str, Any] = {"series": [series], **where, **self.where}
         tables = ("curves", "seeds" if "seed" in apart else "snapshots")
         curves, trained = (select(results.read(t), wanted | {"metric": [name]}) for t in tables)
-        share = self.progress or (None if "progress" in apart else 1.0)
+        share = self.progress or (None if apart & {"progress", "step"} else 1.0)
         rows = during_training(curves, trained, results.swept, share)
         ks = k if self.k is None else self.k
         if isinstance(ks, Span):

@@ -17,7 +17,7 @@ RANGES = {
     (0.0, math.inf): (
         r"(gap|spd|mspd|ilwd|kl|gradient_distance)_to_.+|(.+_)?(risk|distance(_\d+)?|effect)"
         r"|(probe|martingale|scaled_query_gap|concept_loss|mu_density_at|prior_unexplained)(_.+)?"
-        r"|.+_eigenvalue_\d+|order_sensitivity|effective_sample_size|prior_(groups|sd)"
+        r"|.+_eigenvalue_\d+|order_sensitivity|brier|effective_sample_size|prior_(groups|sd)"
     ),
     (0.0, 1.0): (
         r"weight_\d+|coverage(_\d+)?|(.+_)?(accuracy|error_rate|probability)|rec2ftp(_baseline)?"

@@ -1,5 +1,6 @@
 """The base of figures with a row of panels per entry of `panels`, a column per swept value."""
 
+from collections.abc import Sequence
 from typing import Annotated, Any, Literal
 
 from pydantic import Field
@@ -65,6 +66,8 @@ class Panel(Spec):
 class Panelled(Figure):
     #: By default, one for each risk and gap that is measured.
     panels: Annotated[tuple[Panel, ...], Field(max_length=12)] = ()
+    #: Metrics that each get a panel after those.
+    also: Names = ()
     #: The horizontal scale. By default, what suits the spacing of the values.
     x: Scale | None = None
     #: The swept key that repeats each row of panels for each of its values.
@@ -80,6 +83,7 @@ class Panelled(Figure):
         for name, key in (("columns", self.columns or ""), ("rows_by", self.rows_by or "")):
             if (count := len(self.where.get(key) or catalogue.swept.get(key, ()))) > MAX_COLUMNS:
                 raise BadKeyError(name, f"{count} are past the limit of {MAX_COLUMNS}")
+        catalogue.check_metrics("also", self.also, ())
         for number, panel in enumerate(self.panels, start=1):
             catalogue.check_series(f"panels[{number}].series", panel.series)
             catalogue.check_series(f"panels[{number}].wide", panel.wide)
@@ -126,11 +130,16 @@ class Panelled(Figure):
         raise NotImplementedError
 
     def shows(self, series: str, metric: str) -> bool:
-        return in_panels(self.panels or [Panel(metric=DEFAULT_METRICS)], series, metric)
+        return in_panels(
+            self._and_also(self.panels or [Panel(metric=DEFAULT_METRICS)]), series, metric
+        )
+
+    def _and_also(self, panels: Sequence[Panel]) -> list[Panel]:
+        return [*panels, *(Panel(metric=(name,)) for name in self.also)]
 
     def data(self, tables: Results) -> list[Row]:
         curves = self.rows(tables, "curves")
-        panels = self.panels or _default_panels(curves)
+        panels = self._and_also(self.panels or _default_panels(curves))
         rows = [row for panel in panels for row in self.panel_rows(panel, curves, tables)]
         keys = ("series", "metric", "k", "step", *tables.swept)
         return list({tuple(map(row.get, keys)): row for row in rows}.values())
@@ -147,7 +156,7 @@ class Panelled(Figure):
         )
 
         curves = self.rows(tables, "curves")
-        panels = self.panels or _default_panels(curves)
+        panels = self._and_also(self.panels or _default_panels(curves))
         column_key = self.columns or (None if self.panels else self.default_columns(curves, tables))
         columns, levels = _points(curves, column_key), _points(curves, self.rows_by)
         free_keys = [

@@ -2,11 +2,17 @@
 
 from typing import Any
 
+import numpy as np
+from matplotlib.legend import Legend
+from matplotlib.lines import Line2D
 from matplotlib.ticker import NullLocator
 
+from dualicl.core.estimate import Estimate
 from dualicl.core.records import Row
 from dualicl.figures.shared import style, words
+from dualicl.figures.shared.limits import column
 from dualicl.figures.shared.lines import Encoding, values_and_band
+from dualicl.results.scaling import SIZES, exponent, with_interval
 from dualicl.results.selection import show
 
 MAX_TICKS = 7
@@ -53,6 +59,24 @@ def draw_points(
         _categorical_axis(axes, places, encoding.labels if along == "series" else {})
 
 
+def draw_fits(axes: Any, rows: list[Row], encoding: Encoding, along: str) -> None:
+    """A thin line for each power law, and the exponents in a corner, in their lines' colours."""
+    lines = [line for line in encoding.lines(rows) if len({row[along] for row in line}) > 1]
+    handles = []
+    for line in lines:
+        look, places = encoding.look(line[0]), np.array([row[along] for row in line], float)
+        text = "No power law: a value is not positive"
+        if min(row["value"] for row in line) > 0:
+            power = exponent(places.tolist(), list(map(Estimate.of_row, line)))
+            level = np.exp(np.log(column(line, "value") / places**power.value).mean())
+            axes.plot(places, level * places**power.value, color=look["color"], lw=0.6, alpha=0.7)
+            text = f"Exponent {with_interval(power)}".replace("-", "−")
+            text += ", one seed" * any(run.seeds == 1 for run in power.runs)
+        handles.append(Line2D([], [], label=text, **look))
+    if handles:
+        axes.add_artist(Legend(axes, handles, [str(h.get_label()) for h in handles], loc="best"))
+
+
 def _numeric_axis(axes: Any, places: list[float], scale: str | None, along: str) -> None:
     positive = [place for place in places if place > 0]
     wide = len(positive) > 2 and positive[-1] >= WIDE_RANGE * positive[0]
@@ -67,12 +91,14 @@ def _numeric_axis(axes: Any, places: list[float], scale: str | None, along: str)
     ticks = places[:: -(-len(places) // MAX_TICKS) or 1]
     write = style.short_number if ticks[-1] >= 10_000 else "{:,.0f}".format
     labels = [write(tick) if tick >= 1000 else show(tick) for tick in ticks]
-    axes.set_xticks(ticks, list(map(_size, ticks)) if along == "parameters" else labels)
+    axes.set_xticks(ticks, list(map(_size, ticks)) if along in SIZES else labels)
     axes.xaxis.set_minor_locator(NullLocator())
 
 
-def _size(parameters: float) -> str:
-    return f"{parameters / 1e9:.2g}B" if parameters >= 1e9 else f"{parameters / 1e6:.3g}M"
+def _size(count: float) -> str:
+    if count >= 1e9:
+        return f"{count / 1e9:.2g}B"
+    return f"{count / 1e6:.3g}M" if count >= 999_500 else f"{count / 1e3:.3g}k"
 
 
 def _categorical_axis(axes: Any, places: list[Any], own: dict[str, str]) -> None:

@@ -21,6 +21,8 @@ METRICS = {
     "kl_to_bayes": ("KL from Bayes (nats)", ""),
     "kl_risk": ("KL from the chain (nats)", ""),
     "retrieval_kl_risk": ("KL from the target group (nats)", ""),
+    "brier": ("Brier score", ""),
+    "off_line": ("Squared distance from the line", ""),
     "coverage": ("Coverage", "{}%"),
     "prior_unexplained": ("Share unexplained", ""),
     "prior_unexplained_by_truth": ("Share unexplained by the true prior", ""),

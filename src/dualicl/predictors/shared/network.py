@@ -7,7 +7,7 @@ from dualicl.nn.architecture import Architecture
 
 def overflow(shape: Architecture, prompts: Any) -> str | None:
     """Why the longest prompt does not fit in the network's context, if it does not."""
-    if shape.takes_any_length:
+    if shape.takes_any_length or prompts is None:
         return None
     longest = prompts.k[-1]
     if not shape.reads_text:

@@ -1,19 +1,32 @@
 """What the predictors that a study pretrains have in common."""
 
-from typing import Annotated, Any, Literal, Self
+from typing import Annotated, Any, ClassVar, Literal, Self
 
-from pydantic import AfterValidator, BeforeValidator, Field, model_validator
+from pydantic import (
+    AfterValidator,
+    BeforeValidator,
+    Field,
+    TypeAdapter,
+    WithJsonSchema,
+    model_validator,
+)
 
+from dualicl.core.context import Context
 from dualicl.core.prediction import Distribution
 from dualicl.core.records import Signature
 from dualicl.core.setup import Setup
-from dualicl.core.spec import BadKeyError, Natural, NonEmpty, Unkeyed, parse_integer
+from dualicl.core.spec import BadKeyError, Count, Natural, NonEmpty, Unkeyed, parse_integer, suggest
 from dualicl.predictors.base import Predict, Predictor
+from dualicl.predictors.shared.initial_weights import check_start, started_from
 from dualicl.predictors.shared.network import overflow
+from dualicl.results.scaling import SIZES
 from dualicl.training.recipe import Recipe, Training
-from dualicl.worlds.base import World
+from dualicl.usercode.files import UserFile
+from dualicl.worlds.base import AnyWorld, World
 
-MAX_SEEDS = 100
+MAX_SEEDS, MAX_SNAPSHOTS = 100, 100
+#: Of a finite training set, which is held in memory: 1 GB.
+MAX_DATASET_VALUES = 250_000_000
 
 
 def _counted(given: object) -> object:
@@ -29,6 +42,28 @@ Seeds = Annotated[
     AfterValidator(lambda seeds: tuple(sorted(set(seeds)))),
 ]
 
+Steps = Annotated[tuple[Count, ...], Field(max_length=MAX_SNAPSHOTS), NonEmpty]
+_STEPS = TypeAdapter(Steps)
+NAMED_SNAPSHOTS = ("none", "epochs", "all")
+
+
+def _snapshots(given: Any) -> Any:
+    if isinstance(given, str) and given.isidentifier():
+        if given not in NAMED_SNAPSHOTS:
+            raise ValueError(
+                f"expected a list of steps or a name; {suggest(given, NAMED_SNAPSHOTS)}"
+            )
+        return given
+    return tuple(
+        sorted(set(_STEPS.validate_python([given] if isinstance(given, int | str) else given)))
+    )
+
+
+_Snapshots = Literal["none", "epochs", "all"] | Steps
+Snapshots = Annotated[
+    _Snapshots, BeforeValidator(_snapshots, json_schema_input_type=_Snapshots | Count)
+]
+
 
 class Trained(Predictor, Recipe):
     # Each seed and each set of snapshots is a job of its own, so adding one reruns no other.
@@ -36,17 +71,50 @@ class Trained(Predictor, Recipe):
     #: the range.
     seeds: Annotated[Seeds, Unkeyed] = (0,)
     #: Also evaluate the model at each third of its training (`epochs`), or at those and at 10, 30,
-    #: 100, 300, … steps (`all`). Asking later retrains nothing.
-    snapshots: Annotated[Literal["none", "epochs", "all"], Unkeyed] = "none"
+    #: 100, 300, … steps (`all`), or at the steps that are listed. Asking later for any but those
+    #: takes some steps again.
+    snapshots: Annotated[Snapshots, Unkeyed] = "none"
+    #: What it is trained on: a whole world or, without a `kind`, only the keys in which it differs
+    #: from the experiment's. By default, the experiment's.
+    world: Annotated[AnyWorld | None, Unkeyed] = None
+    #: Start from the final weights of this predictor of the experiment, or from this weights file.
+    #: The architecture's keys then default to that model's, and `seeds` to that predictor's.
+    init: Annotated[UserFile | str | None, Unkeyed, WithJsonSchema({"type": "string"})] = None
     #: Filled in by planning: the kind of world, which decides whose posterior can teach.
     _world_kind: str = ""
     _has_classes: bool = False
+    #: The names of the numbers that it adds to the facts.
+    facts: ClassVar[tuple[str, ...]] = SIZES
+
+    @classmethod
+    def expand(cls, values: dict[str, Any], short: None, context: Context | None) -> dict[str, Any]:
+        if context:
+            given = values.get("world")
+            if isinstance(given, dict) and "kind" not in given:
+                values["world"] = context.world.changed(given)
+            if values.get("init") is not None:
+                values = started_from(values, cls.model_fields["kind"].default, context)
+        return super().expand(values, short, context)
 
     @model_validator(mode="after")
     def _check_against_experiment(self, info: Any) -> Self:
         if info.context is None:
             return self
-        world = info.context.world
+        world, tested = self.world or info.context.world, info.context.world.signature
+        if world.signature != tested:
+            raise BadKeyError("world", f"has {world.signature}, but the prompts have {tested}")
+        if self.init:
+            check_start(self, tested, info.context)
+        if isinstance(self.snapshots, tuple) and self.snapshots[-1] > self.steps:
+            raise BadKeyError(
+                "snapshots", f"{self.snapshots[-1]:,} is past the last step, {self.steps:,}"
+            )
+        if (
+            values := (self.dataset_size or 0) * self.context * (tested.d + 2)
+        ) > MAX_DATASET_VALUES:
+            raise BadKeyError(
+                "dataset_size", f"{values:,} numbers are past the limit of {MAX_DATASET_VALUES:,}"
+            )
         self._world_kind, self._has_classes = world.kind, bool(world.signature.label_classes)
         self.check_examples(world)
         if cause := overflow(self.architecture(world.signature), info.context.prompts):
@@ -86,19 +154,31 @@ class Trained(Predictor, Recipe):
         target = "" if self.target == "noisy" else f", {self.target} targets"
         muon = ", Muon" if self.recipe == "paper" and self.optimizer == "muon" else ""
         start = ", paired start" if self.start == "paired" else ""
-        return self.architecture(Signature(1)).name + muon + start + target
+        history = ", fine-tuned" if self.init else ""
+        history += ", trained on another world" if self.world else ""
+        return self.architecture(Signature(1)).name + muon + start + target + history
 
     def trainings(self) -> dict[int, Training]:
         teacher = f"dualicl.inference.{self._world_kind}" if self.target == "posterior" else None
         values = {name: getattr(self, name) for name in Recipe.model_fields}
-        return dict.fromkeys(self.seeds, Training(**values, teacher=teacher))
+        further = sorted({*self.snapshot_steps()} - {*self.saved_steps()})
+        return dict.fromkeys(
+            self.seeds, Training(**values, teacher=teacher, further_snapshots=tuple(further))
+        )
 
     def snapshot_steps(self) -> tuple[int, ...]:
+        if isinstance(self.snapshots, tuple):
+            return tuple(step for step in self.snapshots if step < self.steps)
         return {"none": (), "epochs": self.epoch_steps(), "all": self.saved_steps()}[self.snapshots]
 
     def build(self, setup: Setup) -> Predict:
         from dualicl.nn.predicting import NetworkPredictor
 
         if setup.weights is None:
-            raise ValueError(f"a {self.kind} has to be trained first: run it in a study")
-        return NetworkPredictor(setup.weights, setup.device, setup.batch_size, self.code)
+            raise ValueError(
+                f"a {self.kind} has to be trained first: use dualicl.train, or a study"
+            )
+        predict = NetworkPredictor(setup.weights, setup.device, setup.batch_size, self.code)
+        shape = predict.network.shape
+        predict.facts["tokens"] = self.examples_read() * shape.tokens // shape.context
+        return predict

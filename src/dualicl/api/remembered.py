@@ -1,0 +1,130 @@
+"""Keeps the prompts of the last few audits, with the references' answers and scores on them."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from typing import Any
+
+from dualicl.core.blocks import Block, Prompts
+from dualicl.core.draws import Draws
+from dualicl.core.estimate import Estimate
+from dualicl.core.gaussian_mixture import GaussianMixture
+from dualicl.core.prediction import Categorical, Distribution, PointPrediction, Prediction
+from dualicl.core.setup import Setup
+from dualicl.core.spec import keyed
+from dualicl.metrics.base import Metric
+from dualicl.plan.point import Point
+from dualicl.predictors.base import Predict, Predictor
+from dualicl.store.fingerprint import digest
+from dualicl.usercode.code import codes_within
+from dualicl.usercode.distributions import returned_array
+from dualicl.worlds.python import Python
+
+#: So many settings are kept, each of at most so many numbers: 200 MB.
+SETTINGS, MOST_VALUES = 4, 25_000_000
+TRIAL_PROMPTS = 4
+Scores = dict[tuple[str, int], Estimate]
+_settings: dict[str, "Setting"] = {}
+
+
+class Setting:
+    """The prompts of a point, and its predictors as they answer those."""
+
+    def __init__(self, point: Point, seed: int, is_kept: bool) -> None:
+        self._point, self.seed = point, seed  # it keeps any live object, and so its id, in use
+        self._blocks = list(point.blocks(seed)) if is_kept else None
+        self._predicts: dict[str, Predict] = {}
+        self._scores: dict[str, Scores] = {}
+
+    @property
+    def blocks(self) -> Iterable[Block]:
+        return self._blocks or self._point.blocks(self.seed)
+
+    def scores(self, point: Point, name: str, built: dict[int, Predict]) -> Scores:
+        """`built` collects the predictors that run a user's code, and so are not remembered."""
+        predictor, metrics = point.predictors[name], point.metrics[name]
+        references, setup = point.references[name], Setup(seed=self.seed)
+        is_whole = any(metric.reads is Distribution for metric in metrics)
+
+        def predict_of(spec: Predictor) -> Predict:
+            if spec.runs_users_code and id(spec) not in built:
+                built[id(spec)] = spec.build(setup)
+            return built.get(id(spec)) or self._remembering(spec, is_whole)
+
+        def score(predict: Predict, chosen: Sequence[Metric]) -> Scores:
+            others = {
+                n: predict if r == predictor else predict_of(r) for n, r in references.items()
+            }
+            return point.checks(name).score(self.blocks, predict, chosen, others, self.seed)
+
+        if predictor.runs_users_code:
+            return score(predict_of(predictor), metrics)
+        # It is built anew, since what is remembered lacks the posteriors that some metrics read.
+        if not self._blocks or any(other.runs_users_code for other in references.values()):
+            return score(predictor.build(setup), metrics)
+        own = [metric for metric in metrics if codes_within(metric)]
+        ours = [metric for metric in metrics if metric not in own]
+        if (key := digest(keyed([predictor, ours, references]))) not in self._scores:
+            self._scores[key] = score(predictor.build(setup), ours)
+        return (score(predict_of(predictor), own) if own else {}) | self._scores[key]
+
+    def _remembering(self, spec: Predictor, is_whole: bool) -> Predict:
+        if (key := digest([keyed(spec), is_whole])) not in self._predicts:
+            predict, prompts = spec.build(Setup(seed=self.seed)), self._point.prompts
+            size = prompts.count * len(prompts.k) * _width(self._point, is_whole)
+            is_kept = self._blocks and size <= MOST_VALUES
+            self._predicts[key] = (
+                _Remembering(predict, self.blocks, is_whole) if is_kept else predict
+            )
+        return self._predicts[key]
+
+
+class _Remembering:
+    def __init__(self, predict: Predict, blocks: Iterable[Block], is_whole: bool) -> None:
+        self.predict, self.is_whole = predict, is_whole
+        self.answers: dict[int, list[Prediction]] = {id(block.prompts): [] for block in blocks}
+
+    def __call__(self, prompts: Prompts) -> Iterator[Prediction]:
+        if id(prompts) not in self.answers:  # a metric has made them up
+            return self.predict(prompts)
+        if not self.answers[id(prompts)]:
+            self.answers[id(prompts)] = list(map(self._bare, self.predict(prompts)))
+        return iter(self.answers[id(prompts)])
+
+    def _bare(self, answer: Prediction) -> Prediction:
+        """Without its posterior, which is many times as large."""
+        if isinstance(answer, Categorical):
+            return Categorical(answer.log_probabilities)
+        mean = answer.mean
+        if self.is_whole and isinstance(answer, GaussianMixture):
+            components = answer.components
+            return GaussianMixture(lambda: mean, lambda: components)
+        return PointPrediction(mean)
+
+
+def _width(point: Point, is_whole: bool) -> int:
+    """The numbers in one answer."""
+    return point.world.signature.label_classes or 1 + 3 * max(point.world.groups, 1) * is_whole
+
+
+def setting_of(point: Point, seed: int) -> Setting:
+    prompts = point.prompts
+    size = prompts.count * prompts.values_per_prompt("sequences")
+    if point.form != "sequences" or size > MOST_VALUES:
+        return Setting(point, seed, is_kept=False)
+    key = digest([keyed([point.world, prompts]), prompts.target_group, seed, _witness(point)])
+    _settings[key] = _settings.pop(key) if key in _settings else Setting(point, seed, is_kept=True)
+    for oldest in list(_settings)[:-SETTINGS]:
+        del _settings[oldest]
+    return _settings[key]
+
+
+def _witness(point: Point) -> list[Any]:
+    """A user's world may read a file or a global, so a few of its results are in the key."""
+    found, ks = [], point.prompts.k
+    for world in (point.world, getattr(point.prompts, "world", None)):
+        if isinstance(world, Python):
+            sample = world.sample(Draws(0), TRIAL_PROMPTS, ks[-1] + 1)
+            found += [part.copy() for part in sample]
+            if world.has_posterior:
+                with world.target.running():
+                    found.append(getattr(world.instance, world.posterior_name)(sample.x, sample.y))
+    return [returned_array(part, "a posterior").tobytes().hex() for part in found]
