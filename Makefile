@@ -16,7 +16,7 @@ XGBOOST_BY_PLATFORM := sed -E -e '/^xgboost(-cpu)?==/!b' -e 's/.*==//' -e h \
 FROZEN := build/lock/bin/pip freeze --exclude dualicl | sed 's/+cpu$$//' | grep -viE '^(nvidia|cuda|triton)' \
 	| $(XGBOOST_BY_PLATFORM)
 
-.PHONY: all install install-llm llm survey beyond test test-all test-llm lint docs bench gpu-check lock
+.PHONY: all install install-llm llm survey beyond test test-all test-llm lint docs site bench gpu-check lock
 
 all: install
 	@$(RUN) $(call study,paper) $(OPTIONS)
@@ -77,11 +77,19 @@ lint: install-llm
 docs: install
 	$(VENV_PYTHON) docs/write_reference.py
 
+# The pages link to files outside docs/, so the site is built from a copy of all of those.
+site: install
+	rm -rf build/pages && mkdir -p build/pages
+	cp -R *.md config.yaml docs examples benchmarks profiles workflow src data build/pages
+	$(VENV_PYTHON) -m mkdocs build --strict --quiet
+	@echo "To read and search it, run: $(VENV_PYTHON) -m http.server --bind 127.0.0.1 --directory build/site"
+
 bench: install-llm
 	$(VENV_PYTHON) benchmarks/prefix_reuse.py
 	$(VENV_PYTHON) benchmarks/engine.py
 	$(VENV_PYTHON) benchmarks/implied_prior.py
 	$(VENV_PYTHON) benchmarks/predict.py
+	$(VENV_PYTHON) benchmarks/library.py
 	$(VENV_PYTHON) benchmarks/overhead.py
 	$(VENV_PYTHON) benchmarks/intervals.py
 	$(VENV_PYTHON) benchmarks/rare_prompts.py
