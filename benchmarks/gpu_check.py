@@ -1,6 +1,6 @@
 """Tries a GPU: runs its tests, trains in both precisions, and times sharing it and a large step.
 
-Progress goes to stderr, and a Markdown table for docs/gpus.md to stdout.
+Progress goes to stderr, and a Markdown table for docs/clusters.md to stdout.
 """
 
 import argparse

@@ -46,14 +46,11 @@ ELSEWHERE = {
 STORED = ROOT / "tests" / "fixtures" / "release-0.3"
 
 
-def starter_and_prompts():
+def starter_prompts_and_included_studies():
     dualicl("init")
     for name in ("world.yaml", "prompts.csv"):
         shutil.copy(STORED / name, name)
     shutil.copy("prompts.csv", "prompts.parquet")  # the contents tell the format, not the name
-
-
-def included_studies():
     Path("models").mkdir()
     for name in ("baselines", "models/transformers"):
         study = f"experiments: {{{Path(name).name}: {SMALL_EXPERIMENT}}}"
@@ -77,10 +74,9 @@ def reviews_and_metaicl_files():
 
 
 GIVEN = {
-    "command-line.md": starter_and_prompts,
     "language-models.md": reviews_and_metaicl_files,
     "results.md": results_of_figure_5,
-    "study-file.md": included_studies,
+    "study-file.md": starter_prompts_and_included_studies,
 }
 
 

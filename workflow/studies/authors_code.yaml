@@ -1,5 +1,5 @@
 # Figures 10 to 12 as the authors' released code ran them, where that differs from the paper's
-# text (docs/differences.md). The default study follows the text.
+# text (docs/paper.md). The default study follows the text.
 #
 #   make ARGS="--configfile workflow/studies/authors_code.yaml --directory authors_code"
 

@@ -1,4 +1,4 @@
-# Whole distributions, general priors, Markov chains and implied priors: docs/beyond.md.
+# Whole distributions, general priors, Markov chains and implied priors: docs/distributions.md.
 #
 #   dualicl run beyond
 title: Beyond the mean

@@ -1,4 +1,4 @@
-"""The exact posterior of the discrete world, from two tables of counts (docs/side-worlds.md)."""
+"""The exact posterior of the discrete world, from two tables of counts (docs/mathematics.md)."""
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass

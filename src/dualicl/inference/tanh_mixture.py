@@ -1,4 +1,4 @@
-"""The posterior mean of the tanh world, with W importance-sampled (docs/side-worlds.md).
+"""The posterior mean of the tanh world, with W importance-sampled (docs/mathematics.md).
 
 Given W, the label is linear in v with features tanh(Wx), so v integrates out exactly, as does mu.
 A particle is a group and a draw of W from that group's prior.
