@@ -77,11 +77,9 @@ lint: install-llm
 docs: install
 	$(VENV_PYTHON) docs/write_reference.py
 
-# The pages link to files outside docs/, so the site is built from a copy of all of those.
 site: install
-	rm -rf build/pages && mkdir -p build/pages
-	cp -R *.md config.yaml docs examples benchmarks profiles workflow src data build/pages
-	$(VENV_PYTHON) -m mkdocs build --strict --quiet
+	$(VENV_PYTHON) docs/copy_pages.py
+	$(VENV_PYTHON) -m mkdocs build --strict
 	@echo "To read and search it, run: $(VENV_PYTHON) -m http.server --bind 127.0.0.1 --directory build/site"
 
 bench: install-llm

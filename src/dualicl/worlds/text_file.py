@@ -53,7 +53,7 @@ class TextFile(Labelled):
 
     kind: Literal["text_file"] = "text_file"
     #: The examples for demonstrations. A column ``options`` may give each row's choices, as a JSON
-    #: list or parted by ``|``; otherwise all labels in the files are the choices.
+    #: list or parted by vertical bars; otherwise all labels in the files are the choices.
     train: Annotated[tuple[AnyFile, ...], NonEmpty, BeforeValidator(one_or_many)]
     #: The queries. Training rows that are among them are dropped. By default, a tenth of `train`,
     #: held out by a hash of the text.
