@@ -1,6 +1,8 @@
 """`audit`: its agreement with a study, what it leaves alone, its memory and its refusals."""
 
 import random
+from copy import deepcopy
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -283,7 +285,9 @@ def returning(make):
         (returning(lambda x, y: x), {}, r"returned shape \(24, 6, 3\).* must be \(24, 6\)"),
         (returning(lambda x, y: x.sum()), {}, r"returned shape \(\)"),
         (returning(lambda x, y: None), {}, "array of real numbers, not NoneType"),
-        (returning(lambda x, y: {"logits": y}), {}, "they must be"),
+        (returning(lambda x, y: {"logits": y}), {}, "array of real numbers, not dict"),
+        (returning(lambda x, y: (y, y.sum())), {}, "array of real numbers, not tuple"),
+        ("results/mine", {}, "open it first"),
         (returning(lambda x, y: 0 * y / 0), {}, "NaN at k = 0"),
         (type("Half", (), {"fit": print})(), {}, "has no method predict"),
         ("ridge", {"world": {"kind": "addition"}}, "text runs in a study"),
@@ -308,7 +312,8 @@ def test_a_loaded_model_is_asked_only_what_it_can_answer():
     model = dualicl.train(WORLD, steps=2, context=4)
     report = dualicl.audit(model, WORLD)
     assert report.curve("risk").k.tolist() == [0, 1, 2, 3]
-    assert dualicl.audit(model.network, WORLD).gap == report.gap
+    for network in (model.network, deepcopy(model.network).double()):
+        assert dualicl.audit(network, WORLD, {"count": 2000}).gap == report.gap
     with pytest.raises(ValueError, match="allows k ≤ 3"):
         dualicl.audit(model, WORLD, PROMPTS)
     with pytest.raises(ValueError, match="takes inputs of dimension 3"):
@@ -323,3 +328,53 @@ def test_a_module_on_a_gpu_stays_there():
     on_cpu = dualicl.audit(module, WORLD, PROMPTS).gap
     assert dualicl.audit(module.cuda(), WORLD, PROMPTS).gap == pytest.approx(on_cpu, rel=1e-4)
     assert net.weight.is_cuda
+
+
+def test_a_change_to_a_few_of_a_worlds_prompts_is_noticed():
+    rates = [0.0]
+
+    class Outliers:
+        def sample(self, rng, count, length):
+            x = rng.standard_normal((count, length, 1))
+            return x, x[..., 0] + 30 * (rng.random((count, 1)) < rates[-1]), x[..., 0]
+
+    for rate in (0, 0.005):
+        rates.append(rate)
+        curves = dualicl.audit("ridge", Outliers, {"k": 4, "count": 2000}).curve("risk")
+        assert (curves.value > 0.1) == bool(rate)
+
+
+def test_without_label_noise_rounding_is_allowed_and_a_small_error_is_not():
+    def least_squares(x, y, by=1):
+        w = [np.linalg.pinv(x[:, :k]) @ y[:, :k, None] for k in range(y.shape[1])]
+        return (by * (np.stack(w, 1)[..., 0] * x).sum(-1)).astype(np.float32)
+
+    world = {"kind": "linear_functions", "d": 2}
+    for by, verdict in ((1, "holds"), (1.001, "fails")):
+        report = dualicl.audit(partial(least_squares, by=by), world, PROMPTS | {"count": 1000})
+        assert report.verdicts == {"is_bayes_optimal": verdict}
+
+
+@pytest.mark.parametrize("dtype", [torch.float16, torch.bfloat16])
+def test_half_precision_is_no_peeking_and_hides_none(dtype):
+    dualicl.audit(net := Net().to(dtype), WORLD, PROMPTS)
+    net.leak.data += 0.2
+    with pytest.raises(ValueError, match="peeks"):
+        dualicl.audit(net, WORLD, PROMPTS)
+    rough = torch.tensor([0.3, 0.7], dtype=dtype)
+    assert dualicl.audit(lambda x, y: rough.expand(*y.shape, 2), COIN, PROMPTS).gap.value > 0
+
+
+def test_functions_may_be_named_partial_or_have_a_fit_of_their_own():
+    class Zero:
+        fit = print
+
+        def __call__(self, x, y):
+            return 0 * y
+
+    def scaled(clean, k, by):
+        return 0 * clean + k * by
+
+    metrics = {"a": partial(scaled, by=2), "b": partial(scaled, by=2, k=7)}
+    report = dualicl.audit(Zero(), WORLD, PROMPTS, metrics=metrics)
+    assert [report.curve(name).value[1] for name in "ab"] == [2, 14]

@@ -104,6 +104,7 @@ def test_a_trained_model_can_be_saved_and_opened(net):
         ({"seeds": 3}, "one model"),
         ({"snapshots": "all"}, "for a study"),
         ({"kind": "ridge"}, "only a transformer or a network"),
+        ({"network": lambda: 3}, r"cannot call <lambda>\(d=...\)"),
         ({"network": 3}, "file.py:name"),
         ({"network": lambda d: 3}, "must be a torch.nn.Module"),
     ],
@@ -142,3 +143,14 @@ def test_batches_of_a_users_world_can_go_to_a_spawned_worker():
     Path("w.py").write_text(text + "  return y[..., None], y, y", encoding="utf-8")
     data = dualicl.batches({"kind": "python", "target": "w.py:W"}, 2, 3)
     assert firsts(pickle.loads(pickle.dumps(data))) == firsts(data)
+
+
+def test_weights_that_were_changed_after_loading_are_saved_and_started_from():
+    model = dualicl.train(WORLD, **SMALL)
+    with torch.autocast("cpu"):
+        assert weights(dualicl.train(WORLD, **SMALL)) == weights(model)
+    (changed := next(model.network.parameters())).data += 1
+    model.save("changed")
+    assert weights(dualicl.load_model("changed")) == weights(model)
+    tuned = dualicl.train(WORLD, init=model, steps=1, lr=1e-9)
+    assert torch.allclose(next(tuned.network.parameters()), changed)

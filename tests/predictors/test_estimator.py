@@ -29,7 +29,9 @@ def test_scikit_learns_ridge_is_bayes_where_it_should_be_and_stays_unfitted():
 def test_with_too_few_examples_the_labels_mean_answers_and_the_verdict_says_so():
     prompts = PROMPTS | {"k": {"to": 6}}
     report = dualicl.audit(KNeighborsRegressor(4), WORLD, prompts)
-    risk, of_mean = report.curve("risk").value, dualicl.risk_curve(WORLD, prompts, DummyRegressor())
+    with pytest.warns(UserWarning, match="too few examples.* up to k = 0"):
+        of_mean = dualicl.risk_curve(WORLD, prompts, DummyRegressor())
+    risk = report.curve("risk").value
     assert np.isclose(risk, of_mean.value).tolist() == [True] * 5 + [False] * 2
     assert "on some prompts, up to k = 3" in report.evidence["is_bayes_optimal"]
     with pytest.raises(ValueError, match="n_neighbors"):
@@ -164,3 +166,23 @@ def test_a_wrong_class_or_key_is_refused_in_planning(keys, message, tmp_path):
     experiment = {"world": WORLD, "prompts": PROMPTS, "predictors": {"mine": RIDGE | keys}}
     with pytest.raises(ValueError, match=message):
         planned(tmp_path, {"experiments": {"mine": experiment}})
+
+
+@pytest.mark.parametrize("kind", [AsTabIcl, GaussianProcessRegressor])
+def test_one_prompts_failed_fit_leaves_the_others_distributions(kind):
+    class Flaky(kind):
+        def fit(self, x, y):
+            if len(y) == 1 and x[0, 0] > 1:
+                raise ValueError
+            super().fit(x, y)
+
+        if kind is AsTabIcl:
+
+            def predict(self, x, output_type="mean", alphas=None):
+                return super().predict(x, output_type, alphas or [0.5])
+
+    mean, whole = (
+        dualicl.audit(Flaky(), WORLD, PROMPTS, metrics=asked) for asked in ([], "log_loss")
+    )
+    assert "up to k = 1" in repr(whole)
+    np.testing.assert_allclose(whole.curve("risk").value, mean.curve("risk").value)

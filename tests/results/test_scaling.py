@@ -10,7 +10,8 @@ from in_process import run_study, write_study
 import dualicl
 from dualicl.core.estimate import mean_over_seeds
 from dualicl.core.moments import Moments
-from dualicl.results.scaling import exponent, interval
+from dualicl.results.scaling import Sizes, exponent, interval
+from dualicl.results.selection import Results
 
 EXPERIMENT = {
     "world": {"kind": "linear_functions", "d": 2, "sigma_y": 1},
@@ -98,8 +99,10 @@ def test_sizes_stand_for_the_keys_that_change_them_in_claims_figures_and_maps():
         "results/mine", SLOPE["of"], "parameters", where={"predictors.net.steps": 8}
     )
     legend = dualicl.load_figure("results/mine", "law").axes[0].artists[0]
-    drawn = legend.get_texts()[1].get_text().replace("−", "-").replace(")", "").split()
-    assert [float(drawn[i]) for i in (1, 3, 5)] == pytest.approx([fit.value, *fit[2:]], abs=0.006)
+    drawn = (
+        legend.get_texts()[1].get_text().replace("−", "-").replace(")", "").replace("(", "").split()
+    )
+    assert [float(drawn[i]) for i in (0, 1, 3)] == pytest.approx([fit.value, *fit[2:]], abs=0.006)
 
     cells = dualicl.load_figure("results/mine", "map").axes[0].images[0].get_array()
     at = {"predictors.net.width": 16, "predictors.net.steps": 8}
@@ -129,3 +132,17 @@ def test_a_question_without_an_answer_is_refused_in_planning(keys, message, tmp_
     experiment = EXPERIMENT | {"predictors": {"net": NET, "bayes": "bayes"}, "sweep": sweep} | keys
     with pytest.raises(ValueError, match=message):
         planned(tmp_path, {"experiments": {"mine": experiment}})
+
+
+@pytest.mark.parametrize(
+    ("other", "values", "is_on_axis"),
+    [("layers", (1, 2), True), ("recipe", ("fast", "gpt2"), False), ("context", (8, 16), False)],
+)
+def test_models_of_different_designs_get_different_laws(other, values, is_on_axis):
+    keys = ["predictors.net.width", f"predictors.net.{other}"]
+    facts = [
+        {"series": "net", "name": "parameters", "value": width + i, keys[0]: width, keys[1]: value}
+        for width in (8, 16)
+        for i, value in enumerate(values)
+    ]
+    assert Sizes(Results(lambda _: facts, keys), "parameters").keys == keys[: 1 + is_on_axis]

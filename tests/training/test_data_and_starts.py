@@ -100,6 +100,8 @@ def test_a_fine_tuning_follows_its_origin_seed_by_seed_and_from_a_file():
         assert job.params.world.weights == ((0.5, 0.5) if origin else (0.9, 0.1))
         assert (origin or job).params.model_seed == job.params.model_seed
         assert job.params.recipe.width == 16
+    (point,) = prepare().pipeline.study.experiments["mine"].points
+    assert [point.true_prior_of(name).weights[0] for name in ("a", "base")] == [0.5, 0.9]
     base["lr"] = 0.01
     write_study(EXPERIMENT | {"predictors": predictors})
     assert pending()["train"] == 4

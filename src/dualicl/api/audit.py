@@ -63,7 +63,7 @@ def audit(
         plan = partial(
             as_experiment,
             world,
-            _default_prompts(model) if prompts is None else prompts,
+            _with_defaults(prompts, model),
             predictors=predictors,
             metrics=[*listed, "brier"] if world.signature.label_classes else listed,
             bounds=as_entries(bounds),
@@ -84,11 +84,16 @@ def _by_name(baselines: Any) -> dict[str, Any]:
     return {name: name for name in one_or_many(baselines)}
 
 
-def _default_prompts(model: Any) -> Written:
-    shape, is_fitted = shape_of(model), isinstance(model, Mapping) and "target" in model
-    length = min(shape.context, DEFAULT_LENGTH) if shape else DEFAULT_LENGTH
-    count = ESTIMATOR_COUNT if is_fitted or is_estimator(model) else DEFAULT_COUNT
-    return {"k": {"to": length - 1}, "count": count}
+def _with_defaults(prompts: Any, model: Any) -> Any:
+    if (shape := shape_of(model)) and shape.context < DEFAULT_LENGTH:
+        within_context = {"k": {"to": shape.context - 1}}
+    else:
+        within_context = {}
+    if prompts is None:
+        is_fitted = isinstance(model, Mapping) and model.get("kind") == "estimator"
+        prompts = {"count": ESTIMATOR_COUNT if is_fitted or is_estimator(model) else DEFAULT_COUNT}
+    is_open = isinstance(prompts, Mapping) and prompts.get("kind") != "file"
+    return {**within_context, **prompts} if is_open else prompts
 
 
 def _try_out(live: Live, point: Point, setting: Setting) -> bool:

@@ -3,6 +3,7 @@
 import base64
 import html
 import re
+import warnings
 from collections.abc import Mapping
 from functools import cached_property
 from typing import Any, NamedTuple
@@ -11,14 +12,16 @@ import pyarrow as pa
 
 from dualicl.api.curves import Curve, as_curve
 from dualicl.core.estimate import Estimate, mean_over_k
+from dualicl.core.prediction import TOO_FEW
 from dualicl.core.records import Row
 from dualicl.core.spec import suggest
 from dualicl.figures.shared.options import Style
 from dualicl.plan.experiment import Experiment
 from dualicl.plan.jobs import series_of
 from dualicl.plan.messages import within
+from dualicl.results.phrases import metric_name
 from dualicl.results.rounding import in_a_sentence
-from dualicl.results.selection import Results, select
+from dualicl.results.selection import Results, distinct, select
 from dualicl.stages.claims import ClaimsJob
 from dualicl.store import tables
 
@@ -61,6 +64,10 @@ class Audit:
         if not gaps or (risk := mean_over_k([risks[k] for k in gaps])).value < LEAST_RISK:
             return None
         ratio = mean_over_k(list(gaps.values())).over(risk)
+        if ratio.rare:
+            warnings.warn(
+                "rare prompts carry the gap: it and its error may both be too low", stacklevel=3
+            )
         return Gap(ratio.value, ratio.stderr)
 
     @property
@@ -104,9 +111,16 @@ class Audit:
     def __repr__(self) -> str:
         lines = [f"Gap to Bayes: {self.gap} of the Bayes risk"] if self.gap else []
         if not self._experiment.points[0].world.has_posterior:
-            lines.append("This world has no Bayes predictor, so there is no gap to one.")
+            name = "risk" if self._estimates("model", "risk") else "error_rate"
+            mean = mean_over_k(list(self._estimates("model", name).values()))
+            lines.append(
+                f"This world has no Bayes predictor. Averaged over k, the model's "
+                f"{metric_name(name)} is {in_a_sentence(mean.value, mean.stderr)}."
+            )
         for name, row in self._claims.items():
             lines.append(f"{name}: {row['verdict']}. {row['evidence']}.")
+        for text in distinct(select(self._tables["facts"], {"name": [TOO_FEW]}), "text"):
+            lines += [] if any(text in line for line in lines) else [f"With {TOO_FEW}, {text}."]
         return "\n".join([*lines, *self._experiment.remarks])
 
     def _repr_html_(self) -> str:

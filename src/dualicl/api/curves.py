@@ -14,6 +14,7 @@ from dualicl.bounds.shared.curve import curve
 from dualicl.core.context import Context
 from dualicl.core.estimate import Estimate
 from dualicl.core.loader import load
+from dualicl.core.prediction import TOO_FEW
 from dualicl.core.records import Floats
 from dualicl.core.spec import suggest
 from dualicl.plan.messages import within
@@ -80,7 +81,10 @@ def risk_curve(
         point = as_experiment(world, prompts, **keys).points[0]
         if isinstance(model, Live):
             model.check_prompts(point.prompts)
-        estimates = Setting(point, seed, is_kept=False).scores(point, "predictor", {})
+        built: dict[int, Any] = {}
+        estimates = Setting(point, seed).scores(point, "predictor", built)
+    for text in filter(None, (getattr(each, "facts", {}).get(TOO_FEW) for each in built.values())):
+        warnings.warn(f"with {TOO_FEW}, {text}", stacklevel=2)
     if callable(metric):
         metric = next(each.name for each in point.metrics["predictor"] if each.kind == "python")
     chosen = {k: estimate for (name, k), estimate in estimates.items() if name == metric}

@@ -3,6 +3,7 @@
 import copy
 from collections.abc import Sequence
 from functools import partial
+from os import PathLike
 from typing import Any
 
 from dualicl.api.loading import Model, is_module
@@ -58,7 +59,9 @@ class Live(Predictor):
 
 
 def is_estimator(model: object) -> bool:
-    return not is_module(model) and (hasattr(model, "fit") or hasattr(model, "predict"))
+    """What has only one of the two methods, and cannot be called, is refused as an estimator."""
+    has_them = all if callable(model) else any
+    return not is_module(model) and has_them(hasattr(model, name) for name in ("fit", "predict"))
 
 
 def shape_of(model: object) -> Architecture | None:
@@ -69,6 +72,10 @@ def shape_of(model: object) -> Architecture | None:
 
 def as_predictor(model: Any, world: World, metrics: Sequence[Any], seed: int) -> Any:
     """`metrics` are as they were written. Some ask the model for a distribution."""
+    if isinstance(model, PathLike) or (isinstance(model, str) and {".", "/"} & set(model)):
+        raise ValueError(
+            f"the model is a path; open it first, as dualicl.load_model({str(model)!r})"
+        )
     if is_written(model):
         return model
     if shape := shape_of(model):
@@ -79,9 +86,10 @@ def as_predictor(model: Any, world: World, metrics: Sequence[Any], seed: int) ->
                 f"this model takes {shape.signature}, but the world has {world.signature}"
             )
         network = model.network if isinstance(model, Model) else model
+        network = getattr(network, "_orig_mod", network)  # under torch.compile
         return Live(model=model, predict=LiveNetwork(network), shape=shape)
     code, is_asked = LiveCode.of(model), any(map(_reads_distribution, metrics))
-    if is_estimator(model) and (hasattr(model, "fit") or not callable(model)):
+    if is_estimator(model):
         check_methods(code.name, model)
         make = model if isinstance(model, type) else lambda: copy.deepcopy(model)
         head = "distribution" if is_asked and world.signature.has_real_labels else "mean"
@@ -89,6 +97,10 @@ def as_predictor(model: Any, world: World, metrics: Sequence[Any], seed: int) ->
     predict = FunctionPredictor(
         _as_function(model), code.name, world.signature, seed, gives_distribution=is_asked or None
     )
+    if is_module(model):
+        from dualicl.nn.live_module import coarseness
+
+        predict.coarseness = coarseness(model)
     return Live(model=model, predict=predict)
 
 

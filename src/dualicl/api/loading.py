@@ -142,7 +142,10 @@ class Model:
         return np.exp(log_weights), means, variances
 
     def save(self, path: AnyPath) -> None:
-        """Copy its file, as it was trained, to a new ``.safetensors`` file or a new folder."""
+        """Write its weights, as they are now, to a new ``.safetensors`` file or a new folder."""
+        from dualicl.nn.live_module import in_float32
+        from dualicl.nn.weights import save_network
+
         path, source = _path("path", path), self.path.parent
         has_code = (source / copies.INDEX).exists()
         if path.exists() and not (path.is_dir() and not any(path.iterdir())):
@@ -151,7 +154,7 @@ class Model:
             raise ValueError("this model needs its module's files beside it, so name a folder")
         file = path if path.suffix == ".safetensors" else weights_path(path)
         file.parent.mkdir(parents=True, exist_ok=True)
-        shutil.copyfile(self.path, file)
+        save_network(file, in_float32(self.network), self.training)
         if has_code:
             shutil.copyfile(source / copies.INDEX, path / copies.INDEX)
             shutil.copytree(source / copies.FOLDER, path / copies.FOLDER)
@@ -182,6 +185,8 @@ def is_module(model: object) -> bool:
 
 def network_code(network: Any) -> UserCode:
     """Of a class or its place in a file; or of a module, which then stands for its copies."""
+    if isinstance(network, Model):
+        raise ValueError("is a trained model; to go on from it, give it as init")
     if is_module(network):
         return LiveCode.of(lambda **_: deepcopy(network), type(network).__name__)
     return user_code(network, Context())

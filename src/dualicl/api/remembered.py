@@ -1,10 +1,9 @@
 """Keeps the prompts of the last few audits, with the references' answers and scores on them."""
 
+import hashlib
 from collections.abc import Iterable, Iterator, Sequence
-from typing import Any
 
-from dualicl.core.blocks import Block, Prompts
-from dualicl.core.draws import Draws
+from dualicl.core.blocks import Block, Prompts, Sequences
 from dualicl.core.estimate import Estimate
 from dualicl.core.gaussian_mixture import GaussianMixture
 from dualicl.core.prediction import Categorical, Distribution, PointPrediction, Prediction
@@ -16,11 +15,12 @@ from dualicl.predictors.base import Predict, Predictor
 from dualicl.store.fingerprint import digest
 from dualicl.usercode.code import codes_within
 from dualicl.usercode.distributions import returned_array
+from dualicl.usercode.seeding import seeded
 from dualicl.worlds.python import Python
 
 #: So many settings are kept, each of at most so many numbers: 200 MB.
 SETTINGS, MOST_VALUES = 4, 25_000_000
-TRIAL_PROMPTS = 4
+TRIAL_PROMPTS = 32
 Scores = dict[tuple[str, int], Estimate]
 _settings: dict[str, "Setting"] = {}
 
@@ -28,9 +28,10 @@ _settings: dict[str, "Setting"] = {}
 class Setting:
     """The prompts of a point, and its predictors as they answer those."""
 
-    def __init__(self, point: Point, seed: int, is_kept: bool) -> None:
+    def __init__(self, point: Point, seed: int, blocks: list[Block] | None = None) -> None:
+        """Without `blocks`, they are drawn for each use and nothing is kept."""
         self._point, self.seed = point, seed  # it keeps any live object, and so its id, in use
-        self._blocks = list(point.blocks(seed)) if is_kept else None
+        self._blocks = blocks
         self._predicts: dict[str, Predict] = {}
         self._scores: dict[str, Scores] = {}
 
@@ -109,22 +110,30 @@ def setting_of(point: Point, seed: int) -> Setting:
     prompts = point.prompts
     size = prompts.count * prompts.values_per_prompt("sequences")
     if point.form != "sequences" or size > MOST_VALUES:
-        return Setting(point, seed, is_kept=False)
-    key = digest([keyed([point.world, prompts]), prompts.target_group, seed, _witness(point)])
-    _settings[key] = _settings.pop(key) if key in _settings else Setting(point, seed, is_kept=True)
+        return Setting(point, seed)
+    # A user's world may read a file or a global, so what it gives now is in the key.
+    drawn = list(point.blocks(seed)) if codes_within([point.world, prompts]) else []
+    key = digest(
+        [keyed([point.world, prompts]), prompts.target_group, seed, _witness(point, drawn)]
+    )
+    found = _settings.pop(key) if key in _settings else None
+    _settings[key] = found or Setting(point, seed, drawn or list(point.blocks(seed)))
     for oldest in list(_settings)[:-SETTINGS]:
         del _settings[oldest]
     return _settings[key]
 
 
-def _witness(point: Point) -> list[Any]:
-    """A user's world may read a file or a global, so a few of its results are in the key."""
-    found, ks = [], point.prompts.k
-    for world in (point.world, getattr(point.prompts, "world", None)):
-        if isinstance(world, Python):
-            sample = world.sample(Draws(0), TRIAL_PROMPTS, ks[-1] + 1)
-            found += [part.copy() for part in sample]
-            if world.has_posterior:
-                with world.target.running():
-                    found.append(getattr(world.instance, world.posterior_name)(sample.x, sample.y))
-    return [returned_array(part, "a posterior").tobytes().hex() for part in found]
+def _witness(point: Point, blocks: list[Block]) -> str:
+    """A digest of all the prompts, and of a user's posterior on the first few."""
+    world, found = point.world, hashlib.sha256()
+    for prompts, clean, *_ in blocks:
+        assert isinstance(prompts, Sequences)
+        parts = [prompts.x, prompts.y, *clean]
+        if isinstance(world, Python) and world.has_posterior and not prompts.first:
+            trial = (part[:TRIAL_PROMPTS].copy() for part in parts[:2])
+            with seeded(0), world.target.running():
+                answers = getattr(world.instance, world.posterior_name)(*trial)
+            parts.append(returned_array(answers, f"what {world.posterior_name} returns"))
+        for part in parts:
+            found.update(part.tobytes())
+    return found.hexdigest()

@@ -65,12 +65,16 @@ def train(world: World | Written, network: Any = None, **keys: Any) -> Model:
     from dualicl.nn.devices import resolve_device, unclaimed_device
     from dualicl.training.process import as_in_a_job
 
-    with random_state_kept():
+    with random_state_kept(), TemporaryDirectory() as scratch:
         with within():
             settings = Settings(**{key: keys.pop(key) for key in ("seed", "scale") if key in keys})
         world = of_numbers(as_world(world, scale=settings.scale))
         with within():
-            spec = load("predictors", _written(network, keys), Context(settings.scale, world=world))
+            spec = load(
+                "predictors",
+                _written(network, keys, Path(scratch)),
+                Context(settings.scale, world=world),
+            )
             if len(spec.seeds) > 1:
                 raise BadKeyError("seeds", "train gives one model; name its seed, as in seeds=[2]")
             if spec.snapshots != "none":
@@ -93,10 +97,11 @@ def train(world: World | Written, network: Any = None, **keys: Any) -> Model:
         return Model(weights_path(context.folder), "cpu", code, home)
 
 
-def _written(network: Any, keys: dict[str, Any]) -> dict[str, Any]:
+def _written(network: Any, keys: dict[str, Any], scratch: Path) -> dict[str, Any]:
     """The predictor, as a study would have it."""
     if isinstance(init := keys.get("init"), Model):
-        keys = keys | {"init": str(init.path)}
+        init.save(scratch)  # its network may have been changed since it was loaded
+        keys = keys | {"init": str(scratch)}
         if init.architecture.class_name and network is None:
             is_whole = init.architecture.backbone == "users_network"
             keys = {"module" if is_whole else "backbone": init.network.code} | keys

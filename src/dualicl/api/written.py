@@ -13,6 +13,7 @@ from dualicl.plan.messages import within
 from dualicl.plan.study import Settings
 from dualicl.prompts.base import PromptSource
 from dualicl.results.selection import one_or_many
+from dualicl.usercode.code import LiveCode
 from dualicl.worlds.base import World
 
 #: A kind's name, or its keys as a study writes them.
@@ -32,6 +33,8 @@ def _with_kind(given: Any, kind: str) -> Any:
 
 def as_world(given: World | Written, key: str = "world", scale: Scale = "laptop") -> World:
     """As in a world file, `kind` defaults to linear_mixture."""
+    if isinstance(given, type):
+        given = {"kind": "python", "target": given}
     with within(key):
         try:
             return load("worlds", _with_kind(given, "linear_mixture"), Context(scale))
@@ -46,7 +49,9 @@ def of_numbers(world: World) -> World:
 
 
 def as_entries(given: Entries) -> list[Any]:
-    """A bare function is of the kind python."""
+    """A bare function is of the kind python. A dictionary of functions gives them names."""
+    if isinstance(given, Mapping) and all(map(callable, given.values())):
+        return [{"kind": "python", "target": LiveCode.of(f, str(n))} for n, f in given.items()]
     return [{"kind": "python", "target": e} if callable(e) else e for e in one_or_many(given)]
 
 

@@ -1,6 +1,7 @@
 """A user's formula ``mine(world, prompts, k)``. The bound takes the function's name."""
 
 import math
+from functools import partial
 from typing import Any, Literal, Self
 
 from pydantic import model_validator
@@ -57,7 +58,7 @@ class Python(Bound, Scripted):
 
     def values(self, world: Any, prompts: Any) -> dict[int, float | None]:
         with seeded(0):
-            function = self.bound_target()
+            function = partial(self.target.load(), **self.arguments())
             with self.target.running():
                 returned = {k: function(world, prompts, k) for k in prompts.k}
         return {k: None if v is None else self._number(v, k) for k, v in returned.items()}

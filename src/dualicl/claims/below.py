@@ -18,12 +18,16 @@ class Below(Pairwise):
     strict: bool = False
     #: The least difference that counts. With it, an effect that is absent can fail.
     margin: NonNegative = 0.0
+    #: An excess up to this, in the metric's units, is taken for rounding and allowed.
+    absolute: NonNegative = 0.0
 
     def compare(self, a: Measured, b: Measured, level: Level, evidence: str) -> Finding:
         side = "lower" if self.left.of else "higher"  # of the first quantity that is measured
         if self.margin > 0:
             evidence += f", where it must be {side} by {self.margin:g}"
-        a = a.plus(Estimate(self.margin))
+        if self.absolute:
+            evidence += f", where {self.absolute:g} is allowed for rounding"
+        a, b = a.plus(Estimate(self.margin)), b.plus(Estimate(self.absolute))
         finding = less(a, b, level, evidence, strict=self.strict)
         if finding.verdict == Verdict.INCONCLUSIVE:
             widened = b.plus(Estimate(self.resolution * abs(b.value)))

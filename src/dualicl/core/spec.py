@@ -20,7 +20,7 @@ class BadKeyError(ValueError):
     """A validation failure that belongs to one key of a model rather than to the whole of it."""
 
     def __init__(self, key: str, cause: str) -> None:
-        super().__init__(f"{key}: {cause}")
+        super().__init__(f"{key}: {cause}" if key else cause)
         self.key = key
         self.cause = cause
 

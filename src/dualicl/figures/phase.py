@@ -9,6 +9,7 @@ from dualicl.results.selection import Catalogue, Results, by_columns, distinct, 
 
 #: Beyond this `off_line`, a model is further from each reference than they are from each other.
 FAR = 1
+BLANK = "0.7"
 
 
 class Phase(Figure):
@@ -74,7 +75,7 @@ class Phase(Figure):
 
     def draw(self, tables: Results) -> Any:
         import numpy as np
-        from matplotlib.patches import Rectangle
+        from matplotlib.patches import Patch, Rectangle
 
         from dualicl.figures.shared import style, words
         from dualicl.figures.shared.layout import Grid
@@ -95,6 +96,8 @@ class Phase(Figure):
         colours: Any = {"cmap": "RdBu", "vmin": 0, "vmax": 1} if ends else {"cmap": "viridis"}
         values = cells(self.metric)
         image = axes.imshow(values, origin="lower", aspect="auto", **colours)
+        axes.set_facecolor(BLANK)  # white is a value
+        marks = [Patch(color=BLANK, label="No value")] if np.isnan(values).any() else []
         passes = bool(ends) and bool(((values < 0) | (values > 1)).any())
         label = words.axis_label(self.metric)
         if "k" not in self.axes:
@@ -121,9 +124,10 @@ class Phase(Figure):
             ]
             for cell in far:
                 axes.add_patch(cell).set_label("Far from both")
-            grid.add_legend(far[:1])
+            marks += far[:1]
         if self.metric == "retrieval_share" and self.along == "k" and self.rows_by != "step":
-            self._draw_crossovers(grid, tables, across, up)
+            marks += self._crossovers(axes, tables, across, up)
+        grid.add_legend(marks)
         return grid.finish()
 
     def _ends(self, tables: Results) -> list[str]:
@@ -135,13 +139,13 @@ class Phase(Figure):
         names = {about.get("position"): name for name, about in tables.series.items()}
         return [series_label(tables, names[end], note=False) for end in "01"]
 
-    def _draw_crossovers(self, grid: Any, tables: Results, ks: list[int], up: list[Any]) -> None:
+    def _crossovers(self, axes: Any, tables: Results, ks: list[int], up: list[Any]) -> list[Any]:
         import numpy as np
 
         found = select(self.rows(tables, "facts"), {"name": ["crossover_k"]})
-        if found := [row for row in found if ks[0] <= row["value"] <= ks[-1]]:
-            # Cells are evenly spaced whatever their k, so a crossover goes between two of them.
-            across = np.interp(np.log1p([r["value"] for r in found]), np.log1p(ks), range(len(ks)))
-            heights = [up.index(row[self.rows_by]) for row in found]
-            look = {"color": "black", "markersize": 3, "label": "Crossover"}
-            grid.add_legend(grid.rows[0][0].plot(across, heights, "o-", **look))
+        found = [row for row in found if ks[0] <= row["value"] <= ks[-1]]
+        # Cells are evenly spaced whatever their k, so a crossover goes between two of them.
+        across = np.interp(np.log1p([r["value"] for r in found]), np.log1p(ks), range(len(ks)))
+        heights = [up.index(row[self.rows_by]) for row in found]
+        look = {"color": "black", "markersize": 3, "label": "Crossover"}
+        return axes.plot(across, heights, "o-", **look) if found else []

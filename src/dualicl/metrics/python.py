@@ -1,7 +1,7 @@
 """A user's function that gives a number for each prompt. The metric takes the function's name."""
 
 from collections.abc import Callable
-from functools import cached_property
+from functools import cached_property, partial
 from inspect import Signature
 from typing import Any, Literal, Self, cast
 
@@ -12,7 +12,7 @@ from dualicl.core.blocks import Sequences
 from dualicl.core.draws import Draws, Stream
 from dualicl.core.spec import suggest
 from dualicl.metrics.base import Metric, MetricInput, Samples
-from dualicl.usercode.code import UserCodeError, signature_of
+from dualicl.usercode.code import LiveCode, UserCodeError, signature_of
 from dualicl.usercode.distributions import returned_array, scored_entries
 from dualicl.usercode.scripted import Scripted
 from dualicl.usercode.seeding import seeded
@@ -52,7 +52,9 @@ class Python(Metric, Scripted):
     def _wanted(self, signature: Signature, has_bayes: bool) -> list[str]:
         """The `ARGUMENTS` that it takes. It is refused if it needs any other."""
         offered = [name for name in (*ARGUMENTS, "k") if has_bayes or name != "bayes"]
-        offered = [name for name in offered if name not in self.parameters]
+        live = self.target.load() if isinstance(self.target, LiveCode) else None
+        fixed = getattr(live, "keywords", ())  # by a partial
+        offered = [name for name in offered if name not in (*self.parameters, *fixed)]
         takes_any = any(p.kind == p.VAR_KEYWORD for p in signature.parameters.values())
         wanted = [name for name in offered if takes_any or name in signature.parameters]
         for name, p in signature.parameters.items():
@@ -67,10 +69,10 @@ class Python(Metric, Scripted):
     @cached_property
     def _function(self) -> tuple[Callable[..., Any], Signature]:
         with seeded(0):
-            function = self.bound_target()
-        if (signature := signature_of(function.func)) is None:
+            function = self.target.load()
+        if (signature := signature_of(function)) is None:
             raise UserCodeError(f"{self.target} does not name its arguments; wrap it in a function")
-        return function, signature
+        return partial(function, **self.arguments()), signature
 
     def measure(self, scored: MetricInput) -> Samples:
         (function, signature), k = self._function, scored.k

@@ -1,12 +1,13 @@
 """Runs a torch module that belongs to someone's own training loop, and leaves it as it was."""
 
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
+from copy import deepcopy
 from itertools import chain
 from typing import Any
 
 import torch
-from torch import Tensor, nn
+from torch import nn
 
 from dualicl.core.blocks import Sequences
 from dualicl.core.prediction import Prediction
@@ -15,9 +16,11 @@ from dualicl.nn.base import Network, to_device
 from dualicl.nn.memory import halving
 from dualicl.nn.precision import full_float32
 from dualicl.nn.predicting import NetworkPredictor
+from dualicl.usercode.peeking import ROUNDING
 
 #: Examples in one call: few enough for a processor's cache, or enough to fill a GPU.
 BATCH_EXAMPLES = {"cpu": 6000, "accelerator": 200_000}
+ROUNDINGS = 16
 
 
 def device_of(module: nn.Module) -> torch.device:
@@ -31,12 +34,32 @@ def device_of(module: nn.Module) -> torch.device:
     return devices[0] if devices else torch.device("cpu")
 
 
+def _precision(module: nn.Module) -> torch.dtype:
+    tensors = chain(module.parameters(), module.buffers())
+    return next((t.dtype for t in tensors if t.is_floating_point()), torch.get_default_dtype())
+
+
+def coarseness(module: nn.Module) -> float:
+    """A sum from which its last term is taken off again moves by a few of that term's digits."""
+    return max(1.0, ROUNDINGS * torch.finfo(_precision(module)).eps / ROUNDING)
+
+
+def in_float32(network: Network) -> Network:
+    """Ours are scored and saved so."""
+    return (
+        network
+        if network.code or _precision(network) == torch.float32
+        else deepcopy(network).float()
+    )
+
+
 @contextmanager
 def evaluating(module: nn.Module) -> Iterator[None]:
     """Each part gets its own mode back, since some may have been frozen."""
     modes = [(part, part.training) for part in module.modules()]
     try:
-        module.eval()
+        with suppress(NotImplementedError):  # an exported module has one mode
+            module.eval()
         yield
     finally:
         for part, mode in modes:  # parents come first
@@ -46,8 +69,7 @@ def evaluating(module: nn.Module) -> Iterator[None]:
 
 def call_module(module: nn.Module, x: Array, y: Array) -> Any:
     """``module(x, y)`` on arrays, in the precision of its weights."""
-    device, tensors = device_of(module), chain(module.parameters(), module.buffers())
-    real = next((t.dtype for t in tensors if t.is_floating_point()), torch.get_default_dtype())
+    device, real = device_of(module), _precision(module)
     given = [torch.from_numpy(part) for part in (x, y)]
     given = [to_device(t.to(real) if t.is_floating_point() else t, device) for t in given]
 
@@ -62,8 +84,8 @@ def call_module(module: nn.Module, x: Array, y: Array) -> Any:
 def _joined(parts: list[Any]) -> Any:
     """What is neither a tensor nor holds any is left for the caller to refuse."""
     first = parts[0]
-    if isinstance(first, Tensor) and len({part.shape[1:] for part in parts}) == 1 and first.ndim:
-        return torch.cat(parts)
+    if getattr(first, "ndim", 0) and len({part.shape[1:] for part in parts}) == 1:
+        return torch.cat(list(map(torch.as_tensor, parts)))
     if isinstance(first, tuple):
         return tuple(_joined(list(each)) for each in zip(*parts, strict=True))
     if isinstance(first, dict):  # levels, and edges that all prompts share, have one axis
@@ -78,7 +100,7 @@ class LiveNetwork(NetworkPredictor):
     """One of our networks, wherever it is and in whatever mode."""
 
     def __init__(self, network: Network) -> None:
-        super().__init__(network, device_of(network), None)
+        super().__init__(in_float32(network), device_of(network), None)
 
     def __call__(self, prompts: Sequences) -> Iterator[Prediction]:
         with evaluating(self.network):

@@ -22,7 +22,7 @@ def catalogue_of(points: list[Point]) -> Catalogue:
             found[name] |= {n for m in metrics for n in m.paired_names(point.references[name])}
             if point.implied_prior and point.fits_prior_of(name):
                 family = family_for(point.implied_prior, point.world.signature, point.world.memory)
-                found[name] |= family.names(has_truth=point.true_prior is not None)
+                found[name] |= family.names(has_truth=point.true_prior_of(name) is not None)
             tasks = point.prompts.task.tasks if isinstance(point.prompts, Demonstrations) else ()
             if len(tasks) > 1:
                 found[name] |= {on_task(m, task) for m in found[name] for task in tasks}

@@ -142,7 +142,8 @@ def read_experiment(name: str, given: object, context: Context, style: Style) ->
     claims = written.claims
     if claims is None:
         predictors = {name: p for point in points for name, p in point.predictors.items()}
-        claims = standard_claims(_exact_name(points), predictors, points[0].bounds, catalogue)
+        bounds, worlds = points[0].bounds, [point.world for point in points]
+        claims = standard_claims(_exact_name(points), predictors, bounds, catalogue, worlds)
     claims = _read_entries("claims", claims, catalogue)
     _check_report(written, claims, figures, catalogue)
     return Experiment(

@@ -226,7 +226,7 @@ class _PointJobs:
         params = ImpliedJob(
             **self._shared(name, steps, {}),
             request=request,
-            truth=self.point.true_prior,
+            truth=self.point.true_prior_of(name),
             signature=self.point.world.signature,
             memory=self.point.world.memory,
         )

@@ -20,7 +20,10 @@ def read_list(family: str, given: Any, context: Context) -> list[Any]:
         with within(family, f"[{position}]"):
             spec = load(family, entry, context)
             if specs.setdefault(spec.name, spec) != spec:
-                raise ValueError(f"{spec.name} is listed twice, with different parameters")
+                raise ValueError(
+                    f"{spec.name} is listed twice, with different parameters"
+                    + "; give each function a name of its own" * (spec.kind == "python")
+                )
     return [specs[name] for name in sorted(specs)]
 
 

@@ -13,6 +13,7 @@ from dualicl.llm.model import Model
 from dualicl.metrics.base import Metric
 from dualicl.plan.modalities import MODALITIES, Modality
 from dualicl.predictors.base import Predictor
+from dualicl.predictors.shared.trained import Trained
 from dualicl.prompts.base import Form, PromptSource
 from dualicl.prompts.demonstrations import Demonstrations
 from dualicl.prompts.prior import Prior
@@ -106,10 +107,14 @@ class Point:
     def fits_prior_of(self, name: str) -> bool:
         return self.implied_prior is not None and name in self.implied_prior.of
 
-    @property
-    def true_prior(self) -> World | None:
-        """Its world, if that is of a family which an implied prior can be compared with."""
-        return self.world if self.has_centres or self.world.kind == "markov_mixture" else None
+    def true_prior_of(self, name: str) -> World | None:
+        """The world that it was trained on, if an implied prior can be compared with that."""
+        predictor = self.predictors[name]
+        world = (predictor.world if isinstance(predictor, Trained) else None) or self.world
+        is_alike = (world.kind, world.memory) == (self.world.kind, self.world.memory)
+        return (
+            world if is_alike and (_has_centres(world) or world.kind == "markov_mixture") else None
+        )
 
     def facts_of(self, name: str) -> tuple[str, ...]:
         return getattr(self.predictors[name], "facts", ())
@@ -117,4 +122,8 @@ class Point:
     @property
     def has_centres(self) -> bool:
         """Whether its world has centres that can be listed and drawn."""
-        return self.world.kind == "linear_mixture" and self.world.groups <= MAX_ANALYSED_GROUPS
+        return _has_centres(self.world)
+
+
+def _has_centres(world: World) -> bool:
+    return world.kind == "linear_mixture" and world.groups <= MAX_ANALYSED_GROUPS

@@ -1,13 +1,16 @@
 """The claims that an experiment makes when it lists none of its own."""
 
-from collections.abc import Mapping
+import math
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 from dualicl.bounds.base import Bound
+from dualicl.core.draws import Draws
 from dualicl.core.spec import BadKeyError
 from dualicl.predictors.base import Predictor
 from dualicl.results.phrases import metric_name
 from dualicl.results.selection import Catalogue
+from dualicl.worlds.base import World
 
 SOURCE = "Standard check"
 BOUND_RESOLUTION = 0.1
@@ -19,6 +22,8 @@ OPTIMAL_ERRORS = 0.01
 #: times the label's standard deviation costs as much.
 OPTIMAL_KL = OPTIMAL_GAP / 2
 CALIBRATED_WITHIN = 0.02
+#: A gap so many powers of ten below the labels' mean square is float32's rounding.
+ROUNDING_DIGITS = 10
 
 
 def standard_claims(
@@ -26,6 +31,7 @@ def standard_claims(
     predictors: Mapping[str, Predictor],
     bounds: Mapping[str, Bound],
     catalogue: Catalogue,
+    worlds: Sequence[World],
 ) -> dict[str, Any]:
     """`exact` names the predictor that is the true posterior, the yardstick for most of them."""
     claims: dict[str, Any] = {
@@ -56,9 +62,18 @@ def standard_claims(
         return claims
     for name in sorted(predictors.keys() - {exact}):
         rule = (_by_risk if "risk" in catalogue.series[exact] else _by_error_rate)(name, exact)
+        rule |= {"absolute": min(map(_rounding, worlds))} if rule["kind"] == "below" else {}
         rule = _with_kl(name, rule) if "kl_to_bayes" in catalogue.series[name] else rule
         claims[f"{name}_is_bayes_optimal"] = {"source": SOURCE, **rule}
     return claims
+
+
+def _rounding(world: World) -> float:
+    """Without label noise the Bayes risk reaches 0, and no arithmetic is within 5% of that."""
+    if world.label_noise != 0 and world.kind != "python":
+        return 0.0
+    size = float((world.sample(Draws(0), 64, 4).clean ** 2).mean())
+    return 10.0 ** (round(math.log10(size)) - ROUNDING_DIGITS) if size else 0.0
 
 
 def _with_kl(name: str, rule: dict[str, Any]) -> dict[str, Any]:

@@ -36,6 +36,12 @@ class Network(Trained):
         return super().expand(values, short, context)
 
     def check_examples(self, world: World) -> None:
+        if signature := self.module.signature:
+            try:
+                signature.bind(d=world.signature.d, **self.arguments)
+            except TypeError as error:
+                call = ", ".join(f"{name}=..." for name in ("d", *self.arguments))
+                raise BadKeyError("module", f"cannot call {self.module}({call}): {error}") from None
         if world.has_delimiters:
             raise BadKeyError(
                 "module",

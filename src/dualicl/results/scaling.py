@@ -11,6 +11,8 @@ from dualicl.results.selection import Results, by_columns, distinct, select
 
 #: The facts of a model that a metric can be set against.
 SIZES = ("parameters", "tokens")
+#: These change a size a little, but make another kind of model rather than a larger one.
+OF_DESIGN = (".context", ".heads", ".components")
 #: Of a 95% interval.
 TAIL = 0.025
 
@@ -27,8 +29,13 @@ class Sizes:
             groups = by_columns(facts, [other for other in self._place if other != key])
             return any(len(distinct(group, "value")) > 1 for group in groups.values())
 
+        def scales(key: str) -> bool:
+            is_number = all(type(value) in (int, float) for value in distinct(facts, key))
+            return is_number and not key.endswith(OF_DESIGN)
+
+        changing = [k for k in results.swept if k.startswith("predictors.") and changes_size(k)]
         #: The predictors' swept keys that the size stands for. Any others tell laws apart.
-        self.keys = [k for k in results.swept if k.startswith("predictors.") and changes_size(k)]
+        self.keys = list(filter(scales, changing)) or changing
 
     def of(self, row: Mapping[str, Any]) -> int | None:
         found = self._facts.get(tuple(row[key] for key in self._place))
@@ -56,4 +63,4 @@ def interval(estimate: Estimate) -> tuple[float, float]:
 def with_interval(estimate: Estimate) -> str:
     low, high = interval(estimate)
     digits = min(6, max(2, -math.floor(math.log10((high - low) / 2 or 1e-3))))
-    return f"{estimate.value:.{digits}f} (95%: {low:.{digits}f} to {high:.{digits}f})"
+    return f"{estimate.value:z.{digits}f} (95%: {low:z.{digits}f} to {high:z.{digits}f})"

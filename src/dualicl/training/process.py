@@ -17,4 +17,6 @@ def as_in_a_job(most_threads: int) -> Iterator[int]:
         torch.set_default_dtype(torch.float32)
         stack.enter_context(torch.inference_mode(False))
         stack.enter_context(torch.enable_grad())
+        for device in filter(torch.is_autocast_enabled, ("cpu", "cuda")):
+            stack.enter_context(torch.autocast(device, enabled=False))
         yield min(threads, most_threads)

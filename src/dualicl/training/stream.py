@@ -30,8 +30,10 @@ class EndlessBatches(IterableDataset[tuple[Tensor, Tensor]]):
     def __init__(self, world: World, batch_size: int, length: int, seed: int) -> None:
         self.world, self.sizes, self.seed = world, (batch_size, length), seed
         self.rank = _rank(int(os.environ.get("RANK") or 0))
-        #: How often the main process and each worker have begun. Workers only copy all else.
-        self._passes = torch.zeros(1 + MAX_WORKERS, dtype=torch.int64, device="cpu").share_memory_()
+        with torch.inference_mode(False):
+            #: How often the main process and each worker have begun. Workers only copy all else.
+            self._passes = torch.zeros(1 + MAX_WORKERS, dtype=torch.int64, device="cpu")
+        self._passes.share_memory_()
 
     def __iter__(self) -> Iterator[tuple[Tensor, Tensor]]:
         reader = worker.id + 1 if (worker := get_worker_info()) else 0
@@ -49,3 +51,7 @@ class EndlessBatches(IterableDataset[tuple[Tensor, Tensor]]):
         if any(not isinstance(code, LiveCode) for code in codes_within(self.world)):
             return vars(self) | {"world": type(self.world).model_validate(plain(self.world))}
         return vars(self)
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(state)
+        self._passes.share_memory_()  # a copy is not shared

@@ -20,6 +20,8 @@ BINNED_FORMS = (
     '{"levels": (q,), "quantiles": (prompts, n, q)} or {"edges": (bins + 1,) or (prompts, n, '
     'bins + 1), "probabilities": (prompts, n, bins)}'
 )
+#: bfloat16 keeps three digits.
+SUM_WITHIN = 0.01
 MAX_COMPONENTS, MAX_BINS = 4096, 10_000
 #: Makes a prediction of the answers at one k, whose last axis is the prompts.
 Form = Callable[[Floats], Prediction]
@@ -82,8 +84,8 @@ def check_mixture(name: str, weights: Any, variances: Any, ks: Sequence[int]) ->
 
 
 def check_probabilities(name: str, probabilities: Floats) -> None:
-    if probabilities.min() < 0 or np.abs(probabilities.sum(axis=-1) - 1).max() > 1e-3:
-        raise UserCodeError(f"{name} must return probabilities that sum to 1")
+    if probabilities.min() < 0 or np.abs(probabilities.sum(axis=-1) - 1).max() > SUM_WITHIN:
+        raise UserCodeError(f"{name} must return probabilities that sum to 1, and not logits")
 
 
 def scored_entries(name: str, given: Array, ks: Sequence[int], start: int = 0) -> Floats:
@@ -103,7 +105,10 @@ def scored_entries(name: str, given: Array, ks: Sequence[int], start: int = 0) -
 
 
 def is_distribution(returned: object) -> bool:
-    return isinstance(returned, dict) or (isinstance(returned, tuple) and nesting(returned) > 2)
+    if isinstance(returned, dict):
+        return bool(returned.keys() & {"levels", "quantiles", "edges", "probabilities"})
+    is_tuple = isinstance(returned, tuple) and len(returned) > 1
+    return is_tuple and all(nesting(part) > 1 for part in returned)  # type: ignore[attr-defined]
 
 
 def read_distribution(
@@ -118,7 +123,7 @@ def read_distribution(
     mixture = scored_entries(name, np.ma.stack(as_mixture(name, given, labels), axis=2), ks, start)
     weights, means, variances = np.moveaxis(mixture, 2, 0)
     check_mixture(name, weights, variances, ks)
-    return np.stack([weights, means, np.sqrt(variances)], axis=2), _as_gaussians
+    return np.stack([weights, means, np.sqrt(variances)], axis=2), as_gaussians
 
 
 def _read_bins(
@@ -161,7 +166,7 @@ def as_classes(probabilities: Floats) -> Categorical:
         return Categorical(np.log(probabilities / probabilities.sum(axis=0)))
 
 
-def _as_gaussians(parts: Floats) -> GaussianMixture:
+def as_gaussians(parts: Floats) -> GaussianMixture:
     weights, means, deviations = parts
     return GaussianMixture.of(
         Components(as_classes(weights).log_probabilities, means, deviations**2)
@@ -171,3 +176,13 @@ def _as_gaussians(parts: Floats) -> GaussianMixture:
 def _as_histogram(parts: Floats) -> Histogram:
     probabilities, starts, ends = parts
     return Histogram(np.vstack([starts, ends[-1:]]), probabilities / probabilities.sum(axis=0))
+
+
+def gaussian_in_form(form: Form, size: int, mean: Floats, deviation: Floats) -> Floats:
+    """(prompts, 3, size): each prompt's Gaussian, as so many equal components or bins."""
+    edges = np.linspace(-4, 4, size + 1)
+    shares = np.exp(-((edges[1:] + edges[:-1]) ** 2) / 8)
+    mean, deviation = mean[:, None], deviation[:, None]
+    ends = (mean + deviation * edges[:-1], mean + deviation * edges[1:])
+    parts = (shares, *((mean, deviation) if form is as_gaussians else ends))
+    return np.stack(np.broadcast_arrays(*parts), axis=1)

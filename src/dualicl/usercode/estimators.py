@@ -8,14 +8,15 @@ import numpy as np
 
 from dualicl.core.blocks import Sequences
 from dualicl.core.draws import Draws, Stream
-from dualicl.core.gaussian_mixture import Components, GaussianMixture
 from dualicl.core.prediction import TOO_FEW, PointPrediction, Prediction
 from dualicl.core.records import Array, Floats, Signature
 from dualicl.usercode.code import UserCodeError, signature_of
 from dualicl.usercode.distributions import (
     Form,
     as_classes,
+    as_gaussians,
     check_probabilities,
+    gaussian_in_form,
     read_distribution,
     returned_array,
     scored_entries,
@@ -75,13 +76,16 @@ class EstimatorPredictor:
             return self._form(np.stack(given, axis=-1))
         self._unanswered.add(k)
         mean = y.sum(axis=1) / max(k, 1)
-        if self.gives_distribution:
+        form, filled = self._form, mean
+        if self.classes:
+            filled = 1.0 + (y[..., None] == np.arange(self.classes)).sum(axis=1)
+        elif self.gives_distribution:
             variance = 1 + ((y - mean[:, None]) ** 2).sum(axis=1) / max(k, 1)
-            return GaussianMixture.of(Components(0 * mean[None], mean[None], variance[None]))
-        filled = 1.0 + (y[..., None] == np.arange(self.classes)).sum(1) if self.classes else mean
+            form, size = (form, given[0].shape[-1]) if given else (as_gaussians, 1)
+            filled = gaussian_in_form(form, size, mean, np.sqrt(variance))
         if given:
             filled[[answer is not None for answer in answers]] = given
-        return self._form(filled.T)
+        return form(np.moveaxis(filled, 0, -1))
 
     def _answers(self, x: Array, y: Array, ks: tuple[int, ...]) -> list[Floats | None]:
         """For one prompt. None stands for too few examples."""

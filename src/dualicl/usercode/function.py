@@ -47,6 +47,8 @@ class FunctionPredictor:
         self.function, self.name, self.signature = function, name, signature
         self.seed, self.batch_size, self.running = seed, batch_size, running
         self.checked = False
+        #: How many times as coarse its arithmetic is as the test for peeking expects.
+        self.coarseness = 1.0
         self.gives_distribution = not signature.label_classes and gives_distribution
         self._form: Form = as_classes if signature.label_classes else PointPrediction
 
@@ -67,7 +69,7 @@ class FunctionPredictor:
 
     def may_peek(self, prompts: Sequences) -> bool:
         """In two small calls, for a function that has passed the whole test before."""
-        answer = partial(self._call, ks=prompts.ks)
+        answer = partial(self._probed, prompts.ks)
         return may_leak(answer, prompts.x, prompts.y, prompts.ks, self.signature)
 
     def _copier(self) -> Callable[[], "FunctionPredictor"]:
@@ -86,16 +88,19 @@ class FunctionPredictor:
     def _refuse_peeking(
         self, x: Array, y: Array, ks: tuple[int, ...], fresh: Callable[[], "FunctionPredictor"]
     ) -> None:
-        answer = partial(self._call, ks=ks)
+        answer = partial(self._probed, ks)
         if leak := find_leak(answer, x, y, ks, self.signature):
             raise UserCodeError(f"{self.name} peeks: {leak}")
         if remembers_first_batch(
-            answer, lambda: partial(fresh()._call, ks=ks), x, y, self.signature
+            answer, lambda: partial(fresh()._probed, ks), x, y, self.signature
         ):
             raise UserCodeError(
                 f"{self.name} peeks: its answers change with the first batch that it was given, "
                 "which holds the labels to be predicted. Fit it on prompts that it draws itself"
             )
+
+    def _probed(self, ks: tuple[int, ...], x: Array, y: Array) -> Floats:
+        return self._call(x, y, ks) / self.coarseness
 
     def _call(self, x: Array, y: Array, ks: tuple[int, ...], first: int = 0) -> Floats:
         """(prompts, ks) answers; then an axis of classes, or for a distribution (3, components)."""

@@ -4,7 +4,6 @@ import copy
 import inspect
 import json
 from collections.abc import Mapping
-from functools import partial
 from typing import Annotated, Any, ClassVar, Self
 
 from pydantic import BeforeValidator, ConfigDict, model_validator
@@ -90,9 +89,6 @@ class Scripted(Spec):
     @property
     def target_name(self) -> str:
         return self.target.name.rpartition(".")[2].strip("<>")
-
-    def bound_target(self) -> partial[Any]:
-        return partial(self.target.load(), **self.arguments())
 
     def check_call(self, signature: inspect.Signature | None, *positional: str) -> None:
         """Refuse keys that the code does not take, and the lack of those that it needs."""

@@ -20,6 +20,8 @@ MAX_TICKS = 7
 WIDE_RANGE = 8
 #: How much of the room between two categories their points may take.
 DODGE = 0.5
+#: About the height of a legend's line, as a share of the points' range.
+LEGEND_LINE = 0.1
 
 
 def draw_points(
@@ -65,16 +67,20 @@ def draw_fits(axes: Any, rows: list[Row], encoding: Encoding, along: str) -> Non
     handles = []
     for line in lines:
         look, places = encoding.look(line[0]), np.array([row[along] for row in line], float)
-        text = "No power law: a value is not positive"
+        text = "None: a value is not positive"
         if min(row["value"] for row in line) > 0:
             power = exponent(places.tolist(), list(map(Estimate.of_row, line)))
             level = np.exp(np.log(column(line, "value") / places**power.value).mean())
             axes.plot(places, level * places**power.value, color=look["color"], lw=0.6, alpha=0.7)
-            text = f"Exponent {with_interval(power)}".replace("-", "−")
+            text = with_interval(power).replace("-", "−").replace("95%: ", "")
             text += ", one seed" * any(run.seeds == 1 for run in power.runs)
         handles.append(Line2D([], [], label=text, **look))
     if handles:
-        axes.add_artist(Legend(axes, handles, [str(h.get_label()) for h in handles], loc="best"))
+        labels = [str(handle.get_label()) for handle in handles]
+        legend = Legend(axes, handles, labels, loc="upper right", title="Exponent (95% interval)")
+        axes.add_artist(legend)
+        low, high = axes.get_ylim()  # with room for it above the points
+        axes.set_ylim(low, high * (high / low) ** (LEGEND_LINE * (1 + len(handles))))
 
 
 def _numeric_axis(axes: Any, places: list[float], scale: str | None, along: str) -> None:
@@ -96,6 +102,8 @@ def _numeric_axis(axes: Any, places: list[float], scale: str | None, along: str)
 
 
 def _size(count: float) -> str:
+    if count < 1000:
+        return f"{count:g}"
     if count >= 1e9:
         return f"{count / 1e9:.2g}B"
     return f"{count / 1e6:.3g}M" if count >= 999_500 else f"{count / 1e3:.3g}k"
