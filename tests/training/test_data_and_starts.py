@@ -101,7 +101,7 @@ def test_a_fine_tuning_follows_its_origin_seed_by_seed_and_from_a_file():
         assert (origin or job).params.model_seed == job.params.model_seed
         assert job.params.recipe.width == 16
     (point,) = prepare().pipeline.study.experiments["mine"].points
-    assert [point.true_prior_of(name).weights[0] for name in ("a", "base")] == [0.5, 0.9]
+    assert [point.true_prior_of(name).weights[0] for name in point.predictors] == [0.9, 0.5]
     base["lr"] = 0.01
     write_study(EXPERIMENT | {"predictors": predictors})
     assert pending()["train"] == 4

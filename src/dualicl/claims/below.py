@@ -33,5 +33,8 @@ class Below(Pairwise):
             widened = b.plus(Estimate(self.resolution * abs(b.value)))
             if self.resolution:
                 evidence += f", where an excess of {self.resolution:.0%} has to be ruled out"
-            return less(a, widened, level, evidence)
+            other = less(a, widened, level, evidence)
+            # While both are open, the advice is for the one that is nearer to a decision.
+            is_nearer = other.verdict == finding.verdict and -finding.margin > abs(other.margin)
+            return finding if is_nearer else other
         return finding

@@ -89,7 +89,8 @@ class ImpliedPrior(Figure):
             is_shown = row["series"] in (self.series or tables.series)
             if is_shown and seeds.setdefault(place, row["seed"]) == row["seed"]:
                 panels[*place, row["step"]].append(row)
-        return list(panels.values())[:MAX_PANELS]
+        order = sorted(panels, key=lambda at: self.series.index(at[0])) if self.series else panels
+        return [panels[at] for at in order][:MAX_PANELS]
 
     def _place(self, row: Row, end: str = "") -> tuple[float, float]:
         """`end` names an end of the interval."""

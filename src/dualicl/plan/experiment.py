@@ -262,7 +262,7 @@ def _read_point(labels: dict[str, Label], written: ExperimentFile, context: Cont
 
 
 def _read_predictors(written: dict[str, Any], context: Context) -> dict[str, Predictor]:
-    """One that starts from another's weights is read after that one."""
+    """One that starts from another's weights comes after that one."""
     origins = {
         name: [given["init"]]
         for name, given in written.items()
@@ -280,7 +280,7 @@ def _read_predictors(written: dict[str, Any], context: Context) -> dict[str, Pre
         origin = found[origins[name][0]] if name in origins else None
         with within("predictors", name):
             found[name] = load("predictors", written[name], replace(context, origin=origin))
-    return dict(sorted(found.items()))
+    return found
 
 
 def _check_prior_request(

@@ -71,8 +71,8 @@ class Trained(Predictor, Recipe):
     #: the range.
     seeds: Annotated[Seeds, Unkeyed] = (0,)
     #: Also evaluate the model at each third of its training (`epochs`), or at those and at 10, 30,
-    #: 100, 300, … steps (`all`), or at the steps that are listed. Asking later for any but those
-    #: takes some steps again.
+    #: 100, 300, … steps (`all`), or at the steps that are listed. If you later list a step that
+    #: `all` lacks, the training is repeated up to it.
     snapshots: Annotated[Snapshots, Unkeyed] = "none"
     #: What it is trained on: a whole world or, without a `kind`, only the keys in which it differs
     #: from the experiment's. By default, the experiment's.
