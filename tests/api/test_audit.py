@@ -187,6 +187,7 @@ WORLDS = {
         "sigma_y": 0.1,
     },
     "gaussian_classes": {"d": 4, "classes": 32, "labels": 4},
+    "gaussian_process": {"d": 2},
     "hmm_mixture": {},
     "linear_functions": {"d": 2, "sigma_y": 0.5},
     "linear_mixture": WORLD,

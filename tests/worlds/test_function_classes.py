@@ -170,7 +170,10 @@ MIXTURE = {"kind": "linear_mixture", "arrangement": "cube", "delta": 1}
     ("changes", "cause"),
     [
         ({"world": LINEAR | {"sparsity": 5}}, "d is only 4"),
-        ({"world": SPARSE, "predictors": {"b": "bayes"}}, "no posterior"),
+        (
+            {"world": LINEAR | {"d": 20, "sparsity": 4}, "predictors": {"b": "bayes"}},
+            "no posterior",
+        ),
         ({"prompts": {"kind": "shifted", "shift": "scaled_inputs"}}, "needs its factor"),
         ({"prompts": {"kind": "shifted", "shift": "one_orthant", "by": 2}}, "means nothing"),
         ({"world": MIXTURE, "prompts": {"kind": "shifted", "shift": "none"}}, "not linear_mixture"),

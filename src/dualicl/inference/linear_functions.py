@@ -1,4 +1,4 @@
-"""The posterior of dense linear functions: its mean is ridge, or without noise, least squares."""
+"""The posterior of linear functions. For dense ones, its mean is ridge or least squares."""
 
 from collections.abc import Callable, Iterator
 from functools import partial
@@ -9,13 +9,17 @@ from dualicl.core.blocks import Sequences
 from dualicl.core.gaussian_mixture import Components, GaussianMixture
 from dualicl.core.prediction import PointPrediction, Prediction
 from dualicl.core.records import Floats
+from dualicl.inference.shared import sparse_posterior
 from dualicl.inference.shared.least_squares import least_squares_prediction
-from dualicl.worlds.linear_functions import LinearFunctions
+from dualicl.worlds.linear_functions import MAX_SUPPORT_VALUES, LinearFunctions
 
 
 def check(world: LinearFunctions) -> None:
     if not world.has_posterior:
-        raise ValueError("no posterior is implemented for sparse linear functions; try lasso")
+        raise ValueError(
+            f"no posterior is computed for {world.sparsity} of {world.d} coordinates: the supports "
+            f"× (sparsity + 1)² are past the limit of {MAX_SUPPORT_VALUES:,}; try lasso"
+        )
 
 
 def offers(world: LinearFunctions) -> tuple[type, ...]:
@@ -24,7 +28,7 @@ def offers(world: LinearFunctions) -> tuple[type, ...]:
 
 
 def predictor(world: LinearFunctions, seed: int) -> Callable[[Sequences], Iterator[Prediction]]:
-    return partial(_predict, world)
+    return partial(sparse_posterior.predict if world.is_sparse else _predict, world)
 
 
 def _predict(world: LinearFunctions, prompts: Sequences) -> Iterator[Prediction]:

@@ -61,7 +61,10 @@ class Bayes(Predictor):
 
     @property
     def seconds_per_answer(self) -> float:
-        return self.world.groups * SECONDS_PER_GROUP_WEIGHT
+        return (
+            max(self.world.groups, getattr(self.world, "support_values", 0))
+            * SECONDS_PER_GROUP_WEIGHT
+        )
 
     def offers(self, interface: type) -> bool:
         return any(issubclass(own, interface) for own in self.inference.offers(self.world))
@@ -70,7 +73,7 @@ class Bayes(Predictor):
     def how_to_get_a_distribution(self) -> str:
         return (
             "The exact distribution of real labels is known for a linear_mixture of up to 4,096 "
-            "groups, and for linear_functions with sigma_y above 0"
+            "groups, a gaussian_process, and linear_functions with sigma_y above 0"
         )
 
     def remarks(self, prompts: Any) -> tuple[str, ...]:

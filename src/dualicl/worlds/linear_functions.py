@@ -1,5 +1,6 @@
 """Linear functions with Gaussian weights, dense or sparse."""
 
+import math
 from typing import Literal, Self
 
 from pydantic import model_validator
@@ -8,6 +9,9 @@ from dualicl.core.draws import Draws
 from dualicl.core.spec import BadKeyError, Count, Positive
 from dualicl.worlds.shared.functions import FunctionClass, Functions
 
+#: Garg et al.'s 3 of 20 coordinates are within it.
+MAX_SUPPORT_VALUES = 20_000
+
 
 class LinearFunctions(FunctionClass):
     """f(x) = w·x with w ~ N(0, sigma_w² I), of which `sparsity` random coordinates are kept."""
@@ -15,8 +19,8 @@ class LinearFunctions(FunctionClass):
     kind: Literal["linear_functions"] = "linear_functions"
     #: The standard deviation of each coordinate of w.
     sigma_w: Positive = 1.0
-    #: How many coordinates of w are not zero. `bayes` is known only if all are kept. By default,
-    #: all.
+    #: How many coordinates of w are not zero. `bayes` sums over the supports, and is known while
+    #: their number × (`sparsity` + 1)² is at most 20,000. By default, all.
     sparsity: Count | None = None
 
     @model_validator(mode="after")
@@ -27,7 +31,16 @@ class LinearFunctions(FunctionClass):
 
     @property
     def has_posterior(self) -> bool:
-        return self.sparsity in (None, self.d)
+        return not self.is_sparse or self.support_values <= MAX_SUPPORT_VALUES
+
+    @property
+    def is_sparse(self) -> bool:
+        return self.sparsity not in (None, self.d)
+
+    @property
+    def support_values(self) -> int:
+        """About twice the numbers that the posterior of one prompt holds."""
+        return math.comb(self.d, size := self.sparsity or self.d) * (size + 1) ** 2
 
     @property
     def label_variance(self) -> float:

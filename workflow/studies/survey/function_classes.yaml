@@ -262,6 +262,7 @@ experiments:
     prompts: {kind: prior, <<: *garg_linear_prompts, count: {smoke: 10, laptop: 6300, paper: 1280}}
     predictors:
       net: {smoke: null, laptop: *garg_linear_net}
+      bayes: bayes
       least_squares: least_squares
       lasso: {kind: lasso, alpha: 0.01}
       lasso_at_1: {paper: {kind: lasso, alpha: 1}}
@@ -276,7 +277,7 @@ experiments:
         source: Garg et al., sparse linear functions
         kind: curves
         caption: >
-          A trained network beside two algorithms, on linear functions with few non-zero weights. The risk
+          A trained network beside Bayes and two algorithms, on linear functions with few non-zero weights. The risk
           is divided by their number.
         panels: [{<<: *garg_risk, limits: [0, 1.25]}]
     claims:
