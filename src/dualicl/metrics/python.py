@@ -12,8 +12,9 @@ from dualicl.core.blocks import Sequences
 from dualicl.core.draws import Draws, Stream
 from dualicl.core.spec import suggest
 from dualicl.metrics.base import Metric, MetricInput, Samples
+from dualicl.usercode.answers import scored_entries
 from dualicl.usercode.code import LiveCode, UserCodeError, signature_of
-from dualicl.usercode.distributions import returned_array, scored_entries
+from dualicl.usercode.distributions import returned_array
 from dualicl.usercode.scripted import Scripted
 from dualicl.usercode.seeding import seeded
 

@@ -10,17 +10,17 @@ from dualicl.core.blocks import Sequences
 from dualicl.core.draws import Draws, Stream
 from dualicl.core.prediction import TOO_FEW, PointPrediction, Prediction
 from dualicl.core.records import Array, Floats, Signature
-from dualicl.usercode.code import UserCodeError, signature_of
-from dualicl.usercode.distributions import (
+from dualicl.usercode.answers import (
     Form,
     as_classes,
     as_gaussians,
     check_probabilities,
     gaussian_in_form,
     read_distribution,
-    returned_array,
     scored_entries,
 )
+from dualicl.usercode.code import UserCodeError, signature_of
+from dualicl.usercode.distributions import returned_array
 from dualicl.usercode.seeding import seeded, start_cuda
 
 #: Those of the quantiles that an estimator is asked for.

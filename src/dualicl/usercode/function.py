@@ -12,16 +12,16 @@ from dualicl.core.blocks import Sequences
 from dualicl.core.draws import Draws, Stream
 from dualicl.core.prediction import PointPrediction, Prediction
 from dualicl.core.records import Array, Floats, Signature
-from dualicl.usercode.code import UserCodeError
-from dualicl.usercode.distributions import (
+from dualicl.usercode.answers import (
     Form,
     as_classes,
     check_probabilities,
     is_distribution,
     read_distribution,
-    returned_array,
     scored_entries,
 )
+from dualicl.usercode.code import UserCodeError
+from dualicl.usercode.distributions import returned_array
 from dualicl.usercode.peeking import find_leak, may_leak, remembers_first_batch
 from dualicl.usercode.seeding import seeded, start_cuda
 from dualicl.usercode.state import fresh_copy
