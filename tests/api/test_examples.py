@@ -28,7 +28,7 @@ def test_a_notebook_runs_and_ends_in_a_picture(path):
 
 @pytest.mark.llm
 def test_hugging_faces_gpt2_is_audited_in_its_wrapper_and_refused_without():
-    example = runpy.run_path(ROOT / "examples" / "hugging_face_gpt2.py")
+    example = runpy.run_path(str(ROOT / "examples" / "hugging_face_gpt2.py"))
     assert example["main"](steps=3).verdicts == {"learns_in_context": "fails"}
     with pytest.raises(ValueError, match="wrap it in a module"):
         example["dualicl"].audit(example["InContextGpt2"](2).gpt2, example["WORLD"])
